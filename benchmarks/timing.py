@@ -1,0 +1,33 @@
+"""What the benchmarks share: the clock, the memory gauge and the public tables."""
+
+import csv
+import time
+import tracemalloc
+from pathlib import Path
+
+SHARED = Path(__file__).parent.parent.parent / "shared" / "data"
+
+
+def seconds(work, budget=1.0):
+    """The least time of as many runs as fit in the budget; of one run at least."""
+    times = []
+    while sum(times) < budget and len(times) < 10_000:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes(work):
+    """The most memory that Python and NumPy hold during the work, beyond what they held before."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def shared_index():
+    """The rows of the public tables' index, by name."""
+    with open(SHARED / "index.csv", encoding="utf-8") as index:
+        return {row["name"]: row for row in csv.DictReader(index)}

@@ -1,0 +1,1 @@
+"""Files and frames become a `Table` of numbers and the `Schema` that says what they mean."""

@@ -1,0 +1,91 @@
+"""Encoded rows, as the learner and the router read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.schema import Schema
+from hornbeam.kernels.records import FLOAT32, FLOAT64, SPARSE, Array
+
+_STORAGE = {np.dtype(np.float32): FLOAT32, np.dtype(np.float64): FLOAT64}
+
+
+class Dense:
+    """Cells that stay where they are: a matrix in any order, or a 1-D array per column. All are float32 or float64."""
+
+    def __init__(self, values: Array | Sequence[Array], n_rows: int) -> None:
+        self.values = values
+        self.n_rows = n_rows
+        if isinstance(values, np.ndarray):
+            self.layout = np.zeros((values.shape[1], 5), np.int64)
+            self.layout[:, :3] = values.ctypes.data, values.strides[0], _STORAGE[values.dtype]
+            self.layout[:, 0] += np.arange(values.shape[1]) * values.strides[1]
+        else:
+            places = [(column.ctypes.data, column.strides[0], _STORAGE[column.dtype], 0, 0) for column in values]
+            self.layout = np.array(places, np.int64).reshape(-1, 5)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dense, (self.values, self.n_rows)  # the layout holds addresses, which no copy shares
+
+    def column(self, index: int) -> Array:
+        return self.values[:, index] if isinstance(self.values, np.ndarray) else self.values[index]
+
+    def take(self, rows: Array) -> "Dense":
+        if isinstance(self.values, np.ndarray):
+            return Dense(self.values[rows], len(rows))
+        return Dense([column[rows] for column in self.values], len(rows))
+
+
+class Sparse:
+    """A SciPy sparse matrix, whose absent cells are zeros."""
+
+    def __init__(self, matrix: Any) -> None:
+        matrix = matrix.tocsr().astype(np.float64, copy=False)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        self.matrix = matrix
+        self.n_rows = matrix.shape[0]
+        self.values = np.ascontiguousarray(matrix.data)
+        self.row_starts = np.ascontiguousarray(matrix.indptr, np.int64)
+        self.column_ids = np.ascontiguousarray(matrix.indices, np.int32)
+        place = [self.values.ctypes.data, 0, SPARSE, self.row_starts.ctypes.data, self.column_ids.ctypes.data]
+        self.layout = np.tile(np.array(place, np.int64), (matrix.shape[1], 1))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sparse, (self.matrix,)
+
+    def column(self, index: int) -> Array:
+        return self.matrix[:, [index]].toarray().ravel()
+
+    def take(self, rows: Array) -> "Sparse":
+        return Sparse(self.matrix[rows])
+
+
+Features = Dense | Sparse
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: Schema
+    features: Features  # a column for each of the schema's; one that was not asked for is all blank
+    y: Array | None = None  # int32 class indices (-1 for a class that training did not see), or float64 values
+    weights: Array | None = None  # float64, positive
+    groups: Array | None = None  # int64 codes
+
+    @property
+    def n_rows(self) -> int:
+        return self.features.n_rows
+
+    @property
+    def target(self) -> Array:
+        """`y`, in a table that was read with its target."""
+        assert self.y is not None
+        return self.y
+
+    def take(self, rows: Array) -> "Table":
+        """A copy of the rows at these indices."""
+        y, weights, groups = (None if array is None else array[rows] for array in (self.y, self.weights, self.groups))
+        return replace(self, features=self.features.take(rows), y=y, weights=weights, groups=groups)

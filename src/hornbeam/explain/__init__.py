@@ -1,0 +1,1 @@
+"""Working, rules, reasons and evaluation, as data with no formatting."""

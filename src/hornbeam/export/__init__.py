@@ -1,0 +1,1 @@
+"""Programs that predict what the tree predicts."""

@@ -1,0 +1,1 @@
+"""The public `DecisionTree`: thin methods over a `Tree`, in a file per topic."""

@@ -1,0 +1,7 @@
+"""Programs that predict what the tree predicts."""
+
+from hornbeam.facade.base import Base
+
+
+class Exports(Base):
+    pass

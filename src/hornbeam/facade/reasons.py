@@ -1,0 +1,7 @@
+"""Rules, and the reasons for one decision."""
+
+from hornbeam.facade.base import Base
+
+
+class Reasons(Base):
+    pass

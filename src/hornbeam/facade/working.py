@@ -1,0 +1,7 @@
+"""The arithmetic behind each split."""
+
+from hornbeam.facade.base import Base
+
+
+class Working(Base):
+    pass

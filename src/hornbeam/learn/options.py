@@ -1,0 +1,59 @@
+"""The options of a fit, declared once for `hb.fit`, the estimators and the command line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+ALGORITHMS = ("auto", "greedy", "cart", "c4.5", "id3")
+CRITERIA = ("gini", "entropy", "gain_ratio", "misclassification", "squared_error")
+MISSING = ("learn", "surrogate", "fractional", "branch", "impute", "drop")
+PRUNERS = ("none", "cv", "cv-1se", "cost-complexity", "pessimistic", "reduced-error", "early-stopping")
+
+
+def _option(group: str, text: str, choices: tuple[str, ...] = (), default: Any = None) -> Any:
+    return field(default=default, metadata={"group": group, "help": text, "choices": choices})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options:
+    """An option left at None takes the value that `algorithm` presets."""
+
+    algorithm: str = _option("Method", "A preset of the other options.", ALGORITHMS, "auto")
+    task: str | None = _option("Method", "By default it follows from the target.", ("classification", "regression"))
+    criterion: str | None = _option("Method", "How a split is scored.", CRITERIA)
+    search: str | None = _option("Method", "Take each best split, or look further.", ("greedy", "lookahead"))
+    splits: str | None = _option("Method", "Two branches, or a branch per level.", ("binary", "multiway"))
+    intervals: int | Mapping[str, Sequence[float]] | None = _option(
+        "Method", "Split numbers into this many equally full intervals, or at given edges per column."
+    )
+    missing: str | None = _option("Method", "What becomes of blanks.", MISSING)
+    max_features: int | float | str | None = _option(
+        "Method", "Columns drawn at each node: a count, a share, sqrt or log2."
+    )
+    start: Any = _option("Method", "A tree, or its text, whose splits are kept and grown further.")
+
+    max_depth: int | None = _option("Size", "The most splits between the root and a leaf.")
+    max_leaf_nodes: int | None = _option("Size", "The most leaves; the best splits come first.")
+    min_samples_split: int | float | None = _option("Size", "The rows, or share of rows, that a node needs to split.")
+    min_samples_leaf: int | float | None = _option("Size", "The rows, or share of rows, that a leaf needs.")
+    min_impurity_decrease: float | None = _option("Size", "The gain, times the node's share, that a split needs.")
+    significance: float | None = _option("Size", "The corrected p-value that a split must be below.")
+    prune: str | None = _option("Size", "How the grown tree is cut back.", PRUNERS)
+    cp: float | None = _option("Size", "The price of a leaf, as a share of the lone leaf's errors.")
+    ccp_alpha: float | None = _option("Size", "The price of a leaf, in impurity.")
+    confidence: float | None = _option("Size", "Pessimistic pruning's confidence; less prunes more.")
+    cv: Any = _option("Size", "The number of folds; from Python also a splitter, (train, test) pairs or a fold per row.")
+
+    class_weight: Mapping[Any, float] | str | None = _option("Classes", "A weight per class, or balanced.")
+    priors: Mapping[Any, float] | None = _option("Classes", "Each class's share among the rows to be predicted.")
+    costs: Mapping[Any, Any] | None = _option(
+        "Classes", "The cost of missing each class, or of each mistake as {true: {predicted: cost}}."
+    )
+    shrink: float | None = _option("Classes", "Imagined rows that pull a leaf's estimate toward its parent's.")
+
+    ignore: Sequence[str] | None = _option("Columns", "Columns to leave out.")
+    categorical: Sequence[str] | None = _option("Columns", "Columns whose numbers are codes, not amounts.")
+    ordered: Mapping[str, Sequence[str]] | None = _option("Columns", "Columns' levels, from least to greatest.")
+
+    n_jobs: int | None = _option("Running", "Threads to use; by default every core. The tree does not depend on it.")
+    random_state: Any = _option("Running", "The seed of folds and drawn columns; by default 0.")

@@ -1,0 +1,1 @@
+"""The one immutable `Tree`: its splits, their conditions, routing and the model file."""

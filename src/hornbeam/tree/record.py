@@ -1,0 +1,39 @@
+"""What a tree remembers besides its nodes: how it turns counts into answers, and how it was fitted."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a node's statistics become probabilities and a decision."""
+
+    shrink: float = 0.0  # the weight of imagined rows that pull a node's estimate toward its parent's
+    class_scale: tuple[float, ...] = ()  # each class's prior over its share in training; empty for observed priors
+    costs: tuple[tuple[float, ...], ...] = ()  # costs[true][predicted]; empty where every error costs one
+
+
+class SizePoint(Struct, frozen=True, forbid_unknown_fields=True):
+    """One tree of the pruning sequence. Errors and `cp` are shares of the lone leaf's training error."""
+
+    leaves: int
+    cp: float
+    error: float
+    validated_error: float | None = None
+    standard_error: float | None = None
+
+
+class Estimate(Struct, frozen=True, forbid_unknown_fields=True):
+    """The accuracy, or R², to expect on new rows."""
+
+    score: float
+    standard_error: float
+    baseline: float  # the same score with no tree
+    method: str  # such as "5-fold cross-validation"
+
+
+class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    options: dict[str, Any] = {}  # the options that were given, as JSON values
+    notes: tuple[str, ...] = ()  # the fit's notices and warnings
+    sizes: tuple[SizePoint, ...] = ()  # smallest first; empty unless sizes were validated
+    estimate: Estimate | None = None
