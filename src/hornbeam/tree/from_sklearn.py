@@ -1,0 +1,155 @@
+"""A fitted scikit-learn tree as a `Tree` that predicts the same."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.errors import ModelError
+from hornbeam.kernels.records import Array
+from hornbeam.tree.draft import Draft, built, leaf_records
+from hornbeam.tree.record import Record
+from hornbeam.tree.tree import Split, Tree
+from hornbeam.tree.wording import number_text
+
+_OUR_CRITERIA = {
+    "gini": "gini",
+    "entropy": "entropy",
+    "log_loss": "entropy",
+    "squared_error": "squared_error",
+    "friedman_mse": "squared_error",
+}
+
+Codes = dict[int, int | None]  # scikit-learn's code of each category, to our level; None for the category None
+
+
+def imported(model: Any) -> Tree:
+    _check(model)
+    source = model.tree_
+    schema, codes = _schema(model)
+    records, counts = _statistics(source, schema.n_classes)
+    drafts = [Draft(fields=record, counts=row) for record, row in zip(records, counts, strict=True)]
+    links = source.children_left, source.children_right, source.feature, 1 - source.missing_go_to_left
+    rows = zip(drafts, double_cuts(source.threshold).tolist(), *(array.tolist() for array in links), strict=True)
+    for node, (draft, cut, left, right, column, blank) in enumerate(rows):
+        if left < 0:
+            continue
+        draft.children = [drafts[left], drafts[right]]
+        if column in codes:
+            draft.splits = [_level_split(source, node, codes[column], blank)]
+        elif cut == math.inf:  # blanks against the rest
+            draft.splits = [Split(column, False, (cut,), (0,), blank)]
+        else:
+            draft.splits = [Split(column, False, (cut, math.inf), (0, 1), blank)]
+    return replace(built(drafts[0], schema), record=_record(model))
+
+
+def double_cuts(thresholds: Array) -> Array:
+    """For each threshold, the greatest double that does not exceed it once rounded to float32."""
+    with np.errstate(over="ignore"):
+        nearest = thresholds.astype(np.float32)
+        below = np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
+        halfway = (below.astype(float) + np.nextafter(below, np.inf)) / 2
+        return np.where(halfway.astype(np.float32) == below, halfway, np.nextafter(halfway, -np.inf))
+
+
+def _check(model: Any) -> None:
+    from sklearn.tree import BaseDecisionTree
+
+    kind = type(model).__name__
+    if not isinstance(model, BaseDecisionTree):
+        inside = [name for name in ("best_estimator_", "estimators_", "steps") if hasattr(model, name)]
+        advice = f" Take one from its `{inside[0]}`." if inside else ""
+        raise ModelError(f"from_sklearn takes a single scikit-learn decision tree, not a {kind}.{advice}")
+    if not hasattr(model, "tree_"):
+        raise ModelError(f"This {kind} is not fitted yet: call its fit first.")
+    if model.n_outputs_ > 1:
+        raise ModelError(f"This {kind} predicts {model.n_outputs_} targets; a hornbeam tree predicts one.")
+
+
+def _record(model: Any) -> Record:
+    options = {"algorithm": "greedy", "criterion": _OUR_CRITERIA.get(model.criterion, "squared_error")}
+    if model.criterion in _OUR_CRITERIA:
+        return Record(options)
+    return Record(options, (f"The values, impurities and gains are those of scikit-learn's {model.criterion!r}.",))
+
+
+def _statistics(source: Any, n_classes: int) -> tuple[Array, Array]:
+    """A NODE record and the class counts for each of scikit-learn's nodes, in its order."""
+    records, values = leaf_records(source.node_count), source.value[:, 0]
+    weights, impurities = source.weighted_n_node_samples, source.impurity
+    records["rows"], records["weight"], records["impurity"] = source.n_node_samples, weights, impurities
+    records["fallback"] = 1 - source.missing_go_to_left
+    inner = np.flatnonzero(source.children_left >= 0)
+    records["gain"][inner] = impurities[inner]
+    for children in (source.children_left[inner], source.children_right[inner]):
+        records["share"][children] = weights[children] / weights[inner]
+        records["gain"][inner] -= records["share"][children] * impurities[children]
+    if not n_classes:
+        records["mean"] = values[:, 0]
+        return records, np.zeros((len(records), 0))
+    counts = values * weights[:, None]
+    counts = np.where(np.isclose(counts, counts.round(), rtol=1e-14, atol=0), counts.round(), counts)
+    # Rounding settles scikit-learn's near ties, which we would give to the first class.
+    first = (values >= values.max(axis=1, keepdims=True) * (1 - 1e-11)).argmax(axis=1)
+    records["verdict"] = np.where(first == values.argmax(axis=1), np.nan, values.argmax(axis=1))
+    return records, counts
+
+
+def _schema(model: Any) -> tuple[Schema, dict[int, Codes]]:
+    """The schema, and the codes of each column that has levels."""
+    source, named = model.tree_, hasattr(model, "feature_names_in_")
+    names = model.feature_names_in_.tolist() if named else [f"x{index}" for index in range(model.n_features_in_)]
+    # Where training had no blanks they follow the larger child, so any other way is a sign of them.
+    rows = source.n_node_samples
+    unusual = source.missing_go_to_left != (rows[source.children_left] > rows[source.children_right])
+    with_blanks = set(source.feature[unusual | np.isinf(source.threshold)].tolist())
+    columns = [Column(name, has_blanks=index in with_blanks) for index, name in enumerate(names)]
+    codes = {}
+    for index, categories in _categories(model).items():
+        columns[index], codes[index] = _level_column(names[index], categories)
+    if hasattr(model, "classes_"):
+        labels = tuple(label.item() if isinstance(label, np.generic) else label for label in model.classes_)
+        if not all(isinstance(label, str | int | float) for label in labels):
+            raise ModelError(f"The model's classes are of type {model.classes_.dtype}, not text, numbers or booleans.")
+        target = Target("y", "classification", labels, "O" if isinstance(labels[0], str) else model.classes_.dtype.name)
+    else:
+        target = Target("y", "regression")
+    return Schema(tuple(columns), target, named), codes
+
+
+def _categories(model: Any) -> dict[int, list[Any]]:
+    """The categories of each categorical column, in the order of their codes. They came with scikit-learn 1.10."""
+    if getattr(model, "is_categorical_", None) is None:
+        return {}
+    indices = np.flatnonzero(model.is_categorical_).tolist()
+    if (encoder := model._categorical_encoder) is None:  # a forest hands its trees the codes
+        return {index: list(range(model.tree_._n_categories[index])) for index in indices}
+    return {index: values.tolist() for index, values in zip(indices, encoder.categories_, strict=True)}
+
+
+def _level_column(name: str, categories: list[Any]) -> tuple[Column, Codes]:
+    known = {code: value for code, value in enumerate(categories) if value is not None and value == value}
+    texts = {code: number_text(value) if isinstance(value, float) else str(value) for code, value in known.items()}
+    levels = {text: index for index, text in enumerate(sorted(texts.values()))}
+    codes: Codes = {code: levels[text] for code, text in texts.items()}
+    if None in categories:
+        codes[categories.index(None)] = None
+    stored_as = "text" if any(isinstance(value, str) for value in known.values()) else "number"
+    return Column(name, "category", tuple(levels), len(known) < len(categories), stored_as), codes  # type: ignore[arg-type]
+
+
+def _level_split(source: Any, node: int, codes: Codes, blank: int) -> Split:
+    """Ask scikit-learn where each category goes, through a copy of the node above two leaves."""
+    kind, arguments, state = source.__reduce__()
+    nodes = state["nodes"][[node] * 3]
+    nodes["left_child"], nodes["right_child"] = (1, -1, -1), (2, -1, -1)
+    stump = kind(*arguments)
+    stump.__setstate__({"max_depth": 1, "node_count": 3, "nodes": nodes, "values": state["values"][[node] * 3]})
+    probes = np.repeat(np.array(list(codes), np.float32)[:, None], source.n_features, axis=1)
+    sides = dict(zip(codes.values(), (stump.apply(probes) - 1).tolist(), strict=True))
+    unseen, blank = blank, sides.pop(None, blank)
+    levels = sorted(level for level in sides if level is not None)
+    return Split(int(source.feature[node]), True, tuple(levels), tuple(sides[level] for level in levels), blank, unseen)

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+
+from hornbeam.data.table import Dense
+from hornbeam.errors import ModelError
+from hornbeam.tree.from_sklearn import double_cuts, imported
+from hornbeam.tree.routing import predictions_of, values_of
+
+
+def beside(values):
+    return np.concatenate([values, np.nextafter(values, -np.inf), np.nextafter(values, np.inf)])
+
+
+def test_a_double_cut_is_the_last_value_that_float32_sends_left():
+    rng = np.random.default_rng(0)
+    thresholds = np.append(rng.normal(size=2000) * 10.0 ** rng.integers(-46, 37, 2000), [0, 0.5, -0.5, 2**24, 2.45])
+    thresholds = np.append(thresholds, thresholds.astype(np.float32))
+    cuts = double_cuts(thresholds)
+    assert (cuts.astype(np.float32) <= thresholds).all()
+    assert (np.nextafter(cuts, np.inf).astype(np.float32) > thresholds).all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(),
+        DecisionTreeClassifier(criterion="log_loss", max_leaf_nodes=20, class_weight="balanced"),
+        DecisionTreeClassifier(min_samples_leaf=4, class_weight={"a": 0.1, "b": 0.3, "c": 0.2}),
+        ExtraTreeClassifier(),
+        DecisionTreeRegressor(),
+        DecisionTreeRegressor(criterion="absolute_error", max_depth=4),
+        DecisionTreeRegressor(min_samples_split=1000),
+    ],
+)
+def test_predictions_are_identical_on_blanks_and_beside_every_threshold(model):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(400, 3)).round(1)
+    y = x[:, 0] + rng.normal(size=400)
+    x[:, :2][rng.random((400, 2)) < 0.2] = np.nan
+    classifies = hasattr(model, "predict_proba")
+    model.set_params(random_state=0).fit(x, np.array(["a", "b", "c"])[np.digitize(y, [-1, 1])] if classifies else y)
+    tree = imported(model)
+    edges = np.concatenate([tree.points, model.tree_.threshold, [np.nan] * 30])
+    rows = rng.choice(beside(edges[~np.isinf(edges)]), (5000, 3))
+    assert (predictions_of(tree, Dense(rows, 5000)) == model.predict(rows)).all()
+    if classifies:
+        np.testing.assert_allclose(values_of(tree, Dense(rows, 5000)), model.predict_proba(rows), rtol=1e-13)
+    assert (tree.n_leaves, tree.depths.max()) == (model.get_n_leaves(), model.get_depth())
+    assert not tree.schema.columns[2].has_blanks
+
+
+def test_statistics_carry_over():
+    tree = imported(DecisionTreeClassifier(criterion="entropy").fit([[1]] * 49 + [[2]] * 49, [3] * 49 + [7] * 49))
+    assert tree.counts.tolist() == [[49, 49], [49, 0], [0, 49]]
+    assert tree.nodes["gain"].tolist() == [1, 0, 0]
+    assert tree.schema.target.classes == (3, 7)
+    assert tree.record.options == {"algorithm": "greedy", "criterion": "entropy"}
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (DecisionTreeClassifier(), "not fitted"),
+        (DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "2 targets"),
+        (RandomForestClassifier(2).fit([[0], [1]], [0, 1]), "estimators_"),
+        ("model.pkl", "not a str"),
+    ],
+)
+def test_what_is_not_one_fitted_tree_is_refused(model, message):
+    with pytest.raises(ModelError, match=message):
+        imported(model)
