@@ -1,11 +1,115 @@
 """The fitted tree that users hold."""
 
+from typing import TYPE_CHECKING, Any
+
+from hornbeam.errors import ModelError
+from hornbeam.explain import evaluation
+from hornbeam.explain.importances import importances
 from hornbeam.facade.edits import Edits
 from hornbeam.facade.exports import Exports
+from hornbeam.facade.nodes import Nodes
 from hornbeam.facade.pictures import Pictures
 from hornbeam.facade.reasons import Reasons
 from hornbeam.facade.working import Working
+from hornbeam.files import PathLike
+from hornbeam.kernels.records import Array
+from hornbeam.tree.record import Estimate
+from hornbeam.tree.routing import leaves_of, predictions_of, values_of
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
-    """A decision tree, from `hb.fit`, `hb.load`, `hb.from_text` or `hb.from_sklearn`."""
+    """A decision tree, from `hb.fit`, `hb.load`, `hb.from_text` or `hb.from_sklearn`.
+
+    Wherever a method takes `data`, that is a file, a data frame, an array or one row as a dict. Columns are matched by
+    name, and further keywords say how a file is read.
+    """
+
+    @property
+    def task(self) -> str:
+        """Either "classification" or "regression"."""
+        return self._tree.schema.target.task
+
+    @property
+    def target(self) -> str:
+        """The name of the column that the tree predicts."""
+        return self._tree.schema.target.name
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the columns that the tree was fitted on."""
+        return self._tree.schema.names
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels, sorted, as `predict_proba` orders its columns. Empty in regression."""
+        return self._tree.schema.target.class_array().tolist()
+
+    @property
+    def n_leaves(self) -> int:
+        return self._tree.n_leaves
+
+    @property
+    def depth(self) -> int:
+        """The most splits between the root and a leaf."""
+        return len(self._tree.levels) - 1
+
+    @property
+    def nodes(self) -> Nodes:
+        """The nodes, level by level from the root."""
+        return Nodes(self._tree)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The accuracy or R² to expect on new rows, where the fit measured it."""
+        return self._tree.record.estimate
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The notices and warnings of the fit."""
+        return self._tree.record.notes
+
+    def predict(self, data: Any, **reading: Any) -> Array:
+        """Each row's label or value."""
+        return predictions_of(self._tree, self._table(data, **reading).features)
+
+    def predict_proba(self, data: Any, **reading: Any) -> Array:
+        """Each row's probability of each of `classes`."""
+        if not self._tree.is_classifier:
+            raise ModelError("A regression tree has no probabilities. Use predict, or fit with task='classification'.")
+        return values_of(self._tree, self._table(data, **reading).features)
+
+    def apply(self, data: Any, **reading: Any) -> Array:
+        """The id of each row's leaf."""
+        return leaves_of(self._tree, self._table(data, **reading).features)
+
+    def score(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> float:
+        """Accuracy or R², against `y` or else the data's own target column."""
+        return evaluation.score(self._tree, self._labelled(data, y, sample_weight=sample_weight, **reading))
+
+    def importances(self) -> "pl.DataFrame":
+        """Each column's share of the tree's total gain, greatest first."""
+        import polars as pl
+
+        frame = pl.DataFrame({"feature": self.features, "importance": importances(self._tree)})
+        return frame.sort("importance", descending=True, maintain_order=True)
+
+    def to_text(self, full: bool = False, *, max_depth: int | None = None) -> str:
+        """The tree in the table's own words. Only with `full` does it list every level of a long list."""
+        from hornbeam.show.text import tree_text
+
+        return tree_text(self._tree, full=full, max_depth=max_depth)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file, which `hb.load` reads."""
+        from hornbeam.tree.model_file import write_model
+
+        write_model(self._tree, path)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<DecisionTree: {self.task} of {self.target!r}, {self.n_leaves:,} leaves, depth {self.depth:,}>"

@@ -1,0 +1,24 @@
+"""The command line. A command is the function NAME in `cli/NAME.py`; `flags.py` turns its signature into flags.
+
+Command modules import what they need inside their functions, so that `hornbeam --help` loads no NumPy.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from hornbeam.cli.flags import parsed
+from hornbeam.cli.terminal import mistakes_in_one_line, notices_shown
+
+COMMANDS = ("fit", "predict", "show", "evaluate", "inspect", "steps", "rules", "why", "plot", "report", "export")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. A mistake raises SystemExit(2)."""
+    names = [name for name in COMMANDS if find_spec(f"hornbeam.cli.{name}")]
+    commands = [getattr(import_module(f"hornbeam.cli.{name}"), name) for name in names]
+    with mistakes_in_one_line():
+        command = parsed(commands, sys.argv[1:] if arguments is None else arguments)
+        with notices_shown():
+            command()

@@ -1,0 +1,7 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+Model = Annotated[str, "A model file, as written by `hornbeam fit -o`."]
+Data = Annotated[str, "A table: CSV, TSV, Parquet, xlsx, JSON Lines or ARFF; - reads standard input."]
+Output = Annotated[str | None, "Write to this file instead of standard output."]

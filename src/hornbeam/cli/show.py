@@ -1,0 +1,34 @@
+"""hornbeam show"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from hornbeam.cli.arguments import Model
+from hornbeam.cli.terminal import emit
+
+if TYPE_CHECKING:
+    from hornbeam.facade.decision_tree import DecisionTree
+
+_SCREENFUL = 60  # nodes
+
+
+def show(
+    model: Model,
+    *,
+    full: Annotated[bool, "Print every node, and every level of long lists."] = False,
+    depth: Annotated[int | None, "Print down to this depth."] = None,
+) -> None:
+    """Print a saved tree."""
+    from hornbeam.api import load
+
+    print_tree(load(model), "Add --full to see it all.", full=full, depth=depth)
+
+
+def print_tree(tree: "DecisionTree", advice: str, *, full: bool = False, depth: int | None = None) -> None:
+    """A big tree is folded to its top levels, and `advice` then says how to see the rest."""
+    from hornbeam.notices import log
+
+    if depth is None and not full:
+        depth = max(1, sum(level.stop <= _SCREENFUL for level in tree._tree.levels) - 1)
+    emit(tree.to_text(full=full, max_depth=depth))
+    if depth is not None and depth < tree.depth:
+        log.info(f"This is the top of a tree of depth {tree.depth:,}. {advice}")

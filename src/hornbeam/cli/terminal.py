@@ -1,0 +1,115 @@
+"""Where a command's words go: results to standard output; notices, progress and mistakes to standard error."""
+
+import logging
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hornbeam.errors import HornbeamError, OptionError
+from hornbeam.files import write_file
+from hornbeam.notices import HornbeamWarning, log, watched
+
+_PATIENCE = 1.0  # seconds of work before progress shows
+_REDRAW = 0.1
+
+
+def emit(content: str | bytes, output: str | None = None) -> None:
+    """Write a result to the file, if one is named, or else to standard output."""
+    if isinstance(content, str) and not content.endswith("\n"):
+        content += "\n"
+    if output is not None and output != "-":
+        write_file(output, content)
+    elif isinstance(content, str):
+        sys.stdout.write(content)
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def protect(output: str | None, *inputs: str | None) -> None:
+    """Refuse, before any work, an output that is one of the inputs or has no folder to go in."""
+    if output is None or output == "-":
+        return
+    if os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
+        raise OptionError(f"{output} cannot be written: {'it is a' if os.path.isdir(output) else 'no such'} folder.")
+    for path in inputs:
+        if path is not None and os.path.isfile(path) and os.path.isfile(output) and os.path.samefile(path, output):
+            raise OptionError(f"The output would overwrite the input {path}. Name another file.")
+
+
+class _Status(logging.Handler):
+    """Standard error, whose last line shows the progress on a terminal."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.due = time.monotonic() + _PATIENCE
+        self.drawn = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.say(record.getMessage())
+
+    def say(self, text: str) -> None:
+        self.clear()
+        print(text, file=sys.stderr)
+
+    def progress(self, stage: str, share_done: float) -> None:
+        if share_done >= 1:
+            self.clear()
+        elif time.monotonic() >= self.due:
+            self.due, self.drawn = time.monotonic() + _REDRAW, True
+            print(
+                f"\r{stage} [{'#' * int(20 * share_done):<20}] {share_done:.0%}\033[K",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    def clear(self) -> None:
+        if self.drawn:
+            self.drawn = False
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def notices_shown() -> Iterator[None]:
+    status, level = _Status(), log.level
+    log.addHandler(status)
+    log.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings(), watched(status.progress if sys.stderr.isatty() else None):
+            warnings.simplefilter("always", HornbeamWarning)
+            warnings.showwarning = lambda message, *where, **more: status.say(f"Warning: {message}")
+            yield
+    finally:
+        status.clear()
+        log.removeHandler(status)
+        log.setLevel(level)
+
+
+@contextmanager
+def mistakes_in_one_line() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+        return
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    except HornbeamError as error:
+        message = str(error)
+    except MemoryError:
+        message = "There is not enough memory for this."
+    except OSError as error:
+        message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        _abandon_output()
+    print("Error:", " ".join(message.splitlines()), file=sys.stderr)
+    raise SystemExit(2)
+
+
+def _abandon_output() -> None:
+    """Python flushes standard output on leaving, which would fail a second time on a closed pipe or a full disk."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

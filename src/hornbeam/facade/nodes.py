@@ -1,0 +1,68 @@
+"""A tree's nodes as plain objects, made when they are asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hornbeam.show.stops import STOP_REASONS
+from hornbeam.tree.conditions import branch_conditions
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import condition_text
+
+
+@dataclass(frozen=True)
+class Node:
+    """`id`, `parent` and `children` index `tree.nodes`."""
+
+    id: int
+    parent: int | None
+    children: tuple[int, ...]
+    feature: str | None  # the column that it splits on
+    condition: str | None  # of the branch that leads here
+    rows: int
+    weight: float
+    prediction: Any
+    probabilities: dict[Any, float]  # by class; empty in regression
+    counts: dict[Any, float]  # the weight of each class
+    impurity: float
+    gain: float
+    stop: str | None  # why a leaf is a leaf
+
+
+class Nodes(Sequence[Node]):
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def __len__(self) -> int:
+        return len(self._tree.nodes)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} nodes>"
+
+    def __getitem__(self, index: Any) -> Any:
+        ids = range(len(self))[index]
+        return [self._node(node) for node in ids] if isinstance(ids, range) else self._node(ids)
+
+    def _node(self, node: int) -> Node:
+        tree, record = self._tree, self._tree.nodes[node]
+        parent, condition = None, None
+        if node:
+            parent = int(record["parent"])
+            branch = node - tree.children(parent).start
+            condition = condition_text(branch_conditions(tree, parent)[branch], tree.schema, full=True)
+        leaf, classes = tree.is_leaf[node], tree.schema.target.class_array().tolist()
+        return Node(
+            id=node,
+            parent=parent,
+            children=tuple(tree.children(node)),
+            feature=None if leaf else tree.schema.columns[tree.splits["column"][record["split"]]].name,
+            condition=condition,
+            rows=int(record["rows"]),
+            weight=float(record["weight"]),
+            prediction=tree.predictions.item(node),
+            probabilities=dict(zip(classes, tree.values[node].tolist(), strict=False)),
+            counts=dict(zip(classes, tree.counts[node].tolist(), strict=True)),
+            impurity=float(record["impurity"]),
+            gain=float(record["gain"]),
+            stop=STOP_REASONS[record["stop"]] if leaf else None,
+        )
