@@ -4,23 +4,57 @@ import json
 import math
 import re
 from datetime import datetime, timedelta
+from functools import lru_cache
 
-from hornbeam.data.schema import Column, Schema
-from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range
+from hornbeam.data.schema import Column, Label, Schema
+from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, opposite
 
 LISTED_LEVELS = 6  # a longer list is abridged
+EPOCH = datetime(1970, 1, 1)
 
-_AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]|: | (or|and|in|is|not|[<>=!]=?)( |$)')
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# Whatever the tree text's grammar gives a meaning to.
+_AMBIGUOUS = re.compile(
+    _UNPRINTABLE.pattern
+    + r"""
+    | ^$ | ^\s | \s$ | \s\s | [^\S ]
+    | [,{}"|→⇒≤≥≠…•\u2500-\u257f] | [-=]> | (?<!\d): | :(?!\d) | (?<!\w)' | (?<!\S)\#
+    | \s[<>=!] | [<>=]\s | ^[<>=!]+$
+    | ^[-+*`\\](\s|-|$) | ^[(\[] | ^\.\.\.
+    | (^|\s)(or|and|in|is|then|else)(\s|$) | \snot$ | ^(if|elif|otherwise)(\s|$) | ^(not|all\ rows)$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
+@lru_cache(maxsize=4096)
 def quoted(text: str) -> str:
     """A name or level as it is, in double quotes where it could be misread."""
-    return json.dumps(text, ensure_ascii=False) if _AMBIGUOUS.search(text) else text
+    if not _AMBIGUOUS.search(text):
+        return text
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def number_text(number: float) -> str:
     """The shortest text that reads back as the same number."""
-    return repr(float(number)).removesuffix(".0")
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def label_text(label: Label) -> str:
+    return quoted(label) if isinstance(label, str) else number_text(label) if isinstance(label, float) else str(label)
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """Such as `1 row`, `2,500 rows`, or `3.4 rows` where rows are shared among branches."""
+    number = f"{count:,.1f}".removesuffix(".0")
+    return f"{number} {noun if number == '1' else plural or noun + 's'}"
+
+
+def share_text(share: float, decimals: int = 0) -> str:
+    """A percentage, which says 0% or 100% only where that is so."""
+    while decimals < 4 and 1e-9 < share < 1 - 1e-9 and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return f"{share:.{decimals}%}"
 
 
 def value_text(column: Column, value: float) -> str:
@@ -29,21 +63,41 @@ def value_text(column: Column, value: float) -> str:
         return quoted(column.levels[int(value)])
     if column.kind == "number" or math.isinf(value):
         return number_text(value)
-    if column.kind == "date":
-        return (datetime(1970, 1, 1) + timedelta(days=math.floor(value))).date().isoformat()
-    moment = datetime(1970, 1, 1) + timedelta(microseconds=math.floor(value))
+    try:
+        if column.kind == "date":
+            return (EPOCH + timedelta(days=math.floor(value))).date().isoformat()
+        moment = EPOCH + timedelta(microseconds=math.floor(value))
+    except OverflowError:  # beyond the calendar
+        return number_text(value)
     return moment.time().isoformat() if column.kind == "time" else moment.isoformat(" ")
+
+
+def just_above(column: Column, cut: float) -> float:
+    """The least value of a column that exceeds a cut. Dates and times are whole numbers."""
+    above = math.nextafter(cut, math.inf)
+    return above if column.kind == "number" or math.isinf(above) else float(math.ceil(above))
+
+
+def just_below(column: Column, value: float) -> float:
+    """The cut that `< value` stands for."""
+    below = math.nextafter(value, -math.inf)
+    return below if column.kind == "number" or math.isinf(below) else float(math.floor(below))
 
 
 def bound(column: Column, cut: float) -> tuple[str, bool]:
     """A cut's text, and whether `<` goes with it: `x < 4` is stored as `x <=` the double just below 4."""
-    text, above = value_text(column, cut), value_text(column, math.nextafter(cut, math.inf))
-    strict = column.kind == "number" and len(above) + 3 < len(text) or cut == -5e-324
-    return (above.replace("-0", "0") if above == "-0" else above, True) if strict else (text, False)
+    text, above = value_text(column, cut), value_text(column, just_above(column, cut))
+    return (above, True) if len(above) + 3 < len(text) else (text, False)
+
+
+def _is_point(column: Column, span: Range) -> bool:
+    return span[0] is not None and just_above(column, span[0]) == span[1]
 
 
 def _range_text(column: Column, name: str, span: Range) -> str:
     low, high = span
+    if _is_point(column, span):
+        return f"{name} = {value_text(column, high)}"
     upper, strict = bound(column, high)
     at_most = f"{name} {'<' if strict else '<='} {upper}"
     if low is None:
@@ -54,36 +108,58 @@ def _range_text(column: Column, name: str, span: Range) -> str:
     return f"{lower} {'<=' if inclusive else '<'} {at_most}"
 
 
-def _levels_text(column: Column, name: str, condition: Condition, full: bool) -> list[str]:
-    count, listed, negated = len(column.levels), sorted(condition.levels), condition.inverted
-    if negated and not listed:
+def _list_text(column: Column, name: str, values: list[float] | list[int], negated: bool, full: bool) -> list[str]:
+    if len(values) < 2:
+        return [f"{name} {'!=' if negated else '='} {value_text(column, value)}" for value in values]
+    shown = values if full or len(values) <= LISTED_LEVELS else values[: LISTED_LEVELS - 1]
+    words = [value_text(column, value) for value in shown]
+    if len(shown) < len(values):
+        words.append(f"... {len(values) - len(shown):,} more")
+    return [f"{name} {'not in' if negated else 'in'} {{{', '.join(words)}}}"]
+
+
+def _ranges_text(column: Column, name: str, condition: Condition, full: bool) -> list[str]:
+    if condition.ranges == EVERY_NUMBER:
         return [f"{name} is not missing"]
-    if negated and len(listed) < count and (count <= 2 * len(listed) or column.kind == "ordered"):
-        listed, negated = [level for level in range(count) if level not in condition.levels], False
-    if len(listed) < 2:
-        return [f"{name} {'!=' if negated else '='} {value_text(column, level)}" for level in listed]
-    if column.kind == "ordered" and not negated and listed[-1] - listed[0] + 1 == len(listed):
+    if len(condition.ranges) > 1:
+        for spans, negated in (condition.ranges, False), (opposite(condition, False).ranges, True):
+            if all(_is_point(column, span) for span in spans):
+                return _list_text(column, name, [high for _, high in spans], negated, full)
+    return [_range_text(column, name, span) for span in condition.ranges]
+
+
+def is_negated(condition: Condition, column: Column) -> bool:
+    """Whether the text names the levels that fail, and so says that unseen levels pass."""
+    barred, count = len(condition.levels), len(column.levels)
+    if not condition.inverted or not barred:
+        return condition.inverted
+    return not condition.blank if barred == count else count > 2 * barred and column.kind != "ordered"
+
+
+def _levels_text(column: Column, name: str, condition: Condition, full: bool) -> list[str]:
+    count, listed, negated = len(column.levels), sorted(condition.levels), is_negated(condition, column)
+    if condition.inverted and not negated:
+        listed = [level for level in range(count) if level not in condition.levels]
+    if not listed if negated else len(listed) == count > 1 and not full:
+        return [f"{name} is not missing"]
+    if column.kind == "ordered" and not negated and 1 < len(listed) == listed[-1] - listed[0] + 1:
         first, last = value_text(column, listed[0]), value_text(column, listed[-1])
         if listed[0] == 0:
             return [f"{name} <= {last}"]
         return [f"{name} >= {first}" if listed[-1] == count - 1 else f"{first} <= {name} <= {last}"]
-    shown = listed if full or len(listed) <= LISTED_LEVELS else listed[: LISTED_LEVELS - 1]
-    words = [value_text(column, level) for level in shown]
-    if len(shown) < len(listed):
-        words.append(f"... {len(listed) - len(shown):,} more")
-    return [f"{name} {'not in' if negated else 'in'} {{{', '.join(words)}}}"]
+    return _list_text(column, name, listed, negated, full)
 
 
-def condition_text(condition: Condition, schema: Schema, *, full: bool = False) -> str:
-    """Such as `30 < age <= 45 or missing`. Blanks are mentioned for a column that had some in training."""
+def condition_parts(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> list[str]:
+    """The alternatives that `condition_text` joins with `or`."""
     column = schema.columns[condition.column]
     name = quoted(column.name)
-    if column.has_levels:
-        parts = _levels_text(column, name, condition, full)
-    elif condition.ranges == EVERY_NUMBER:
-        parts = [f"{name} is not missing"]
-    else:
-        parts = [_range_text(column, name, span) for span in condition.ranges]
+    parts = (_levels_text if column.has_levels else _ranges_text)(column, name, condition, full)
     if not parts:
-        return f"{name} is missing" if condition.blank else f"{name} in {{}}"
-    return " or ".join([*parts, "missing"] if condition.blank and column.has_blanks else parts)
+        return [f"{name} is missing" if condition.blank else f"{name} in {{}}"]
+    return [*parts, "missing"] if condition.blank and (blanks or column.has_blanks) else parts
+
+
+def condition_text(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> str:
+    """Such as `30 < age <= 45 or missing`. Blanks are mentioned if the column had some in training, or on request."""
+    return " or ".join(condition_parts(condition, schema, full=full, blanks=blanks))

@@ -1,0 +1,159 @@
+"""A written tree's lines and their nesting, before any name is looked up."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from hornbeam.errors import ModelError
+from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
+
+MAX_CHARACTERS = 100_000_000
+MAX_LINES = 1_000_000
+
+_DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
+_QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
+_MASK = re.compile(r"\x00(\d+)\x00")
+_HEAD = re.compile(r"(Classification|Regression) tree for .*: |Expected \S+ on new rows: ")
+_ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|-+>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
+_KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?: |$)", re.IGNORECASE)
+_ELSE = re.compile(r" (?=else[ :])", re.IGNORECASE)
+_SUBTREE = re.compile(r"\[subtree \w+\]")
+
+
+@dataclass(eq=False, repr=False)
+class Line:
+    """Quoted parts of `test` and `label` are masked, so that no punctuation in them is read as grammar."""
+
+    number: int
+    quotes: list[str] = field(default_factory=list)
+    keyword: str = ""  # "if", "elif", "else" or none
+    test: str = ""
+    label: str = ""
+    below: list["Line"] = field(default_factory=list)
+
+    def plain(self, text: str) -> str:
+        return _MASK.sub(lambda match: self.quotes[int(match[1])], text.strip())
+
+    def mistake(self, message: str) -> ModelError:
+        return ModelError(f"Line {self.number}: {message}" if self.number else message[0].upper() + message[1:])
+
+    def shown(self, text: str) -> str:
+        """A part of the line, for a message."""
+        plain = self.plain(text)
+        return repr(plain if len(plain) <= 60 else plain[:57] + "...")
+
+
+@dataclass
+class Outline:
+    root: Line
+    shares_blanks: bool = False
+    options: dict[str, Any] = field(default_factory=dict)  # what the head says about how to read the table
+
+
+def masked(text: str, number: int = 0) -> Line:
+    """A line whose `test` is the text with its quotes masked, its remark dropped and its spaces evened."""
+    line = Line(number)
+
+    def mask(match: re.Match[str]) -> str:
+        if match[0][0] == "#":
+            return ""
+        if match[2] == "":
+            raise line.mistake("a quotation mark is not closed.")
+        try:
+            line.quotes.append(match[3] if match[1] is None else json.loads(match[0], strict=False))
+        except ValueError:
+            line.quotes.append(match[1])  # a backslash that is no escape
+        return f"\x00{len(line.quotes) - 1}\x00"
+
+    if "\x00" in text:
+        raise line.mistake("this is not text.")
+    line.test = " ".join(_QUOTE_OR_REMARK.sub(mask, text).split())
+    return line
+
+
+def _statements(line: Line) -> list[Line]:
+    """Keyword, test and label; `if a then b else c` is two statements."""
+    statements = []
+    for text in _ELSE.split(line.test):
+        arrow = next((match for match in _ARROW.finditer(text) if match[1]), None)
+        test, label = (text[: arrow.start()].strip(), text[arrow.end() :].strip()) if arrow else (text, "")
+        keyword = ""
+        if match := _KEYWORD.match(test):
+            keyword = {"else if": "elif", "otherwise": "else"}.get(match[1].lower(), match[1].lower())
+            test = test[match.end() :]
+        if keyword == "else" and not label:
+            test, label = "", test
+        statements.append(Line(line.number, line.quotes, keyword, test, label))
+    return statements
+
+
+def _read_head(line: Line, outline: Outline) -> bool:
+    """Take in a line of the printed head, if this is one."""
+    subject, _, rest = line.test.partition(": ")
+    if match := _HEAD.match(line.test):
+        if match[1]:
+            outline.options["task"] = match[1].lower()
+    elif line.test == SHARED_BLANKS:
+        outline.shares_blanks = True
+    elif subject.startswith("Order of ") and rest:
+        levels = [line.plain(level) for level in rest.split(",")]
+        outline.options.setdefault("ordered", {})[line.plain(subject.removeprefix("Order of "))] = levels
+    elif subject == "Categorical" and rest:
+        outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
+    elif line.test == SURROGATE_BLANKS:
+        return True
+    else:
+        return False
+    return True
+
+
+def _rows(text: str) -> list[str]:
+    if not isinstance(text, str):
+        raise ModelError(f"A written tree must be text, not {type(text).__name__}.")
+    if len(text) > MAX_CHARACTERS or text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_LINES:
+        raise ModelError(f"A written tree may have {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters at most.")
+    return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+
+
+def outline_of(text: str, *, head_only: bool = False) -> Outline:
+    outline = Outline(Line(1))
+    stack: list[tuple[int, Line]] = [(-1, outline.root)]  # the open lines, each with its indentation
+    indents: dict[Line, int] = {}  # of the lines below each open one
+    awaited: dict[str, Line] = {}
+    in_head = True
+    for number, row in enumerate(_rows(text), 1):
+        drawing = _DRAWING.match(row)
+        assert drawing
+        whole, indent = masked(row[drawing.end() :], number), len(drawing[0].expandtabs(4))
+        if not whole.test or in_head and _read_head(whole, outline):
+            continue
+        if head_only:
+            break
+        for line in _statements(whole):
+            if in_head and line.test.lower() == "all rows":
+                outline.root.number, outline.root.quotes, outline.root.label = number, line.quotes, line.label
+            elif _SUBTREE.fullmatch(line.test):
+                if line.test not in awaited:
+                    raise line.mistake(f"no branch above leads to {line.test}.")
+                stack = [(-1, awaited.pop(line.test))]
+            else:
+                while stack[-1][0] >= indent:
+                    stack.pop()
+                parent = stack[-1][1]
+                if indents.setdefault(parent, indent) != indent:
+                    raise line.mistake(
+                        f"its indentation matches neither line {parent.below[0].number} nor one above it."
+                    )
+                parent.below.append(line)
+                stack.append((indent, line))
+                if _SUBTREE.fullmatch(line.label):
+                    if awaited.setdefault(line.label, line) is not line:
+                        raise line.mistake(f"line {awaited[line.label].number} already leads to {line.label}.")
+                    line.label = ""
+            in_head = False
+    for name, line in awaited.items():
+        raise line.mistake(f"{name} is not written below.")
+    if in_head and not head_only:
+        raise ModelError("The text holds no tree. Write a line for each branch, such as: age <= 30 -> yes")
+    return outline

@@ -1,0 +1,209 @@
+"""Reading a tree that a person wrote, or edited from our text. docs/editing.md gives the grammar."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.errors import ModelError
+from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.learn.editing import settled
+from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
+from hornbeam.show.condition_parser import ConditionParser, Names, written_number
+from hornbeam.show.outcomes import amount_text
+from hornbeam.show.outline import Line, masked, outline_of
+from hornbeam.tree.conditions import Condition, opposite, split_conditions
+from hornbeam.tree.draft import Draft, built
+from hornbeam.tree.tree import Split, Tree
+from hornbeam.tree.wording import number_text
+
+_LABEL_WORDS = ("class", "value", "predict", "prediction", "return")
+_LABEL_PREFIX = re.compile(r"(?:return|predict|→|->) ", re.IGNORECASE)
+_STATISTICS = re.compile(r" [(\[][^(\[]*[)\]]$")
+_AGREEMENT = re.compile(r" \(agreement (-?\d\.\d+), adjusted (-?\d\.\d+)\)$")
+_FALLBACK = re.compile(r"every branch|branch (\d{1,9})", re.ASCII)
+_FOLDED = re.compile(r"\.\.\. [\d,]+ leaves")
+
+
+def written_options(text: str) -> dict[str, Any]:
+    """The `task`, `ordered` and `categorical` that a printed tree's head states, for reading its table."""
+    return outline_of(text, head_only=True).options
+
+
+def parse_tree(text: str, table: Table) -> Tree:
+    """The written splits and labels, with the statistics of a training table."""
+    outline = outline_of(text)
+    return _Parser(table, outline.shares_blanks).tree(outline.root)
+
+
+def parse_split(text: str, table: Table) -> Split:
+    """The split whose first branch is one written condition, and whose second takes the other values."""
+    line = masked(text)
+    condition = ConditionParser(table.schema).parse(line, line.test)
+    rest = opposite(condition, table.schema.columns[condition.column].has_levels)
+    return BranchParser(table).split([(line, condition), (line, rest)])
+
+
+class _Parser:
+    def __init__(self, table: Table, shares_blanks: bool) -> None:
+        self.table, self.schema, self.shares_blanks = table, table.schema, shares_blanks
+        self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table)
+        classes = enumerate(table.schema.target.classes)
+        self.classes = Names((number_text(c) if isinstance(c, float) else str(c), index) for index, c in classes)
+        self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
+        self.parsed: dict[Line, Condition] = {}
+
+    def tree(self, line: Line) -> Tree:
+        root = Draft()
+        reachable: dict[int, Condition | None] = {}  # what the branches above leave of each column of numbers
+        stack: list[tuple[Draft | None, Line, int, Condition | None]] = [(root, line, -1, None)]
+        while stack:
+            draft, line, column, condition = stack.pop()
+            above, reachable[column] = reachable.get(column), condition
+            if draft is None:  # the subtree is done, and the condition was the one above it
+                continue
+            stack.append((None, line, column, above))
+            below = self._read(draft, line, reachable)
+            if below:
+                split = draft.splits[0]
+                outer = reachable.get(split.column)
+                sides = [None] * len(below) if split.by_level else split_conditions(split, len(below))
+                for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
+                    stack.append((child, branch, split.column, side & outer if side and outer else side))
+        drafts = [root]
+        for draft in drafts:  # in the order of the nodes
+            drafts.extend(draft.children)
+        return self._finished(built(root, self.schema), [self.lines[draft] for draft in drafts])
+
+    def _read(self, draft: Draft, line: Line, reachable: dict[int, Condition | None]) -> list[Line]:
+        """Fill in one node, and return the lines of its branches."""
+        directions = [sub for sub in line.below if sub.test in ("surrogate", "fallback") and not sub.keyword]
+        below = [sub for sub in line.below if sub.test not in ("surrogate", "fallback") or sub.keyword]
+        if below and (label := self._lone_label(below[-1])):
+            last = below.pop()
+            if below:  # after some `if` lines, it takes the rest
+                below.append(Line(last.number, last.quotes, "else", label=label))
+            elif line.label:
+                raise last.mistake(f"line {line.number} already gives this branch a label.")
+            else:
+                line = replace(last, label=label)
+        self.lines[draft] = below[0] if below else line
+        if not below:
+            if directions:
+                raise directions[0].mistake(f"a {directions[0].test} needs branches beside it.")
+            if line.label:
+                draft.fields["verdict"] = self._verdict(line)
+            return []
+        if line.label:
+            self._verdict(line)  # branches were added below a leaf; its old label is checked, and gives way
+        branches = self._branches(below)
+        first = branches[0][1]
+        assert first
+        draft.splits = [self.branches.split(branches, reachable.get(first.column))]
+        if len(branches) < 2:
+            raise below[0].mistake("a split needs a second branch. Add one, or an else.")
+        draft.children = [Draft() for _ in branches]
+        draft.fields["pinned"], draft.fields["fallback"] = 1, SPREAD if self.shares_blanks else PASS
+        for direction in directions:
+            self._direct(draft, direction)
+        return [branch for branch, _ in branches]
+
+    def _branches(self, lines: list[Line]) -> list[Branch]:
+        branches: list[Branch] = []
+        for at, line in enumerate(lines):
+            first = branches[0][1] if branches else None
+            if branches and branches[-1][1] is None:
+                raise line.mistake(f"the else on line {branches[-1][0].number} has left no rows for this branch.")
+            if line.keyword == "else":
+                if line.test:
+                    raise line.mistake("else takes no condition. Write else if.")
+                if not first:
+                    raise line.mistake("else needs a branch before it, at the same indentation.")
+                branches.append((line, None))
+                continue
+            condition = self._condition(line)
+            if first and line.keyword and condition.column != first.column:  # a further `if` asks about the rest
+                return [*branches, (Line(line.number, below=lines[at:]), None)]
+            branches.append((line, condition))
+        return branches
+
+    def _condition(self, line: Line) -> Condition:
+        if not line.test:
+            raise line.mistake("the condition is missing.")
+        try:
+            return self.conditions.parse(line, line.test)
+        except ModelError:
+            if not (statistics := _STATISTICS.search(line.test)) or line.test[: statistics.start()].endswith(" in"):
+                raise
+            return self.conditions.parse(line, line.test[: statistics.start()])
+
+    def _direct(self, draft: Draft, line: Line) -> None:
+        """Take in a line that places the rows that meet no branch's condition."""
+        width = len(draft.children)
+        if line.below:
+            raise line.below[0].mistake(f"nothing can be indented below a {line.test}.")
+        if line.test == "fallback":
+            match = _FALLBACK.fullmatch(line.label)
+            if not match or match[1] and not 1 <= int(match[1]) <= width:
+                raise line.mistake(f"a fallback is 'every branch', or from 'branch 1' to 'branch {width}'.")
+            draft.fields["fallback"] = int(match[1]) - 1 if match[1] else SPREAD
+            return
+        figures = _AGREEMENT.search(line.label)
+        sides = line.label[: figures.start() if figures else None].split("|")
+        if len(sides) != width:
+            raise line.mistake(f"a surrogate needs a condition for each of the {width} branches, with | between them.")
+        split = self.branches.split([(line, self.conditions.parse(line, side.strip())) for side in sides])
+        draft.splits.append(
+            replace(split, agreement=float(figures[1]), adjusted=float(figures[2])) if figures else split
+        )
+
+    def _lone_label(self, line: Line) -> str:
+        """The label of a line that has no condition, such as `-> yes`, `return yes` or `class: yes`."""
+        if line.keyword or line.below:
+            return ""
+        if line.label:
+            subject = line.plain(line.test)
+            return line.label if subject.lower() in ("", *_LABEL_WORDS) or subject == self.schema.target.name else ""
+        says_so = _LABEL_PREFIX.match(line.test) and self.conditions.columns.find(line.test.split()[0]) is None
+        return line.test if says_so or self._decision(line, line.test) is not None else ""
+
+    def _decision(self, line: Line, text: str) -> float | None:
+        bare = text[match.end() :] if (match := _LABEL_PREFIX.match(text)) else text
+        subject, sign, rest = bare.partition("=")
+        if sign and line.plain(subject) == self.schema.target.name:
+            bare = rest
+        for word in map(line.plain, (text, bare, _STATISTICS.sub("", bare))):
+            if (index := self.classes.find(word)) is not None:
+                return index
+            try:
+                number = written_number(word.strip("[]"))
+            except ValueError:
+                continue
+            if self.schema.n_classes:
+                return self.classes.find(number_text(number))
+            return number if np.isfinite(number) else None
+        return None
+
+    def _verdict(self, line: Line) -> float:
+        if (decision := self._decision(line, line.label)) is not None:
+            return decision
+        if _FOLDED.fullmatch(line.label):
+            raise line.mistake("this part of the tree is folded. Start from to_text(full=True), or show --full.")
+        name, label = self.schema.target.name, _STATISTICS.sub("", _LABEL_PREFIX.sub("", line.label, 1))
+        if self.schema.n_classes:
+            raise line.mistake(f"{name!r} has no class {line.shown(label)}.{self.classes.hint(line.plain(label))}")
+        raise line.mistake(f"a prediction of {name!r} is a number, not {line.shown(label)}.")
+
+    def _finished(self, written: Tree, lines: list[Line]) -> Tree:
+        tree, strays = settled(written, self.table)
+        for node, levels in strays.items():
+            if written.nodes["fallback"][node] == PASS and written.nodes["n_splits"][node] == 1:
+                missed = Condition(written.splits_of(node)[0].column, levels=frozenset(levels))
+                raise gap_mistake(lines[node], missed, self.schema)
+        nodes = tree.nodes.copy()
+        for node in () if tree.is_classifier else np.flatnonzero(tree.is_leaf).tolist():
+            if nodes["weight"][node] and lines[node].label == amount_text(tree, nodes["mean"][node]):
+                nodes["verdict"][node] = np.nan  # it is the mean as we print it, rounded
+        return replace(tree, nodes=nodes)
