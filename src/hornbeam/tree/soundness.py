@@ -1,0 +1,125 @@
+"""What must hold of a tree that comes from a file, since kernels check no bounds."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.schema import Column, Target
+from hornbeam.errors import ModelError
+from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
+from hornbeam.tree.tree import Tree
+
+_DAY = 86_400e6  # microseconds
+_DAYS = (-719_162, 2_932_897)  # the years 1 to 9999, counted from 1970
+_SPANS = {"date": _DAYS, "datetime": (_DAYS[0] * _DAY, _DAYS[1] * _DAY), "time": (-_DAY, 2 * _DAY)}
+_LABEL_TYPE = re.compile(r"[<>|=]?[A-Za-z]+\d{0,6}(\[[A-Za-z]+\])?")
+_LABEL_PADDING = 1024  # characters that a fixed-width label type may have beyond the longest label
+
+
+def require(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise ModelError(otherwise)
+
+
+def check_tree(tree: Tree) -> None:
+    """Raise ModelError at the first fault. The links are taken to follow from the counts of children and splits."""
+    require(len(set(tree.schema.names)) == len(tree.schema.columns), "two columns have one name")
+    for column in tree.schema.columns:
+        _check_column(column)
+    _check_target(tree.schema.target)
+    _check_nodes(tree)
+    _check_splits(tree)
+    _check_answers(tree)
+
+
+def _within(values: Any, least: Any, below: Any = np.inf) -> bool:
+    return bool(np.all((values >= least) & (values < below)))
+
+
+def _check_column(column: Column) -> None:
+    count = len(column.levels)
+    suited = count == 2 if column.kind == "boolean" else column.has_levels or not count
+    require(suited and len(set(column.levels)) == count, f"the levels of {column.name!r} repeat or do not suit its kind")
+    require(all(0 <= level < count for level in column.spellings.values()), f"a spelling in {column.name!r} has no level")
+
+
+def _check_target(target: Target) -> None:
+    require(bool(target.classes) == (target.task == "classification"), "the classes do not suit the task")
+    require(len(set(target.classes)) == len(target.classes), "a class is listed twice")
+    require(_holds_labels(target), "the target's `dtype` does not suit its classes")
+
+
+def _holds_labels(target: Target) -> bool:
+    if not _LABEL_TYPE.fullmatch(target.dtype):
+        return False
+    longest = max((len(str(label)) for label in target.classes), default=0)
+    try:
+        with warnings.catch_warnings(action="error"):
+            dtype = np.dtype(target.dtype)
+            if dtype.kind not in "OUSTbiufMm" or dtype.itemsize > 4 * (longest + _LABEL_PADDING):
+                return False
+            labels = target.class_array().tolist()
+    except (TypeError, ValueError, OverflowError, Warning):
+        return False
+    return len(set(labels)) == len(labels) if dtype.kind in "SMm" else labels == list(target.classes)
+
+
+def _check_nodes(tree: Tree) -> None:
+    nodes, leaf = tree.nodes, tree.is_leaf
+    require((nodes["parent"] < np.arange(len(nodes))).all(), "a node comes before its parent")
+    require(((nodes["n_splits"] == 0) == leaf).all(), "a node has splits without children, or children without splits")
+    require(((nodes["stop"] != Stop.SPLIT) == leaf).all(), "a node's `stop` does not suit its children")
+    spread = (nodes["fallback"] == SPREAD) & ~leaf
+    limits = np.maximum(nodes["n_children"], 1)
+    require(_within(nodes["fallback"][~spread], 0, limits[~spread]), "a `fallback` is no branch of its node")
+    for name in ("rows", "weight", "share", "removed"):
+        require(_within(nodes[name], 0), f"a node's `{name}` is negative")
+    require(_within(nodes["pinned"], 0, 2), "a node's `pinned` is neither 0 nor 1")
+    shares = np.bincount(nodes["parent"][1:], nodes["share"][1:], len(nodes))[spread]
+    require(np.allclose(shares, 1), "the shares of a node's children do not add up to 1")
+
+
+def _check_splits(tree: Tree) -> None:
+    splits, points, columns = tree.splits, tree.points, tree.schema.columns
+    require(_within(splits["column"], 0, len(columns)), "a split's `column` is not in the schema")
+    n_points = splits["stop"] - splits["start"]
+    require(_within(n_points, 1), "a split has no points")
+    widths = np.repeat(tree.nodes["n_children"], tree.nodes["n_splits"])
+    require(_within(tree.branches, 0, np.repeat(widths, n_points)), "a point's branch is no branch of its node")
+    for name in ("blank", "other"):
+        require(_within(splits[name], PASS, widths), f"a split's `{name}` is no branch of its node")
+
+    rising = np.append(points[:-1] < points[1:], True)
+    rising[splits["stop"] - 1] = True
+    require(rising.all(), "a split's points do not rise")
+    by_level = splits["by_level"] == 1
+    require((points[splits["stop"][~by_level] - 1] == np.inf).all(), 'a split\'s cuts do not end with "inf"')
+    spans = np.array([_span(column) for column in columns]).reshape(-1, 2)[np.repeat(splits["column"], n_points)]
+    is_level = np.repeat(by_level, n_points)
+    bounded = is_level | np.isfinite(points)
+    inside = _within(points[bounded], *spans[bounded].T) and _whole(points[is_level])
+    require(inside, "a split's point is no level, date or time of its column")
+
+
+def _span(column: Column) -> tuple[float, float]:
+    return (0, len(column.levels)) if column.has_levels else _SPANS.get(column.kind, (-np.inf, np.inf))
+
+
+def _whole(values: Array) -> bool:
+    return bool((values == np.floor(values)).all())
+
+
+def _check_answers(tree: Tree) -> None:
+    n_classes, policy = tree.schema.n_classes, tree.policy
+    require(tree.counts.shape[1] == n_classes, "`counts` does not have a list for each class")
+    require(_within(tree.counts, 0), "a count is negative")
+    if n_classes:
+        verdicts = tree.nodes["verdict"][~np.isnan(tree.nodes["verdict"])]
+        require(_within(verdicts, 0, n_classes) and _whole(verdicts), "a `verdict` is no class")
+    require(policy.shrink >= 0, "`shrink` is negative")
+    scale = np.array(policy.class_scale)
+    require(len(scale) in (0, n_classes) and _within(scale, 0), "`class_scale` does not have a factor for each class")
+    square = all(len(row) == n_classes for row in (policy.costs, *policy.costs))
+    require(square or not policy.costs, "`costs` does not have a row and a column for each class")
