@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hornbeam.data.table import Features
+from hornbeam.data.table import Features, Table
 from hornbeam.kernels.records import Array
 from hornbeam.tree.conditions import Condition, branch_conditions, opposite, split_conditions, union
+from hornbeam.tree.routing import spreads, visits
 from hornbeam.tree.tree import Tree
 
 
@@ -73,14 +74,52 @@ def branch_clauses(tree: Tree, node: int) -> list[Clause]:
     ]
 
 
-def leaf_clauses(tree: Tree) -> Iterator[tuple[int, list[Clause]]]:
-    """Each leaf in reading order, with a clause for each column on its path. Leaves share the clauses that they can."""
+def narrowed(clauses: dict[int, Clause], clause: Clause) -> dict[int, Clause]:
+    """A path's clauses, by column, after one more branch."""
+    column = clause.sure.column
+    return {**clauses, column: clauses[column] & clause if column in clauses else clause}
+
+
+def leaf_clauses(tree: Tree, *, in_order: bool = False) -> Iterator[tuple[int, list[Clause]]]:
+    """Each leaf, with a clause for each column on its path. Leaves share the clauses that they can.
+
+    `in_order` is for a list in which the first rule that a row meets decides. There a node's last branch needs no
+    clause, so the one with the most leaves comes last.
+    """
+    sizes = tree.summed_up(np.ones(len(tree.nodes), int)).tolist() if in_order else []
     stack: list[tuple[int, dict[int, Clause]]] = [(0, {})]
     while stack:
         node, clauses = stack.pop()
         if tree.is_leaf[node]:
             yield node, list(clauses.values())
             continue
-        for child, clause in zip(tree.children(node)[::-1], branch_clauses(tree, node)[::-1], strict=True):
-            column = clause.sure.column
-            stack.append((child, {**clauses, column: clauses[column] & clause if column in clauses else clause}))
+        branches = list(zip(tree.children(node), branch_clauses(tree, node), strict=True))[::-1]
+        if in_order:
+            branches.sort(key=lambda branch: -sizes[branch[0]])
+            stack.append((branches.pop(0)[0], clauses))
+        stack.extend((child, narrowed(clauses, clause)) for child, clause in branches)
+
+
+def row_counts(tree: Tree) -> Array:
+    """Each node's rows. One that is shared among branches counts in part, unless the rows have weights of their own."""
+    rows, weights = tree.nodes["rows"], tree.nodes["weight"]
+    return weights if spreads(tree) and np.isclose(rows[0], weights[0]) else rows
+
+
+def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
+    """Each leaf's rows, and its accuracy or RMSE on them (NaN without any): in training, or else in a table."""
+    size, nodes, decisions = len(tree.nodes), tree.nodes, tree.decisions
+    if table is None:
+        counts, totals = row_counts(tree), nodes["weight"]
+        if tree.is_classifier:
+            sums = tree.counts[np.arange(size), decisions]
+        else:
+            sums = totals * (np.maximum(nodes["impurity"], 0) + (nodes["mean"] - decisions) ** 2)
+    else:
+        rows, leaves, shares = visits(tree, table.features)
+        weights = shares if table.weights is None else shares * table.weights[rows]
+        errors = table.target[rows] - decisions[leaves]
+        counts, totals = np.bincount(leaves, shares, size), np.bincount(leaves, weights, size)
+        sums = np.bincount(leaves, weights * (errors == 0 if tree.is_classifier else errors**2), size)
+    means = np.divide(sums, totals, out=np.full(size, np.nan), where=totals > 0)
+    return counts, means if tree.is_classifier else np.sqrt(means)

@@ -1,7 +1,54 @@
 """Edits, each of which returns a new tree."""
 
+from numbers import Integral
+from typing import Any, Self
+
+from hornbeam.errors import OptionError
 from hornbeam.facade.base import Base
 
 
 class Edits(Base):
-    pass
+    def split(
+        self, node: int, condition: str, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any
+    ) -> Self:
+        """A tree in which a node asks `condition`, such as "income <= 100", in place of whatever was below it.
+
+        Every node's statistics are taken from `data`.
+        """
+        from hornbeam.learn.editing import teaching, with_split
+        from hornbeam.show.tree_parser import parse_split
+
+        node = self._edited_node(node)
+        table = teaching(self._tree, self._labelled(data, y, every_column=True, sample_weight=sample_weight, **reading))
+        return type(self)(with_split(self._tree, node, parse_split(condition, table), table))
+
+    def collapse(self, node: int) -> Self:
+        """A tree in which a node is a leaf."""
+        from hornbeam.learn.editing import with_leaf
+
+        return type(self)(with_leaf(self._tree, self._edited_node(node)))
+
+    def prune(self, leaves: int | None = None, *, cp: float | None = None) -> Self:
+        """The tree of the pruning sequence that has at most so many leaves, or that is best at this `cp`."""
+        from hornbeam.learn.editing import edited
+        from hornbeam.learn.pruning import pruned_to
+
+        return type(self)(edited(pruned_to(self._tree, leaves=leaves, cp=cp)))
+
+    def merge_branches(self) -> Self:
+        """A tree in which sibling branches that predict alike are one."""
+        from hornbeam.learn.reshaping import merged_branches
+
+        return type(self)(merged_branches(self._tree))
+
+    def to_binary(self) -> Self:
+        """A tree with the same leaves and predictions, and two branches at every split."""
+        from hornbeam.learn.reshaping import binary
+
+        return type(self)(binary(self._tree))
+
+    def _edited_node(self, node: Any) -> int:
+        node, count = getattr(node, "id", node), len(self._tree.nodes)
+        if isinstance(node, bool) or not isinstance(node, Integral) or not 0 <= int(node) < count:
+            raise OptionError(f"There is no node {node!r}. The printed tree shows their ids, from 0 to {count - 1}.")
+        return int(node)

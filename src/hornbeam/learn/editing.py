@@ -3,11 +3,43 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.errors import DataError
+from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.learn.statistics import restated
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.draft import Draft, built, drafts_of
+from hornbeam.tree.routing import spreads
+from hornbeam.tree.tree import Split, Tree
+
+
+def edited(tree: Tree) -> Tree:
+    """The tree without what validation said of it as it was fitted."""
+    return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=()))
+
+
+def teaching(tree: Tree, table: Table) -> Table:
+    """Labelled rows, as the tree's fit would have weighted them."""
+    if not table.n_rows:
+        raise DataError("The data has no rows with a target.")
+    if tree.is_classifier and (strangers := np.count_nonzero(table.target < 0)):
+        raise DataError(f"The class of {strangers:,} of the rows is none of the tree's. Leave them out, or fit again.")
+    return table
+
+
+def with_leaf(tree: Tree, node: int) -> Tree:
+    return edited(tree.collapsed([node], Stop.GIVEN))
+
+
+def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
+    """The tree with two new leaves in place of whatever is below a node, and with a table's statistics."""
+    drafts = drafts_of(tree)
+    draft = drafts[node]
+    draft.splits, draft.children = [split], [Draft(), Draft()]
+    draft.fields["fallback"] = SPREAD if spreads(tree) else PASS
+    draft.fields["pinned"], draft.fields["verdict"], draft.fields["removed"] = 1, np.nan, 0
+    return edited(settled(built(drafts[0], tree), table)[0])
 
 
 def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
@@ -20,7 +52,8 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
     nodes = tree.nodes.copy()
     gates = tree.nodes.copy()  # opened a level at a time, since a branch's weight depends on the fallbacks above it
     gates["n_children"], gates["fallback"] = 0, SPREAD
-    rows, reached = np.arange(table.n_rows), np.zeros(table.n_rows, np.int32)
+    rows: Array = np.arange(table.n_rows)
+    reached: Array = np.zeros(table.n_rows, np.int32)
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     strays: dict[int, list[int]] = {}
     for level, below in zip(tree.levels, tree.levels[1:], strict=False):

@@ -1,11 +1,7 @@
-"""What a tree's nodes predict and hold, in words."""
+"""What a tree's nodes predict, in words."""
 
 import math
 
-import numpy as np
-
-from hornbeam.kernels.records import Array
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import label_text, number_text
 
@@ -32,9 +28,3 @@ def prediction_text(tree: Tree, node: int, *, full: bool = False) -> str:
     if not tree.is_classifier and decision != record["mean"] and (full or decision == record["verdict"]):
         return number_text(decision)
     return decision_text(tree, decision)
-
-
-def row_counts(tree: Tree) -> Array:
-    """Each node's rows. One that is shared among branches counts in part, unless the rows have weights of their own."""
-    rows, weights = tree.nodes["rows"], tree.nodes["weight"]
-    return weights if spreads(tree) and np.isclose(rows[0], weights[0]) else rows

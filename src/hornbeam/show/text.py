@@ -3,11 +3,13 @@
 import math
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.show.outcomes import amount_text, decision_text, prediction_text, row_counts
+from hornbeam.show.outcomes import amount_text, decision_text, prediction_text
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
@@ -20,12 +22,13 @@ _SECTION_DEPTH = 32  # a deeper part continues at the margin, so that a chain's 
 _REMARK_COLUMN = 76  # remarks line up, unless a line is wider than this
 
 Line = tuple[str, str]  # what the parser reads, and a remark
+Reach = dict[int, Condition]  # by column, the values that the branches above let through
 
 
 def tree_text(tree: Tree, *, full: bool = False, max_depth: int | None = None) -> str:
     """With `full`, the text lists every level and surrogate. Parts below `max_depth` are folded."""
     lines = list(_Printer(tree, full, max_depth).lines())
-    widths = [_width(text) for text, _ in lines]
+    widths = [text_width(text) for text, _ in lines]
     margin = max(width for width in widths if width <= _REMARK_COLUMN or width == widths[0])
     body = [
         f"{text}{' ' * (margin - width)}   {remark}" if remark else text
@@ -34,7 +37,8 @@ def tree_text(tree: Tree, *, full: bool = False, max_depth: int | None = None) -
     return "\n".join([*_head(tree, full), "", *body])
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
+    """The columns that text takes in a terminal."""
     if text.lstrip("│├└─ ").replace("→", "").isascii():
         return len(text)
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
@@ -78,9 +82,10 @@ class _Printer:
         for section in sections:  # the list grows as it is read
             if section:
                 yield "", ""
-            stack = [(section, f"[subtree {section}]" if section else "all rows", "")]
+            title = f"[subtree {section}]" if section else "all rows"
+            stack: list[tuple[int, str, str, Reach]] = [(section, title, "", {})]
             while stack:
-                node, text, indent = stack.pop()
+                node, text, indent, reach = stack.pop()
                 depth = tree.depths[node]
                 if tree.is_leaf[node]:
                     yield f"{text} → {prediction_text(tree, node, full=self.full)}", self._remark(node, True)
@@ -91,12 +96,16 @@ class _Printer:
                     yield f"{text} → [subtree {node}]", self._remark(node, False)
                 else:
                     yield text, self._remark(node, False)
-                    branches, directions = self._branches(node)
-                    yield from ((f"{indent}│  {direction}", "") for direction in directions)
-                    children = tree.children(node)
-                    stack.append((children[-1], f"{indent}└─ {branches[-1]}", f"{indent}   "))
-                    for child, branch in zip(children[-2::-1], branches[-2::-1], strict=True):
-                        stack.append((child, f"{indent}├─ {branch}", f"{indent}│  "))
+                    conditions = branch_conditions(tree, node)
+                    if self.full:
+                        branches, directions = self._in_full(node, conditions)
+                        yield from ((f"{indent}│  {direction}", "") for direction in directions)
+                        reaches = [reach] * len(branches)
+                    else:
+                        branches, reaches = self._in_brief(node, conditions, reach)
+                    for at, child in reversed(list(enumerate(tree.children(node)))):
+                        fork, trunk = ("└─", "   ") if at == len(branches) - 1 else ("├─", "│  ")
+                        stack.append((child, f"{indent}{fork} {branches[at]}", indent + trunk, reaches[at]))
 
     def _remark(self, node: int, with_purity: bool) -> str:
         tree, record = self.tree, self.tree.nodes[node]
@@ -113,12 +122,24 @@ class _Printer:
         )
         return f"{remark}{mean}, sd {amount_text(tree, math.sqrt(max(record['impurity'], 0)))}"
 
-    def _branches(self, node: int) -> tuple[list[str], list[str]]:
-        """The conditions of a node's branches, and in full the lines that place the rows that meet none."""
+    def _in_brief(self, node: int, conditions: list[Condition], reach: Reach) -> tuple[list[str], list[Reach]]:
+        """Each branch's text, without the blanks and levels that cannot get this far, and what it lets through."""
+        schema, record, index = self.tree.schema, self.tree.nodes[node], conditions[0].column
+        texts, reaches = [], []
+        for condition in conditions:
+            within = condition & reach[index] if index in reach else condition
+            shown = replace(condition, blank=within.blank) if within.ranges or within.levels else condition
+            text = condition_text(shown, schema)
+            if within.levels and within.levels != shown.levels:
+                text = min(condition_text(within, schema), text, key=lambda words: words.count(","))
+            texts.append(text)
+            reaches.append({**reach, index: within})
+        is_certain = record["n_splits"] == 1 and record["fallback"] != SPREAD
+        return texts, reaches if is_certain else [reach] * len(texts)
+
+    def _in_full(self, node: int, conditions: list[Condition]) -> tuple[list[str], list[str]]:
+        """Each branch's text, and the lines that place the rows that meet none of them."""
         tree, schema = self.tree, self.tree.schema
-        conditions = branch_conditions(tree, node)
-        if not self.full:
-            return [condition_text(condition, schema) for condition in conditions], []
         directions = []
         for split in tree.splits_of(node)[1:]:
             sides = split_conditions(split, len(conditions))

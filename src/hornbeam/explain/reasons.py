@@ -1,0 +1,142 @@
+"""Why one row gets its prediction, and what would change it."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from hornbeam.data.table import Dense, Features
+from hornbeam.explain.rules import Clause, branch_clauses, narrowed
+from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
+from hornbeam.tree.routing import decisions_of, leaves_of
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import just_above
+
+_LEAVES_TRIED = 200
+_ALTERNATIVES = 3
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One branch that a row takes."""
+
+    node: int  # to which it leads
+    condition: Condition
+    placed_by: Literal["value", "surrogate", "fallback", "share"]
+    surrogate: Condition | None = None
+
+
+@dataclass(frozen=True)
+class Escape:
+    """Changes to a row that, together, give another prediction."""
+
+    conditions: tuple[Condition, ...]
+    values: dict[int, float]  # by column, the nearest value that meets each condition
+    decision: float
+
+
+def row_of(tree: Tree, features: Features) -> Array:
+    """The first row's cells in the columns that the tree reads."""
+    row = np.full(len(tree.schema.columns), np.nan)
+    row[tree.used_columns] = [features.column(column)[0] for column in tree.used_columns]
+    return row
+
+
+def _meets(row: Array, condition: Condition) -> bool:
+    return bool(condition.passes(row[condition.column : condition.column + 1])[0])
+
+
+def turns_of(tree: Tree, row: Array) -> list[Turn]:
+    """The way to the row's leaf; for a row that is spread, to the leaf with its largest share."""
+    path, turns = tree.path(int(leaves_of(tree, Dense(row[None], 1))[0])), []
+    for node, child in zip(path, path[1:], strict=False):
+        branch, width = tree.children(node).index(child), len(tree.children(node))
+        condition = branch_conditions(tree, node)[branch]
+        primary, *surrogates = (split_conditions(split, width)[branch] for split in tree.splits_of(node))
+        if _meets(row, primary):
+            turns.append(Turn(child, condition, "value"))
+        elif surrogate := next((side for side in surrogates if _meets(row, side)), None):
+            turns.append(Turn(child, condition, "surrogate", surrogate))
+        else:
+            turns.append(Turn(child, condition, "share" if tree.nodes["fallback"][node] == SPREAD else "fallback"))
+    return turns
+
+
+def _decision(tree: Tree, row: Array, changes: dict[int, float]) -> float:
+    changed = row.copy()
+    changed[list(changes)] = list(changes.values())
+    return float(decisions_of(tree, Dense(changed[None], 1))[0])
+
+
+def _nearest(tree: Tree, condition: Condition, value: float) -> float | None:
+    """The passing value that is nearest to one that fails; a blank only if nothing else passes."""
+    column = tree.schema.columns[condition.column]
+    ends: list[float]
+    if column.has_levels:
+        ends = np.flatnonzero(condition.passes(np.arange(len(column.levels)))).tolist()
+    else:
+        spans = [(-math.inf if low is None else just_above(column, low), high) for low, high in condition.ranges]
+        whole = column.kind != "number"
+        ends = [float(np.floor(end)) if whole else end for span in spans if span[0] <= span[1] for end in span]
+    if not ends:
+        return math.nan if condition.blank else None
+    origin = value if math.isfinite(value) else 0
+    return min(ends, key=lambda end: abs(end - origin))
+
+
+def _other_leaves(tree: Tree, row: Array, decision: float) -> Iterator[list[Condition]]:
+    """For each leaf that decides otherwise, the conditions that the row fails; the fewest first."""
+    differing = tree.summed_up((tree.decisions != decision).astype(int))
+    queue: list[tuple[int, float, int, dict[int, Clause], frozenset[int]]] = [(0, 0.0, 0, {}, frozenset())]
+    while queue:
+        _, _, node, clauses, failed = heapq.heappop(queue)
+        if tree.is_leaf[node]:
+            yield [clause.sure for column, clause in clauses.items() if column in failed]
+            continue
+        for child, clause in zip(tree.children(node), branch_clauses(tree, node), strict=True):
+            if differing[child]:
+                failing = failed if _meets(row, clause.sure) else failed | {clause.sure.column}
+                entry = len(failing), -tree.nodes["weight"][child], child, narrowed(clauses, clause), failing
+                heapq.heappush(queue, entry)
+
+
+def _distance(tree: Tree, row: Array, values: dict[int, float]) -> float:
+    """Each change counts one at most; a number's by its step, as a share of the two values' size."""
+    total = 0.0
+    for column, value in values.items():
+        old = float(row[column])
+        step = abs(value - old) / (abs(value) + abs(old)) if value != old else 0
+        total += 1 if tree.schema.columns[column].has_levels or math.isnan(step) else step
+    return total
+
+
+def alternatives_of(tree: Tree, row: Array) -> list[Escape]:
+    """A few ways to another prediction that change the fewest columns, nearest first. Each is checked by predicting."""
+    decision = _decision(tree, row, {})
+    # Surrogates and shares can carry a row past a condition that it fails, so fewer changes may do.
+    is_carried = any(turn.placed_by != "value" for turn in turns_of(tree, row))
+    found: list[Escape] = []
+    fewest = math.inf
+    for failed in islice(_other_leaves(tree, row, decision), _LEAVES_TRIED):
+        if len(failed) > fewest and not is_carried:
+            break
+        nearest = {condition.column: _nearest(tree, condition, row[condition.column]) for condition in failed}
+        values = {column: value for column, value in nearest.items() if value is not None}
+        if (outcome := _decision(tree, row, values)) == decision:
+            continue
+        for column in list(values):
+            fewer = {other: value for other, value in values.items() if other != column}
+            if _decision(tree, row, fewer) == outcome:
+                values = fewer
+        fewest = min(fewest, len(values))
+        found.append(Escape(tuple(c for c in failed if c.column in values), values, outcome))
+    distinct: dict[frozenset[int], Escape] = {}
+    for way in sorted(found, key=lambda way: _distance(tree, row, way.values)):
+        if len(way.values) == fewest:
+            distinct.setdefault(frozenset(way.values), way)
+    return list(distinct.values())[:_ALTERNATIVES]

@@ -1,0 +1,175 @@
+"""The rules that `DecisionTree.rules` returns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.errors import ModelError
+from hornbeam.explain import evaluation
+from hornbeam.explain.rule_list import OrderedRules
+from hornbeam.explain.rules import Clause, leaf_clauses, leaf_scores
+from hornbeam.kernels.records import Array
+from hornbeam.show.outcomes import amount_text, decision_text
+from hornbeam.show.rule_text import RuleWriter
+from hornbeam.tree.routing import predictions_of, values_of
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import counted, quoted, share_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: int  # the leaf's node, or the rule's place in a simplified list, from 1
+    conditions: tuple[str, ...]  # one for each column
+    prediction: Any
+    rows: float
+    accuracy: float | None  # on those rows
+    rmse: float | None
+    _text: str = field(repr=False)
+    _clauses: list[Clause] = field(repr=False, compare=False)
+    _source: Tree = field(repr=False, compare=False)
+
+    def matches(self, data: Any, **reading: Any) -> Array:
+        """Whether each row meets all the conditions."""
+        from hornbeam.data.inputs import matching_table
+
+        features = matching_table(data, self._source.schema, columns=self._source.used_columns, **reading).features
+        return np.all([np.ones(features.n_rows, bool), *(clause.passes(features) for clause in self._clauses)], axis=0)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+class Rules(Sequence[Rule]):
+    """A rule for each leaf."""
+
+    def __init__(self, tree: Tree, table: Table | None = None) -> None:
+        self._source = tree
+        self._fill(dict(leaf_clauses(tree)), tree, table)
+
+    def _fill(self, premises: dict[int, list[Clause]], scored: Tree, table: Table | None) -> None:
+        """`premises` are by the leaves of `scored`."""
+        self._scored, self._rules = scored, []
+        writer, classifies = RuleWriter(self._source.schema), scored.is_classifier
+        rows, scores, predictions = (array.tolist() for array in (*leaf_scores(scored, table), scored.predictions))
+        for leaf, clauses in premises.items():
+            score = None if math.isnan(scores[leaf]) else scores[leaf]
+            conditions, text = tuple(writer.conditions(clauses)), self._sentence(writer, leaf, clauses)
+            accuracy, rmse = (score, None) if classifies else (None, score)
+            rule = Rule(leaf, conditions, predictions[leaf], rows[leaf], accuracy, rmse, text, clauses, self._source)
+            self._rules.append(rule)
+
+    def _sentence(self, writer: RuleWriter, leaf: int, clauses: list[Clause]) -> str:
+        outcome = decision_text(self._scored, self._scored.decisions[leaf])
+        return (
+            f"if {writer.premise(clauses)} then {outcome}"
+            if clauses
+            else f"{'otherwise' if leaf else 'always'} {outcome}"
+        )
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rules[index]
+
+    @property
+    def n_conditions(self) -> int:
+        """In all the rules together. A range or a list of levels counts once."""
+        return sum(len(rule.conditions) for rule in self._rules)
+
+    def _sentences(self, full: bool) -> list[str]:
+        writer = RuleWriter(self._source.schema, full)
+        return [self._sentence(writer, rule.id, rule._clauses) if full else str(rule) for rule in self._rules]
+
+    def to_frame(self, full: bool = False) -> "pl.DataFrame":
+        import polars as pl
+
+        writer, measure = RuleWriter(self._source.schema, full), "accuracy" if self._scored.is_classifier else "rmse"
+        columns = {
+            "id": [rule.id for rule in self._rules],
+            "conditions": [writer.premise(rule._clauses) for rule in self._rules],
+            "prediction": [rule.prediction for rule in self._rules],
+            "rows": [rule.rows for rule in self._rules],
+            measure: [getattr(rule, measure) for rule in self._rules],
+        }
+        return pl.DataFrame(columns, schema_overrides={measure: pl.Float64}, strict=False)
+
+    def _head(self) -> tuple[str, str, str]:
+        """How the rules are read, the title of their ids, and the mark before each."""
+        return "one for each leaf", "leaf", "#"
+
+    def to_text(self, full: bool = False) -> str:
+        """With `full`, the conditions spell out every level, blank and surrogate."""
+        tree, (reading, title, mark) = self._scored, self._head()
+        cells = [(title, "rows", "accuracy" if tree.is_classifier else "RMSE")]
+        for rule in self._rules:
+            score = "" if rule.rmse is None else amount_text(tree, rule.rmse)
+            score = score if rule.accuracy is None else share_text(rule.accuracy)
+            cells.append((f"{mark}{rule.id}", counted(rule.rows, "row").partition(" ")[0], score))
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "  ".join([*map(str.rjust, row, widths), sentence]).rstrip()
+            for row, sentence in zip(cells, ["", *self._sentences(full)], strict=True)
+        ]
+        size = f"{counted(len(self), 'rule')} for {quoted(tree.schema.target.name)}"
+        return "\n".join([f"{size}, with {counted(self.n_conditions, 'condition')}: {reading}", "", *lines])
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+
+class RuleList(Rules):
+    """Rules in order: the first that a row meets decides, and the last is the default. It predicts as a tree does."""
+
+    def __init__(self, tree: Tree, ordered: OrderedRules) -> None:
+        self._source, self._ordered = tree, ordered
+        leaves = np.flatnonzero(ordered.stump.is_leaf).tolist()
+        self._fill(dict(zip(leaves, ordered.premises, strict=True)), ordered.stump, None)
+
+    def _head(self) -> tuple[str, str, str]:
+        return "the first that a row meets decides", "rule", ""
+
+    @property
+    def classes(self) -> list[Any]:
+        return self._source.schema.target.class_array().tolist()
+
+    def _table(self, data: Any, **reading: Any) -> Table:
+        from hornbeam.data.inputs import matching_table
+
+        ordered = self._ordered
+        return ordered.numbered(matching_table(data, self._source.schema, columns=ordered.used_columns, **reading))
+
+    def _labelled(self, data: Any, y: Any, **reading: Any) -> Table:
+        from hornbeam.data.inputs import labelled_table
+
+        ordered = self._ordered
+        return ordered.numbered(labelled_table(data, self._source.schema, y, columns=ordered.used_columns, **reading))
+
+    def predict(self, data: Any, **reading: Any) -> Array:
+        """Each row's label or value."""
+        return predictions_of(self._scored, self._table(data, **reading).features)
+
+    def predict_proba(self, data: Any, **reading: Any) -> Array:
+        """Each row's probability of each of `classes`, from the rows that its rule decided when the list was made."""
+        if not self._scored.is_classifier:
+            raise ModelError("Regression rules have no probabilities. Use predict.")
+        return values_of(self._scored, self._table(data, **reading).features)
+
+    def apply(self, data: Any, **reading: Any) -> Array:
+        """The id of the rule that decides each row."""
+        return self._table(data, **reading).features.column(0).astype(np.intp) + self._rules[0].id
+
+    def score(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> float:
+        """Accuracy or R², against `y` or else the data's own target column."""
+        return evaluation.score(self._scored, self._labelled(data, y, sample_weight=sample_weight, **reading))
+
+    def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> evaluation.Evaluation:
+        """The measures of `DecisionTree.evaluate`."""
+        return evaluation.evaluate(self._scored, self._labelled(data, y, sample_weight=sample_weight, **reading))

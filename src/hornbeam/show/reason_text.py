@@ -1,0 +1,176 @@
+"""The reasons for one prediction, as plain objects that print well."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hornbeam.data.table import Features
+from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turns_of
+from hornbeam.explain.rules import row_counts
+from hornbeam.kernels.records import UNSEEN
+from hornbeam.show.outcomes import amount_text, decision_text
+from hornbeam.tree.routing import decisions_of, predictions_of, values_of
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
+
+
+@dataclass(frozen=True)
+class Step:
+    """One branch on a row's path. `before` and `after` are the final class's probability, or the predicted value."""
+
+    node: int
+    feature: str
+    value: Any  # None for a blank
+    condition: str
+    note: str | None  # how a blank or an unseen level was placed
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Changes that, together, give another prediction."""
+
+    conditions: dict[str, str]  # by column, what it would have to be
+    values: dict[str, Any]  # by column, the nearest value that is so
+    prediction: Any
+
+
+@dataclass(frozen=True, repr=False)
+class Why:
+    prediction: Any
+    probability: float | None  # of the predicted class
+    leaf: int
+    steps: tuple[Step, ...]
+    alternatives: tuple[Alternative, ...]  # each changes as few columns as can be
+    _text: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def explained(tree: Tree, features: Features, given: Any = None) -> Why:
+    """`given` is the row as the user passed it. If that is a dict, it tells what an unseen level was."""
+    return _Teller(tree, features, given if isinstance(given, Mapping) else {}).reasons()
+
+
+class _Teller:
+    def __init__(self, tree: Tree, features: Features, given: Mapping[str, Any]) -> None:
+        self.tree, self.schema, self.features, self.given = tree, tree.schema, features, given
+        self.row = row_of(tree, features)
+        self.decision = decisions_of(tree, features)[0]
+        self.followed = int(self.decision) if tree.is_classifier else 0  # the column of `values` that is shown
+        self.rows = row_counts(tree)
+
+    def reasons(self) -> Why:
+        tree = self.tree
+        turns, escapes = turns_of(tree, self.row), alternatives_of(tree, self.row)
+        steps = tuple(map(self._step, turns))
+        final = float(values_of(tree, self.features)[0, self.followed])
+        head = f"{quoted(self.schema.target.name)}: {decision_text(tree, self.decision)}"
+        if tree.is_classifier:
+            head += f", with a probability of {share_text(final)}"
+        lines = [head, "", *self._path(turns, steps, final), "", *self._changes(escapes)]
+        return Why(
+            predictions_of(tree, self.features).item(0),
+            final if tree.is_classifier else None,
+            steps[-1].node if steps else 0,
+            steps,
+            tuple(map(self._alternative, escapes)),
+            "\n".join(lines),
+        )
+
+    def _is_unseen(self, index: int) -> bool:
+        return self.schema.columns[index].has_levels and self.row[index] == UNSEEN
+
+    def _plain(self, index: int, value: float) -> Any:
+        """A cell as the user would write it."""
+        column = self.schema.columns[index]
+        if math.isnan(value):
+            return None
+        if column.has_levels and value == UNSEEN:
+            return self.given.get(column.name)
+        if column.has_levels:
+            return bool(value) if column.kind == "boolean" else column.levels[int(value)]
+        return float(value) if column.kind == "number" else value_text(column, value)
+
+    def _cell(self, index: int) -> str:
+        column, value = self.schema.columns[index], self.row[index]
+        if self._is_unseen(index):
+            return quoted(str(self.given[column.name])) if column.name in self.given else "a new level"
+        return "missing" if math.isnan(value) else value_text(column, value)
+
+    def _fact(self, index: int) -> str:
+        return f"{quoted(self.schema.columns[index].name)} is {self._cell(index)}"
+
+    def _note(self, turn: Turn) -> str | None:
+        tree, index = self.tree, turn.condition.column
+        is_blank = math.isnan(self.row[index])
+        if turn.placed_by == "value" and not is_blank and not self._is_unseen(index):
+            return None
+        cause = (
+            "a blank" if is_blank else "a level unseen in training" if self._is_unseen(index) else "a level unseen here"
+        )
+        if turn.surrogate:
+            stand_in = condition_text(turn.surrogate, self.schema)
+            return f"{cause} follows the surrogate {stand_in}, and {self._fact(turn.surrogate.column)}"
+        if turn.placed_by == "share":
+            return (
+                f"{cause} is shared among the branches, and {share_text(tree.nodes['share'][turn.node])} goes this way"
+            )
+        siblings = tree.children(tree.nodes["parent"][turn.node])
+        is_heaviest = tree.nodes["weight"][turn.node] == tree.nodes["weight"][siblings].max()
+        return f"{cause} takes {'the heavier' if turn.placed_by == 'fallback' and is_heaviest else 'this'} branch"
+
+    def _step(self, turn: Turn) -> Step:
+        tree, index = self.tree, turn.condition.column
+        before, after = tree.values[[tree.nodes["parent"][turn.node], turn.node], self.followed].tolist()
+        value, condition = self._plain(index, self.row[index]), condition_text(turn.condition, self.schema)
+        return Step(turn.node, self.schema.columns[index].name, value, condition, self._note(turn), before, after)
+
+    def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: float) -> list[str]:
+        tree = self.tree
+        figure = share_text if tree.is_classifier else lambda amount: amount_text(tree, amount)
+        measure = decision_text(tree, self.decision) if tree.is_classifier else "prediction"
+        root = figure(tree.values[0, self.followed])
+        table = [("", "this row", "branch", measure, "rows"), ("#0", "", "all rows", root, self._count(0))]
+        for turn, step in zip(turns, steps, strict=True):
+            moved = f"{figure(step.before)} → {figure(step.after)}"
+            table.append(
+                (f"#{step.node}", self._fact(turn.condition.column), step.condition, moved, self._count(step.node))
+            )
+        widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
+        lines = []
+        for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
+            padded = (f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<<>>", widths, strict=True))
+            lines.append("   ".join(padded))
+            if note:
+                lines.append(f"{'':{widths[0]}}     ({note})")
+        if any(turn.placed_by == "share" for turn in turns):
+            lines.append(f"That is the largest share's path. All the shares together give {figure(final)}.")
+        elif tree.is_classifier and final < tree.values[steps[-1].node if steps else 0].max():
+            is_written = not math.isnan(tree.nodes["verdict"][steps[-1].node if steps else 0])
+            why = "this leaf's label was set by an edit" if is_written else "this one has the least expected cost"
+            lines.append(f"Another class is likelier, but {why}.")
+        return lines
+
+    def _count(self, node: int) -> str:
+        return counted(self.rows[node], "row").partition(" ")[0]
+
+    def _alternative(self, escape: Escape) -> Alternative:
+        names, classes = self.schema.names, self.schema.target.class_array()
+        return Alternative(
+            {names[c.column]: condition_text(c, self.schema) for c in escape.conditions},
+            {names[index]: self._plain(index, value) for index, value in escape.values.items()},
+            classes.item(int(escape.decision)) if self.tree.is_classifier else escape.decision,
+        )
+
+    def _changes(self, escapes: list[Escape]) -> list[str]:
+        if not escapes:
+            return ["No change to the row gives another prediction."]
+        lines = [f"Changing {counted(len(escapes[0].values), 'column')} gives another prediction:"]
+        for escape in escapes:
+            changes = (f"{condition_text(c, self.schema)} (now {self._cell(c.column)})" for c in escape.conditions)
+            lines.append(f"  {' and '.join(changes)} → {decision_text(self.tree, escape.decision)}")
+        return lines
