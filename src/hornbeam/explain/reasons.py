@@ -12,8 +12,8 @@ import numpy as np
 from hornbeam.data.table import Dense, Features
 from hornbeam.explain.rules import Clause, branch_clauses, narrowed
 from hornbeam.kernels.records import SPREAD, Array
-from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
-from hornbeam.tree.routing import decisions_of, leaves_of
+from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions, union
+from hornbeam.tree.routing import decisions_of, leaves_of, spreads, visits
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import just_above
 
@@ -78,7 +78,7 @@ def _nearest(tree: Tree, condition: Condition, value: float) -> float | None:
     column = tree.schema.columns[condition.column]
     ends: list[float]
     if column.has_levels:
-        ends = np.flatnonzero(condition.passes(np.arange(len(column.levels)))).tolist()
+        ends = np.flatnonzero(condition.passes(np.arange(len(column.levels)))).astype(float).tolist()
     else:
         spans = [(-math.inf if low is None else just_above(column, low), high) for low, high in condition.ranges]
         whole = column.kind != "number"
@@ -115,13 +115,38 @@ def _distance(tree: Tree, row: Array, values: dict[int, float]) -> float:
     return total
 
 
-def alternatives_of(tree: Tree, row: Array) -> list[Escape]:
-    """A few ways to another prediction that change the fewest columns, nearest first. Each is checked by predicting."""
-    decision = _decision(tree, row, {})
-    # Surrogates and shares can carry a row past a condition that it fails, so fewer changes may do.
-    is_carried = any(turn.placed_by != "value" for turn in turns_of(tree, row))
-    found: list[Escape] = []
+def _single_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]:
+    """By trying, in each column that the row's way reads, a value from every stretch between the tree's cuts."""
+    leaves = visits(tree, Dense(row[None], 1)).leaves.tolist()
+    passed = {node for leaf in leaves for node in tree.path(leaf)}
+    point_columns = np.repeat(tree.splits["column"], tree.splits["stop"] - tree.splits["start"])
+    for index in sorted({split.column for node in passed for split in tree.splits_of(node)}):
+        column = tree.schema.columns[index]
+        values = np.unique(tree.points[point_columns == index])
+        if column.has_levels:
+            values = np.arange(len(column.levels), dtype=float)
+        elif column.kind != "number":
+            values = np.unique(np.floor(values))
+        cells = list(np.broadcast_to(row, (len(values), len(row))).T)
+        cells[index] = values
+        outcomes = decisions_of(tree, Dense(cells, len(values))).tolist()
+        stretches: dict[float, list[Condition]] = {}
+        for low, high, outcome in zip([None, *values.tolist()], values.tolist(), outcomes, strict=False):
+            if outcome != decision:
+                levels = frozenset([int(high)] if column.has_levels else [])
+                stretches.setdefault(outcome, []).append(Condition(index, () if levels else ((low, high),), levels))
+        for outcome, parts in stretches.items():
+            whole = union(parts)
+            for condition in [Condition(index, (span,)) for span in whole.ranges] or [whole]:
+                if (value := _nearest(tree, condition, row[index])) is not None:
+                    yield Escape((condition,), {index: value}, outcome)
+
+
+def _joint_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]:
+    """By moving the row into each of the nearest other leaves, and undoing the changes that prove needless."""
     fewest = math.inf
+    # Surrogates and shares can carry a row past a condition that it fails, so a farther leaf may need fewer changes.
+    is_carried = spreads(tree) or (tree.nodes["n_splits"] > 1).any()
     for failed in islice(_other_leaves(tree, row, decision), _LEAVES_TRIED):
         if len(failed) > fewest and not is_carried:
             break
@@ -134,7 +159,14 @@ def alternatives_of(tree: Tree, row: Array) -> list[Escape]:
             if _decision(tree, row, fewer) == outcome:
                 values = fewer
         fewest = min(fewest, len(values))
-        found.append(Escape(tuple(c for c in failed if c.column in values), values, outcome))
+        yield Escape(tuple(condition for condition in failed if condition.column in values), values, outcome)
+
+
+def alternatives_of(tree: Tree, row: Array) -> list[Escape]:
+    """A few ways to another prediction that change the fewest columns, nearest first. Each is checked by predicting."""
+    decision = _decision(tree, row, {})
+    found = list(_single_changes(tree, row, decision)) or list(_joint_changes(tree, row, decision))
+    fewest = min((len(way.values) for way in found), default=0)
     distinct: dict[frozenset[int], Escape] = {}
     for way in sorted(found, key=lambda way: _distance(tree, row, way.values)):
         if len(way.values) == fewest:

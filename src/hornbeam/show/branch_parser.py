@@ -89,8 +89,11 @@ class BranchParser:
         *inside, other, blank = owners.tolist()
         if not by_level:
             return self._closed(cells, inside, branches, reachable, blank)
-        if PASS in inside:
-            raise gap_mistake(branches[0][0], cells.condition(inside.index(PASS)), schema)
+        for cell, owner in enumerate(inside):
+            if owner == PASS:  # a level that is only ever ruled out, as by !=
+                if not reachable or (cells.condition(cell) & reachable).levels:
+                    raise gap_mistake(branches[0][0], cells.condition(cell), schema)
+                inside[cell] = max(other, 0)
         return Split(index, True, tuple(cells.points), tuple(inside), blank, other)
 
     def _closed(

@@ -57,7 +57,7 @@ class _Parser:
 
     def tree(self, line: Line) -> Tree:
         root = Draft()
-        reachable: dict[int, Condition | None] = {}  # what the branches above leave of each column of numbers
+        reachable: dict[int, Condition | None] = {}  # what the branches above leave of each column
         stack: list[tuple[Draft | None, Line, int, Condition | None]] = [(root, line, -1, None)]
         while stack:
             draft, line, column, condition = stack.pop()
@@ -69,9 +69,9 @@ class _Parser:
             if below:
                 split = draft.splits[0]
                 outer = reachable.get(split.column)
-                sides = [None] * len(below) if split.by_level else split_conditions(split, len(below))
+                sides = split_conditions(split, len(below))
                 for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
-                    stack.append((child, branch, split.column, side & outer if side and outer else side))
+                    stack.append((child, branch, split.column, side & outer if outer else side))
         drafts = [root]
         for draft in drafts:  # in the order of the nodes
             drafts.extend(draft.children)
