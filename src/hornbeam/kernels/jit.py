@@ -1,75 +1,103 @@
-"""The decorators that compile kernels, and their cache.
+"""The decorators that compile kernels.
 
 Kernels allocate nothing: they fill arrays that the caller owns. That lets them run without reference counting,
 which would otherwise cost more than the work in a small node.
+
+Left to itself, Numba optimises a function and emits its machine code again in every function above it, and again for
+every constant that it is called with. Here an inner function is only translated, once, and each kernel is optimised
+whole, once. That takes a quarter of the time.
 """
 
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba import types
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
-from hornbeam.notices import log
+from hornbeam.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FLAGS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+class _WholeKernel(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        manager, *builder = self._codegen._module_pass_manager(opt=2)
+        manager.run(self._final_module, *builder)
 
 
-@cache
-def _stamp() -> tuple[int, bool]:
-    """Numba stamps a cache with the function's own file alone, and so would miss a changed callee."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return zlib.crc32(sources), bool(numba.config.BOUNDSCHECK)
+class _Translated(_WholeKernel):
+    """An inner function, which passes the functions that it calls on to the kernel."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def with_callees(self) -> list[Any]:
+        return [self, *dict.fromkeys(self._linking_libraries)]
 
 
-@cache
-def _announce() -> None:
-    log.warning("hornbeam is compiling its kernels for this machine. That takes some seconds, and happens once.")
-
-
-class _Cache(FunctionCache):
-    """Keyed on every kernel's source. A damaged or unwritable cache costs a compilation, never an error."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, _stamp())
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception:
-            compiled = None
-            with suppress(OSError):
-                self.flush()
-        if compiled is None:
-            _announce()
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
+class _KernelCompiler(compiler.Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
+        library = _WholeKernel(target_context.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing_context, target_context, library, *rest)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
-    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    flags = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True, "_nrt": False}
+    dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **flags)(function)
     with suppress(RuntimeError):  # there is no folder to cache in
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
+@cache
+def _translated(function: Callable[..., Any], arguments: tuple[Any, ...], inlined: bool) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, inlined
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    library = _Translated(contexts[1].codegen(), function.__name__)
+    return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+
+
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+
+
+def _register(function: Function, inlined: bool) -> Function:
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
+            return _translated(function, tuple(map(_widened, arguments)), inlined).signature
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        callee = _translated(function, signature.args, inlined)
+        context.add_linking_libs(callee.library.with_callees())
+        return context.call_internal(builder, callee.fndesc, signature, arguments)
+
+    infer_global(function, types.Function(Template))
+    return function
+
+
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_FLAGS)(function))
+    """Mark a function that only kernels call."""
+    return _register(function, False)
 
 
 def inline(function: Function) -> Function:
     """As `inner`, for the body of a hot loop."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function))
+    return _register(function, True)

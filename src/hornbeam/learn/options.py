@@ -42,7 +42,9 @@ class Options:
     cp: float | None = _option("Size", "The price of a leaf, as a share of the lone leaf's errors.")
     ccp_alpha: float | None = _option("Size", "The price of a leaf, in impurity.")
     confidence: float | None = _option("Size", "Pessimistic pruning's confidence; less prunes more.")
-    cv: Any = _option("Size", "The number of folds; from Python also a splitter, (train, test) pairs or a fold per row.")
+    cv: Any = _option(
+        "Size", "The number of folds; from Python also a splitter, (train, test) pairs or a fold per row."
+    )
 
     class_weight: Mapping[Any, float] | str | None = _option("Classes", "A weight per class, or balanced.")
     priors: Mapping[Any, float] | None = _option("Classes", "Each class's share among the rows to be predicted.")

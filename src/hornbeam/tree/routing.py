@@ -40,8 +40,10 @@ def spreads(tree: Tree) -> bool:
     return bool((tree.nodes["fallback"] == SPREAD).any())
 
 
-def visits(tree: Tree, features: Features) -> Visits:
-    rows, reached, shares = np.arange(features.n_rows), stops(tree, features), np.ones(features.n_rows)
+def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
+    """Of every row, or of those at these indices."""
+    rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
+    reached, shares = _descended(tree, features, rows, np.zeros(len(rows), np.int32)), np.ones(len(rows))
     parts = []
     while not (ended := tree.is_leaf[reached]).all():
         parts.append((rows[ended], reached[ended], shares[ended]))

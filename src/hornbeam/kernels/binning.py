@@ -1,0 +1,107 @@
+"""Coding cells into ordered bins. Any coding that keeps the order gives the same tree; an even one gives it soonest.
+
+A value's distance from the column's median is read as a float, whose exponent and leading bits name a *notch*. That
+is fine near the median and coarse far out, so it suits skewed and offset columns alike. A table maps notches to bins.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from hornbeam.kernels.cells import cell
+from hornbeam.kernels.jit import inline, inner, kernel
+from hornbeam.kernels.records import Array
+
+MAX_BINS = 255  # besides the blanks' bin
+NOTCHES = 8192
+_SHIFT = 52 - 7  # 128 notches to an octave, so 32 octaves on each side
+_ROW_BATCH = 256
+
+SCALE = np.dtype([("by_level", bool), ("centre", float), ("base", int), ("watched", bool)], align=True)
+
+
+class Bins(NamedTuple):
+    scales: Array  # SCALE, by column; `watched` where some bin may hold a single value
+    tables: Array  # uint8, column x notch
+    offsets: Array  # each column's first bin, and then the total; a column's last bin holds its blanks
+    values: Array  # by bin: the one value that it holds, or NaN
+
+
+@inline
+def _magnitude(distance: float) -> int:
+    return np.float64(abs(distance)).view(np.int64) >> _SHIFT
+
+
+@inline
+def notch(value: float, centre: float, base: int) -> int:
+    distance = value - centre
+    size = min(max(_magnitude(distance) - base, 0), NOTCHES // 2 - 1)
+    return NOTCHES // 2 + (size ^ -np.int64(distance <= 0))
+
+
+@inner
+def _cut_notches(sample: Array, centre: float, base: int, fill: int, table: Array, values: Array) -> int:
+    """Make bins of `fill` sampled values, with a bin to itself for a notch that has as many. Returns their count."""
+    current = filled = done = start = 0
+    values[0] = math.nan
+    while start < len(sample):
+        here, stop = notch(sample[start], centre, base), start + 1
+        while stop < len(sample) and notch(sample[stop], centre, base) == here:
+            stop += 1
+        heavy = stop - start >= fill
+        for edge in range(here, here + (2 if heavy else filled >= fill)):
+            if done < edge < NOTCHES:
+                if current + 1 == MAX_BINS:
+                    return MAX_BINS + 1
+                for i in range(done, edge):
+                    table[i] = current
+                current, done, filled = current + 1, edge, 0
+                values[current] = math.nan
+            if heavy and edge == here and sample[start] == sample[stop - 1]:
+                values[current] = sample[start]
+        filled += 0 if heavy else stop - start
+        start = stop
+    for i in range(done, NOTCHES):
+        table[i] = current
+    return current + 1
+
+
+@kernel
+def choose_bins(samples: Array, scales: Array, tables: Array, widths: Array, values: Array) -> None:
+    """Fit each row of `samples`, which is sorted with its blanks last, with a scale and a table."""
+    for column in range(len(samples)):
+        known = samples.shape[1]
+        while known and samples[column, known - 1] != samples[column, known - 1]:
+            known -= 1
+        sample, scale = samples[column, :known], scales[column]
+        scale.centre = sample[known // 2] if known and math.isfinite(sample[known // 2]) else 0.0
+        nearest = 1 << 62  # among a few spread-out values, the least distance that is not 0
+        for i in range(0, known, known // 128 + 1):
+            if sample[i] != scale.centre:
+                nearest = min(nearest, _magnitude(sample[i] - scale.centre))
+        scale.base = (nearest if nearest < 1 << 62 else _magnitude(1e-3)) - 4 * 128
+        fill, widths[column] = 1, MAX_BINS + 1
+        while widths[column] > MAX_BINS:
+            widths[column] = _cut_notches(sample, scale.centre, scale.base, fill, tables[column], values[column])
+            fill = max(known // MAX_BINS, fill + fill // 8) + 1
+
+
+@kernel
+def encode(layout: Array, bins: Bins, start: int, stop: int, codes: Array, mixed: Array) -> None:
+    """Code a range of rows, and mark in `mixed` each bin that turns out to hold more than its one value."""
+    scales, tables, offsets, values = bins
+    for first in range(start, stop, _ROW_BATCH):
+        last = min(first + _ROW_BATCH, stop)
+        for column in range(len(scales)):
+            scale, table = scales[column], tables[column]
+            by_level, centre, base, watched = scale.by_level, scale.centre, scale.base, scale.watched
+            offset, blank = offsets[column], offsets[column + 1] - offsets[column] - 1
+            for row in range(first, last):
+                value = cell(layout, column, row)
+                code = np.int64(value) if by_level else np.int64(table[uint64(notch(value, centre, base))])
+                code = code if value == value else blank
+                codes[uint64(row), uint64(column)] = code
+                if watched:
+                    mixed[uint64(offset + code)] |= value != values[uint64(offset + code)]

@@ -1,0 +1,54 @@
+"""The cache of compiled kernels."""
+
+import re
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from hornbeam.notices import log
+
+
+@cache
+def _stamp(module: str) -> int:
+    """A checksum of a kernel module and of those that it imports.
+
+    Numba stamps a cache with the function's own file alone, and so would miss a changed callee or constant.
+    """
+    source = (Path(__file__).parent / f"{module}.py").read_text(encoding="utf-8")
+    imported = re.findall(r"\nfrom hornbeam\.kernels\.(\w+) import", source)
+    return zlib.crc32(f"{source}{[_stamp(name) for name in imported]}".encode())
+
+
+@cache
+def _announce() -> None:
+    log.warning("hornbeam is compiling its kernels for this machine. That takes some seconds, and happens once.")
+
+
+class KernelCache(FunctionCache):
+    """Keyed on every source that went into a kernel. A damaged or unwritable cache costs time, never an error."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, _stamp(function.__module__.rpartition(".")[2]))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            compiled = super().load_overload(signature, context)
+        except Exception:
+            compiled = None
+            with suppress(OSError):
+                self.flush()
+        if compiled is None:
+            _announce()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)

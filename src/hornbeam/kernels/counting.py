@@ -1,0 +1,128 @@
+"""Passes over a node's coded rows. Their results add up across any division of the rows.
+
+A histogram has a row per bin. In classification its channels are the classes' weights and, if rows are weighted,
+their number. In regression they are the sum of the centred targets, the sum of their squares, the weight and, if
+rows are weighted, their number.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy import int64, uint64
+
+from hornbeam.kernels.binning import Bins, notch
+from hornbeam.kernels.cells import cell, prefetch
+from hornbeam.kernels.jit import inline, kernel
+from hornbeam.kernels.nodes import tally
+from hornbeam.kernels.records import PASS, Array
+from hornbeam.kernels.routing import branch_of
+
+_AHEAD = 24  # rows
+
+BIN, VALUE, TARGET, ROW_WEIGHT = range(4)  # the rows of an array of gathered cells
+
+
+class Coded(NamedTuple):
+    layout: Array
+    codes: Array  # row x column, and then the row's class
+    y: Array  # empty in classification
+    weights: Array  # empty where each is 1
+    rows: Array  # int32; a node's rows are some ranges of this
+
+
+@inline
+def _row_at(coded: Coded, at: int, stop: int) -> Any:
+    ahead = coded.rows[uint64(min(at + _AHEAD, stop - 1))]
+    prefetch(int64(coded.codes.ctypes.data) + ahead * coded.codes.strides[0])
+    return uint64(coded.rows[uint64(at)])
+
+
+@inline
+def _weight(coded: Coded, row: Any) -> float:
+    return coded.weights[row] if len(coded.weights) else 1.0
+
+
+@inline
+def _target(coded: Coded, row: Any) -> float:
+    return coded.y[row] if len(coded.y) else float(coded.codes[row, uint64(len(coded.layout))])
+
+
+@kernel
+def count(coded: Coded, offsets: Array, ranges: Array, centre: float, channels: int, histogram: Array) -> None:
+    """Add the rows to a flattened histogram."""
+    codes, n_columns, width = coded.codes, uint64(len(offsets) - 1), uint64(channels)
+    weighted, regression, one = len(coded.weights) > 0, len(coded.y) > 0, uint64(1)
+    for index in range(len(ranges)):
+        for at in range(ranges[index, 0], ranges[index, 1]):
+            row = _row_at(coded, at, ranges[index, 1])
+            weight = _weight(coded, row)
+            if regression:
+                distance = coded.y[row] - centre
+                amount, square, channel = weight * distance, weight * distance * distance, uint64(0)
+            else:
+                amount, square, channel = weight, 0.0, uint64(codes[row, n_columns])
+            for column in range(n_columns):
+                place = (uint64(offsets[column]) + uint64(codes[row, column])) * width
+                histogram[place + channel] += amount
+                if regression:
+                    histogram[place + one] += square
+                    histogram[place + one + one] += weight
+                if weighted:
+                    histogram[place + width - one] += 1.0
+
+
+@kernel
+def gather(coded: Coded, offsets: Array, ranges: Array, columns: Array, wanted: Array, cells: Array) -> int:
+    """Write the cells of these columns that lie in wanted bins to `cells`, and count them."""
+    codes, n_cells = coded.codes, 0
+    for index in range(len(ranges)):
+        for at in range(ranges[index, 0], ranges[index, 1]):
+            row = _row_at(coded, at, ranges[index, 1])
+            for column in columns:
+                place = uint64(offsets[uint64(column)]) + uint64(codes[row, uint64(column)])
+                cells[BIN, uint64(n_cells)], cells[VALUE, uint64(n_cells)] = place, row
+                cells[TARGET, uint64(n_cells)] = column
+                n_cells += wanted[place]
+    for i in range(n_cells):
+        row = int(cells[VALUE, i])
+        cells[VALUE, i] = cell(coded.layout, int(cells[TARGET, i]), row)
+        cells[TARGET, i], cells[ROW_WEIGHT, i] = _target(coded, uint64(row)), _weight(coded, uint64(row))
+    return n_cells
+
+
+@kernel
+def sides_of_bins(bins: Bins, splits: Array, points: Array, branches: Array, sides: Array) -> None:
+    """The branch that each bin of the first split's column takes, or PASS for the bin that the cut runs through."""
+    split = splits[0]
+    scale, table = bins.scales[split.column], bins.tables[split.column]
+    low = table[notch(points[0], scale.centre, scale.base)]
+    high = table[notch(points[split.stop - 1], scale.centre, scale.base)]
+    for code in range(len(sides) - 1):
+        if split.by_level or split.stop == 1:
+            sides[code] = branch_of(split, points, branches, float(code))
+        else:
+            sides[code] = PASS if code == low == high else code > low
+    sides[-1] = branch_of(split, points, branches, math.nan)
+
+
+@kernel
+def partition(
+    coded: Coded, ranges: Array, column: int, cut: float, sides: Array, spare: Array, middles: Array, tallies: Any
+) -> None:
+    """Move each range's rows of the first branch to its front, in order, and tally both children."""
+    nodes, counts = tallies
+    codes, rows = coded.codes, coded.rows
+    for index in range(len(ranges)):
+        here, there, stop = ranges[index, 0], 0, ranges[index, 1]
+        for at in range(here, stop):
+            row = _row_at(coded, at, stop)
+            side = sides[codes[row, uint64(column)]]
+            if side == PASS:
+                side = cell(coded.layout, column, rows[uint64(at)]) > cut
+            rows[uint64(here)] = spare[uint64(there)] = row
+            here += 1 - side
+            there += side
+            tally(nodes, counts, side, _target(coded, row), _weight(coded, row))
+        middles[index] = here
+        for i in range(there):
+            rows[uint64(here + i)] = spare[uint64(i)]

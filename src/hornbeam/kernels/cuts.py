@@ -1,0 +1,111 @@
+"""The best cut along a column's order."""
+
+from typing import Any
+
+from numpy import uint64
+
+from hornbeam.kernels.criteria import cut_gain, screen, slot_scale
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.state import (
+    AMOUNTS,
+    LEFT,
+    LOW,
+    MISCLASSIFICATION,
+    PULL,
+    SCALE,
+    SIZE,
+    WEIGHT,
+    Search,
+)
+
+_ROUNDING = 1 + 1e-9  # keeps the running sums from ruling out a cut by their own error
+
+
+@inline
+def allowed(s: Search, whole: int, left_size: float, low: int, high: int, gap: float) -> bool:
+    least = s.now[0].min_leaf
+    if left_size < least or s.stats[whole, SIZE] - left_size < least:
+        return False
+    return gap == 0 or high >= len(s.values) or not s.values[high] - s.values[low] <= gap
+
+
+@inner
+def _consider(s: Search, whole: int, weight: float, size: float, amount: float, at: int, found: Any) -> bool:
+    """Score the cut before the entry at `at`, and keep it if it is the best so far."""
+    stats, now = s.stats, s.now[0]
+    low, high = s.arena[at - 1] >> 32, s.arena[at] >> 32
+    if not allowed(s, whole, size, low, high, s.columns[found.column].gap):
+        return False
+    stats[LEFT, WEIGHT] = weight
+    if now.width <= AMOUNTS + 2:
+        stats[LEFT, AMOUNTS] = weight - amount
+        stats[LEFT, now.width - 1] = amount
+    gain = cut_gain(s, LEFT, whole)
+    if gain <= found.gain + now.tie and found.gain >= 0:
+        return False
+    found.gain, found.low, found.high, found.left_weight, found.left_amount = gain, low, high, weight, amount
+    return True
+
+
+@inner
+def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
+    """Scan sorted entries, whose sum is `whole`, for a cut that gains more than `found.gain`.
+
+    Each step updates the spread, which bounds the gain, in constant time. Few cuts pass that screen to be scored.
+    """
+    arena, rows, stats, now = s.arena, s.rows, s.stats, s.now[0]
+    total = stats[whole, WEIGHT]
+    many = now.width > AMOUNTS + 2
+    scale, slope, offset = 1.0, stats[whole, now.width - 1] / total, 0.0
+    if many:
+        slope = 0.0
+        for slot in range(AMOUNTS, now.width):
+            share = stats[whole, slot] / total
+            stats[LEFT, slot] = 0.0
+            stats[SCALE, slot] = slot_scale(now.criterion, share)
+            stats[PULL, slot] = 2 * share * stats[SCALE, slot]
+            slope += share * share * stats[SCALE, slot]
+    elif now.criterion == MISCLASSIFICATION:
+        slope, offset = 0.5, (slope - 0.5) * total / 2
+    elif now.width == AMOUNTS + 2:
+        scale = slot_scale(now.criterion, slope) + slot_scale(now.criterion, 1 - slope)
+    curve, flat = screen(s, whole, found.gain + now.tie / 2 if found.gain >= 0 else found.gain, scale)
+
+    improved = False
+    weight = size = amount = squares = 0.0
+    limit = arena[start] | LOW
+    for at in range(start, stop):
+        entry = arena[uint64(at)]
+        if many:
+            spread = squares * _ROUNDING + weight * (slope * weight - amount)
+        else:
+            spread = (amount - slope * weight - offset) ** 2
+        if (spread > curve * weight * (total - weight) + flat) & (entry > limit):
+            if _consider(s, whole, weight, size, amount, at, found):
+                improved = True
+                curve, flat = screen(s, whole, found.gain + now.tie / 2, scale)
+        limit = entry | LOW
+        row = rows[uint64(entry & LOW)]
+        weight += row.weight
+        size += row.size
+        if many:
+            slot = uint64(AMOUNTS) + row.slot
+            before = stats[LEFT, slot]
+            stats[LEFT, slot] = before + row.weight
+            squares += stats[SCALE, slot] * row.weight * (2 * before + row.weight)
+            amount += stats[PULL, slot] * row.weight
+        else:
+            amount += row.amount
+    return improved
+
+
+@inner
+def count_cuts(s: Search, start: int, stop: int, whole: int, gap: float) -> int:
+    arena, rows = s.arena, s.rows
+    count, size = 0, 0.0
+    for at in range(start + 1, stop):
+        size += rows[uint64(arena[uint64(at - 1)] & LOW)].size
+        low, high = arena[uint64(at - 1)] >> 32, arena[uint64(at)] >> 32
+        if low != high:
+            count += allowed(s, whole, size, low, high, gap)
+    return count

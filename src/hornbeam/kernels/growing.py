@@ -1,0 +1,209 @@
+"""The grower: it splits the nodes on its stack, depth first, until none is left."""
+
+from typing import Any
+
+from numpy import uint64
+
+from hornbeam.kernels.dividing import divide, divide_in_two, room_for
+from hornbeam.kernels.jit import inner, kernel
+from hornbeam.kernels.nodes import (
+    LEAF_LIMIT,
+    LOW_GAIN,
+    SPLIT,
+    add_nodes,
+    add_split,
+    commit,
+    enter_podium,
+    risk,
+    settle,
+    tally,
+    verdict,
+)
+from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.kernels.reference import reference
+from hornbeam.kernels.routing import placed
+from hornbeam.kernels.search import best_split, mixed
+from hornbeam.kernels.segments import add_entries, begin, describe_row
+from hornbeam.kernels.state import FRACTIONAL, LOW, MAX_SURROGATES, SURROGATE, TIE, TOTAL, Growth, Search
+from hornbeam.kernels.surrogates import add_surrogates
+
+DONE, PAUSED, NEEDS_ROOM = range(3)
+
+
+@inner
+def load_node(s: Search, g: Growth, frame: Any) -> None:
+    """Set the search up for a frame's node and rows."""
+    node, arena = g.nodes[frame.node], s.arena
+    begin(s, node, g.counts, frame.node)
+    for i in range(frame.start, frame.start + node.rows):
+        row = uint64(arena[uint64(i)])
+        describe_row(s, s.rows[row], g.y[row], g.weights[uint64(i + node.rows)])
+    add_entries(s, TOTAL, frame.start, frame.start + node.rows)
+
+
+@inner
+def _place_rows(s: Search, g: Growth, node: Any, start: int) -> int:
+    """Tally the rows that the node's splits place and that have no side yet, and count the others."""
+    arena, sides, nodes, counts, weights, y = s.arena, g.sides, g.nodes, g.counts, g.weights, g.y
+    splits, points, branches, layout, table_rows = g.splits, g.points, g.branches, g.layout, g.table_rows
+    unplaced = 0
+    for i in range(start, start + node.rows):
+        row = uint64(arena[uint64(i)])
+        if node.n_splits == 1 or sides[row] == PASS:
+            side = sides[row] = placed(node, splits, points, branches, layout, table_rows[row])
+            if side == PASS:
+                unplaced += 1
+            else:
+                tally(nodes, counts, node.child + side, y[row], weights[uint64(i + node.rows)])
+    return unplaced
+
+
+@inner
+def set_fallback(rules: Any, g: Growth, node: Any) -> None:
+    """Give the children their shares of the weight placed so far, and the node its heavier branch."""
+    total, heaviest = 0.0, 0
+    for child in range(node.child, node.child + node.n_children):
+        total += g.nodes[child].weight
+        if g.nodes[child].weight > g.nodes[node.child + heaviest].weight * (1 + TIE):
+            heaviest = child - node.child
+    for child in range(node.child, node.child + node.n_children):
+        g.nodes[child].share = g.nodes[child].weight / total
+    node.fallback = SPREAD if rules.missing == FRACTIONAL else heaviest
+
+
+@inner
+def route_rows(s: Search, g: Growth, frame: Any) -> bool:
+    """Give each row its side and each child its statistics. True if some row is spread."""
+    node, rules = g.nodes[frame.node], s.rules[0]
+    unplaced = _place_rows(s, g, node, frame.start)
+    set_fallback(rules, g, node)
+    if rules.missing == SURROGATE:
+        add_surrogates(s, g, node, frame)
+        if unplaced and node.n_splits > 1:
+            unplaced = _place_rows(s, g, node, frame.start)
+    first, last = (0, node.n_children) if node.fallback == SPREAD else (node.fallback, node.fallback + 1)
+    for i in range(frame.start, frame.start + node.rows if unplaced else 0):
+        row = s.arena[i]
+        if g.sides[row] == PASS:
+            g.sides[row] = node.fallback
+            for child in range(node.child + first, node.child + last):
+                share = g.nodes[child].share if node.fallback == SPREAD else 1.0
+                if share > 0:
+                    tally(g.nodes, g.counts, child, g.y[row], g.weights[i + node.rows] * share)
+    for child in range(node.child, node.child + node.n_children):
+        settle(rules, g.nodes, g.counts, child, frame.depth + 1)
+    return unplaced > 0 and node.fallback == SPREAD
+
+
+@inner
+def push_children(s: Search, g: Growth, gain: float, spread: bool) -> bool:
+    """Put the children that are to be split in the top frame's place. False if the arena lacks the room."""
+    used, frames, nodes, arena = g.used[0], g.frames, g.nodes, s.arena
+    first = last = used.frames - 1
+    top = frames[first]
+    node, start, stop, depth, seed = nodes[top.node], top.start, top.stop, top.depth, top.seed
+    priority, cap, price = min(top.priority, gain), top.cap, s.rules[0].leaf_price
+    if price >= 0:
+        cap = min(cap, risk(g, top.node)) - price
+    in_two = node.n_children == 2 and not spread
+    n_segments, at, used.arena = 0, start + 2 * node.rows, stop + 2 + (stop - start) * in_two
+    while at < stop and not in_two:
+        at += 1 + (arena[at] & LOW)
+        n_segments += 1
+    for child in range(node.child, node.child + node.n_children):
+        if nodes[child].stop == SPLIT and price >= 0 and min(cap, risk(g, child)) <= price:
+            nodes[child].stop = LOW_GAIN
+        if nodes[child].stop == SPLIT and not in_two:
+            used.arena += room_for(nodes[child].rows, n_segments, stop - start)
+    if used.arena > len(arena):
+        return False
+
+    larger = int(in_two and nodes[node.child + 1].rows > nodes[node.child].rows)  # it stays in place, and waits
+    for place in range(node.n_children):
+        branch = place ^ larger
+        child = nodes[node.child + branch]
+        child.split = last if child.stop == SPLIT else -1
+        frame = frames[last if child.stop == SPLIT else len(frames) - 1 - (place & 1)]
+        frame.node, frame.depth, frame.priority, frame.cap = node.child + branch, depth + 1, priority, cap
+        frame.seed = mixed(seed, branch + 1)
+        last += child.stop == SPLIT
+    if last > first and in_two:
+        staying, moving = nodes[node.child + larger].split, nodes[node.child + 1 - larger].split
+        divide_in_two(arena, g, start, stop, frames[staying], frames[moving if moving >= 0 else -2], 1 - larger)
+    elif last > first:
+        divide(arena, g, node, start, stop, n_segments, first, last)
+    used.frames = last
+    enter_podium(g.podium, priority)
+    return True
+
+
+@inner
+def apply_split(s: Search, g: Growth, found: Any) -> bool:
+    """Split the top frame's node. False, with nothing changed, if the arena lacks the room."""
+    used = g.used[0]
+    frame = g.frames[used.frames - 1]
+    node, gain = g.nodes[frame.node], found.gain
+    node.split, node.n_splits, node.gain = used.splits, 0, gain / node.weight
+    node.n_children = add_split(s, g, node, found)
+    node.child = add_nodes(g, node.n_children)
+    if not push_children(s, g, gain, route_rows(s, g, frame)):
+        used.nodes = node.child
+        return False
+    commit(g, node)
+    return True
+
+
+@inner
+def has_room(s: Search, g: Growth) -> bool:
+    used, widest = g.used[0], len(s.ranks) + 2
+    return (
+        used.nodes + widest <= len(g.nodes)
+        and used.frames + widest + 2 <= len(g.frames)
+        and used.splits + 1 + MAX_SURROGATES <= len(g.splits)
+        and used.points + (1 + MAX_SURROGATES) * widest <= len(g.points)
+    )
+
+
+@inner
+def plant(s: Search, g: Growth, frame: Any, n_rows: int) -> None:
+    """Give a frame's block a new node, with its statistics."""
+    frame.node = add_nodes(g, 1)
+    for i in range(frame.start, frame.start + n_rows):
+        tally(g.nodes, g.counts, frame.node, g.y[s.arena[i]], g.weights[i + n_rows])
+    settle(s.rules[0], g.nodes, g.counts, frame.node, frame.depth)
+
+
+@inner
+def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) -> int:
+    """Split nodes until `bottom` frames are left. Pause after `effort` words, or at a block that is worth sharing."""
+    used = g.used[0]
+    while used.frames > bottom:
+        frame = g.frames[used.frames - 1]
+        node = g.nodes[frame.node]
+        if effort < 0 or (used.frames > 1 and frame.stop - frame.start >= handover):
+            return PAUSED
+        if not has_room(s, g):
+            return NEEDS_ROOM
+        effort -= frame.stop - frame.start
+        if node.stop == SPLIT and len(g.podium):
+            if min(frame.priority, node.impurity * node.weight) < g.podium[0] * (1 - 1e-9):
+                node.stop = LEAF_LIMIT
+        if node.stop == SPLIT:
+            load_node(s, g, frame)
+            best = best_split(s, frame.start + 2 * node.rows, frame.stop, frame.seed)
+            node.stop = verdict(s, best)
+            if node.stop == SPLIT:
+                if not apply_split(s, g, s.found[best]):
+                    return NEEDS_ROOM
+                continue
+        used.frames -= 1
+    return DONE
+
+
+@kernel
+def grow(search: Search, growth: Growth, n_rows: int, effort: int, handover: int) -> int:
+    """Grow from the frame on the stack, whose block has `n_rows` rows, or go on after a pause."""
+    s, g = reference(search), reference(growth)
+    if g.used[0].nodes == 0:
+        plant(s, g, g.frames[0], n_rows)
+    return grow_stack(s, g, 0, effort, handover)

@@ -1,0 +1,132 @@
+"""Splits on a column's levels: the best subset, or a branch for each."""
+
+from typing import Any
+
+from hornbeam.kernels.criteria import clear, combine, cut_gain, information, part_gain
+from hornbeam.kernels.cuts import allowed
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.segments import add_entries, run_end
+from hornbeam.kernels.sorting import argsort
+from hornbeam.kernels.state import AMOUNTS, BLANK, BUCKETS, LEFT, SIZE, TOTAL, WEIGHT, Search
+
+MAX_ORDERINGS = 8  # with many levels and classes, order the levels by the share of each of the heaviest classes
+
+
+@inner
+def fill_buckets(s: Search, start: int, stop: int) -> int:
+    """Sum the entries of each value into a bucket, and count the buckets."""
+    count = 0
+    while start < stop:
+        end = run_end(s.arena, start, stop)
+        clear(s, BUCKETS + count)
+        add_entries(s, BUCKETS + count, start, end)
+        s.ranks[count] = s.arena[start] >> 32
+        count += 1
+        start = end
+    return count
+
+
+@inner
+def choose_sides(s: Search, count: int, column: int) -> None:
+    """Keep the buckets' sides as the best split so far."""
+    for bucket in range(count):
+        s.chosen[bucket, 0], s.chosen[bucket, 1] = s.ranks[bucket], s.sides[bucket]
+    s.now[0].n_chosen, s.now[0].chosen_column = count, column
+
+
+@inner
+def _improves(s: Search, whole: int, found: Any) -> bool:
+    """Score the subset in LEFT, and keep its gain if it is the best so far."""
+    if not allowed(s, whole, s.stats[LEFT, SIZE], 0, 0, 0.0):
+        return False
+    gain = cut_gain(s, LEFT, whole)
+    if gain <= found.gain + s.now[0].tie and found.gain >= 0:
+        return False
+    found.gain, found.left_weight = gain, s.stats[LEFT, WEIGHT]
+    return True
+
+
+@inline
+def _every_subset(s: Search, count: int, whole: int, found: Any) -> bool:
+    """In Gray code order, so that each step moves one level. The last level stays put."""
+    clear(s, LEFT)
+    best = 0
+    for step in range(1, 1 << (count - 1)):
+        subset, moved = step ^ step >> 1, 0
+        while not step >> moved & 1:
+            moved += 1
+        combine(s, LEFT, LEFT, 1.0 if subset >> moved & 1 else -1.0, BUCKETS + moved)
+        if _improves(s, whole, found):
+            best = subset
+    for bucket in range(count):
+        s.sides[bucket] = (best >> bucket ^ best) & 1
+    return best > 0
+
+
+@inline
+def _ordered_subset(s: Search, count: int, whole: int, slot: int, found: Any) -> bool:
+    """The best of the subsets that cut the levels in two along one slot's mean."""
+    order = s.order
+    for bucket in range(count):
+        order[bucket] = bucket
+        s.keys[bucket] = s.stats[BUCKETS + bucket, slot] / s.stats[BUCKETS + bucket, WEIGHT]
+    argsort(s.keys, order, s.spare, count)
+    clear(s, LEFT)
+    best = 0
+    for place in range(1, count):
+        combine(s, LEFT, LEFT, 1.0, BUCKETS + order[place - 1])
+        if _improves(s, whole, found):
+            best = place
+    if best:
+        for place in range(count):
+            s.sides[order[place]] = place >= best
+        first = s.sides[0]
+        for bucket in range(count):
+            s.sides[bucket] ^= first
+    return best > 0
+
+
+@inner
+def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
+    """Look for a subset of the buckets that gains more than `found.gain`. The first level takes the first branch."""
+    stats, width, rules = s.stats, s.now[0].width, s.rules[0]
+    improved = False
+    if rules.n_classes > 2 and count <= rules.exhaustive_levels:
+        improved = _every_subset(s, count, whole, found)
+    else:
+        for slot in range(AMOUNTS, width if width > AMOUNTS + 2 else AMOUNTS + 1):
+            heavier = 0
+            for other in range(AMOUNTS, width):
+                heavier += stats[whole, other] > stats[whole, slot] - (other < slot) * s.now[0].tie
+            if heavier < MAX_ORDERINGS:
+                improved |= _ordered_subset(s, count, whole, slot, found)
+    if improved:
+        choose_sides(s, count, found.column)
+    return improved
+
+
+@inner
+def branch_per_level(s: Search, count: int, whole: int, found: Any) -> bool:
+    """Score the split with a branch for each bucket. Blanks, if they are a bucket, join the level that suits best."""
+    stats, now = s.stats, s.now[0]
+    n_branches = count - (count > 2 and s.ranks[count - 1] == BLANK)
+    if n_branches < count:
+        host, best = 0, -now.impurity - 1
+        for bucket in range(n_branches):
+            combine(s, LEFT, BUCKETS + bucket, 1.0, BUCKETS + n_branches)
+            change = part_gain(s, LEFT, whole) - part_gain(s, BUCKETS + bucket, whole)
+            if change > best + now.tie:
+                host, best = bucket, change
+        combine(s, BUCKETS + host, BUCKETS + host, 1.0, BUCKETS + n_branches)
+        s.sides[n_branches] = host
+    gain, bits, large = 0.0, 0.0, 0
+    for bucket in range(n_branches):
+        s.sides[bucket] = bucket
+        gain += part_gain(s, BUCKETS + bucket, whole)
+        bits += information(stats[BUCKETS + bucket, WEIGHT], stats[TOTAL, WEIGHT])
+        large += stats[BUCKETS + bucket, SIZE] >= now.min_leaf
+    if large < (2 if s.rules[0].quinlan else max(n_branches, 2)) or (gain <= found.gain + now.tie and found.gain >= 0):
+        return False
+    found.gain, found.information = max(gain, 0.0), bits
+    choose_sides(s, count, found.column)
+    return True

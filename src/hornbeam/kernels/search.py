@@ -1,0 +1,190 @@
+"""A node's best split: each column's best candidate, and then the choice among the columns."""
+
+import math
+from typing import Any
+
+from numpy import uint64
+
+from hornbeam.kernels.criteria import clear, combine, information, part_gain
+from hornbeam.kernels.cuts import best_cut, count_cuts
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.levels import best_subset, branch_per_level, choose_sides, fill_buckets
+from hornbeam.kernels.records import PASS
+from hornbeam.kernels.segments import add_entries, entries_of, run_end, splice
+from hornbeam.kernels.state import (
+    BLANK,
+    BLANKS,
+    ENTROPY,
+    FIRST,
+    IMPUTE,
+    KNOWN,
+    LEARN,
+    LEFT,
+    LOW,
+    NO_GAIN,
+    OWN_BRANCH,
+    SIZE,
+    TOTAL,
+    WEIGHT,
+    Search,
+)
+
+
+@inline
+def mixed(seed: Any, salt: int) -> Any:
+    """A well-stirred 64-bit number. Draws follow from a node's path, so no order of work can change them."""
+    state = (seed + uint64(salt) + uint64(1)) * uint64(0x9E3779B97F4A7C15)
+    state = (state ^ state >> uint64(31)) * uint64(0xBF58476D1CE4E5B9)
+    return state ^ state >> uint64(29)
+
+
+@inner
+def typical_rank(s: Search, start: int, stop: int, by_level: bool) -> int:
+    """The rank of the entries' commonest level, or of their median."""
+    clear(s, LEFT)
+    add_entries(s, LEFT, start, stop)
+    half = s.stats[LEFT, WEIGHT] / 2
+    best, most, passed = 0, 0.0, 0.0
+    while start < stop and (by_level or passed < half):
+        end = run_end(s.arena, start, stop)
+        clear(s, LEFT)
+        add_entries(s, LEFT, start, end)
+        passed += s.stats[LEFT, WEIGHT]
+        if s.stats[LEFT, WEIGHT] > most or not by_level:
+            best, most = s.arena[start] >> 32, s.stats[LEFT, WEIGHT]
+        start = end
+    return best
+
+
+@inner
+def _search_levels(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
+    count = fill_buckets(s, start, stop)
+    if s.rules[0].multiway:
+        found.candidates = 1.0
+        return branch_per_level(s, count, whole, found)
+    found.candidates = 2.0 ** (min(count, 1000) - 1) - 1
+    return count > 1 and best_subset(s, count, whole, found)
+
+
+@inner
+def _search_order(s: Search, start: int, blanks: int, stop: int, whole: int, found: Any) -> bool:
+    rules, now = s.rules[0], s.now[0]
+    if rules.quinlan:
+        tenth = 0.1 * s.stats[whole, WEIGHT] / max(rules.n_classes, 1)
+        now.min_leaf = max(rules.min_leaf, min(tenth, 25.0) - rules.tolerance)
+    improved = best_cut(s, start, stop, whole, found)
+    if blanks < stop:
+        found.blank = 1
+        scratch = len(s.rows)
+        if best_cut(s, scratch, splice(s, start, blanks, blanks, stop, FIRST, scratch), whole, found):
+            improved, found.blank = True, 0
+    if rules.count_candidates:
+        found.candidates = count_cuts(s, start, stop, whole, s.columns[found.column].gap) * (1 + (blanks < stop))
+    if rules.quinlan:
+        now.min_leaf = rules.min_leaf
+        if improved and now.criterion == ENTROPY:
+            found.gain -= math.log2(found.candidates)
+            improved = found.gain > now.tie
+    return improved
+
+
+@inner
+def _search_column(s: Search, at: int, floor: float, found: Any) -> bool:
+    """Look for a split of one segment that gains more than `floor`."""
+    now, rules, stats = s.now[0], s.rules[0], s.stats
+    found.at, found.column, found.gain, found.blank, found.candidates = at, s.arena[at] >> 32, floor, PASS, 0.0
+    by_level = s.columns[found.column].n_levels > 0
+    start, blanks, stop = entries_of(s, at)
+    if start == blanks:
+        return False
+    whole, apart, improved = TOTAL, 0.0, False
+    if blanks < stop and now.missing == IMPUTE:
+        scratch = len(s.rows)
+        stop = splice(s, start, blanks, blanks, stop, typical_rank(s, start, blanks, by_level), scratch)
+        start, blanks = scratch, stop
+    elif blanks < stop and now.missing != LEARN:
+        clear(s, BLANKS)
+        add_entries(s, BLANKS, blanks, stop)
+        combine(s, KNOWN, TOTAL, -1.0, BLANKS)
+        whole, stop = KNOWN, blanks
+        if now.missing == OWN_BRANCH:
+            if min(stats[BLANKS, SIZE], stats[KNOWN, SIZE]) < now.min_leaf:
+                return False
+            apart = max(part_gain(s, KNOWN, TOTAL) + part_gain(s, BLANKS, TOTAL), 0.0)
+            found.gain = floor - apart - now.tie if floor > apart + now.tie else NO_GAIN
+
+    if by_level:
+        improved = _search_levels(s, start, stop, whole, found)
+    else:
+        improved = _search_order(s, start, blanks, stop, whole, found)
+    if rules.by_ratio and improved and not (by_level and rules.multiway):
+        total, left = stats[TOTAL, WEIGHT], found.left_weight
+        found.information = information(left, total) + information(stats[whole, WEIGHT] - left, total)
+
+    if whole == KNOWN and now.missing == OWN_BRANCH:
+        found.gain = found.gain + apart if improved else apart
+        if found.gain <= floor + now.tie and floor >= 0:
+            return False
+        if not improved:  # the blanks alone are split off
+            found.high, found.information = BLANK, information(stats[KNOWN, WEIGHT], stats[TOTAL, WEIGHT])
+            count = fill_buckets(s, start, stop) if by_level else 0
+            for bucket in range(count):
+                s.sides[bucket] = 0
+            choose_sides(s, count, found.column)
+        improved, found.blank = True, BLANK
+    if whole == KNOWN and rules.by_ratio:
+        found.information += information(stats[BLANKS, WEIGHT], stats[TOTAL, WEIGHT])
+    return improved
+
+
+@inner
+def _best_ratio(s: Search, count: int) -> int:
+    """Among the columns with at least the average gain, the one with the highest gain ratio."""
+    now, rules, found = s.now[0], s.rules[0], s.found
+    total, voters = 0.0, 0
+    for i in range(count):
+        if not s.columns[found[i].column].crowded:
+            total += found[i].gain
+            voters += 1
+    if voters == 0:
+        return -1
+    least = total / voters - (1e-3 * s.stats[TOTAL, WEIGHT] if rules.quinlan else now.tie)
+    best, highest = -1, NO_GAIN
+    for i in range(count):
+        ratio = found[i].gain / found[i].information
+        if found[i].gain >= least and ratio > highest + max(rules.tolerance, 1e-11):
+            best, highest = i, ratio
+    return best
+
+
+@inner
+def best_split(s: Search, first: int, stop: int, seed: Any) -> int:
+    """Search a block's segments, and return the winner's index in `s.found`, or -1."""
+    arena, rules, now, found = s.arena, s.rules[0], s.now[0], s.found
+    remaining = wanted = rules.max_features
+    if wanted < len(s.columns):
+        remaining, at = 0, first
+        while at < stop:
+            at += 1 + (arena[at] & LOW)
+            remaining += 1
+    count, floor, tried, at = 0, NO_GAIN, 0.0, first
+    while at < stop and (floor < now.impurity - now.tie or rules.count_candidates):
+        seed = mixed(seed, 0)
+        if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:
+            if _search_column(s, at, floor, found[count]):
+                floor = NO_GAIN if rules.by_ratio else found[count].gain
+                tried += found[count].candidates
+                count += 1
+                wanted -= 1
+            else:
+                tried += found[count].candidates
+                wanted -= count > 0  # a column that offers nothing is drawn again
+        remaining -= 1
+        at += 1 + (arena[at] & LOW)
+    best = _best_ratio(s, count) if rules.by_ratio else count - 1
+    if best >= 0:
+        column = found[best].column
+        if s.columns[column].n_levels and now.chosen_column != column:
+            _search_column(s, found[best].at, NO_GAIN, found[best])
+        found[best].candidates = tried
+    return best

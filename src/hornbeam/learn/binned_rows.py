@@ -1,0 +1,88 @@
+"""Rows coded into bins, and the passes over them that splitting a large node takes."""
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.kernels import binning, counting
+from hornbeam.kernels.binning import MAX_BINS, NOTCHES, Bins
+from hornbeam.kernels.counting import Coded
+from hornbeam.kernels.records import NODE, Array
+from hornbeam.threads import spans, thread_map
+
+SAMPLE_ROWS = 4096
+RANGE_ROWS = 1 << 16
+
+Tallies = tuple[Array, Array]  # NODE records and class counts, by part and then by child
+
+
+def bins_of(samples: Array, n_levels: Array) -> Bins:
+    """Bins from a sample of each column, one to a row. A column with levels gets a bin for each."""
+    scales = np.zeros(len(samples), binning.SCALE)
+    tables = np.empty((len(samples), NOTCHES), np.uint8)
+    widths, singles = np.empty(len(samples), np.int64), np.empty((len(samples), MAX_BINS))
+    binning.choose_bins(np.sort(samples, axis=1), scales, tables, widths, singles)
+    scales["by_level"] = n_levels > 0
+    values = [
+        part
+        for count, row, width in zip(n_levels.tolist(), singles, widths.tolist(), strict=True)
+        for part in (np.arange(count) if count else row[:width], [np.nan])
+    ]
+    offsets = np.append(0, np.cumsum(np.where(n_levels > 0, n_levels, widths) + 1))
+    bins = Bins(scales, tables, offsets, np.concatenate(values))
+    scales["watched"] = np.logical_or.reduceat(~np.isnan(bins.values), offsets[:-1]) & (n_levels == 0)
+    return bins
+
+
+def sampled(table: Table) -> Array:
+    """A sample for `bins_of`."""
+    rows = np.sort(np.random.default_rng(0).integers(table.n_rows, size=min(SAMPLE_ROWS, table.n_rows)))
+    sample = table.features.take(rows)
+    return np.array([sample.column(index) for index in range(len(table.schema.columns))], float)
+
+
+def n_channels(n_classes: int, weighted: bool) -> int:
+    return (n_classes or 3) + weighted
+
+
+class BinnedRows:
+    """A table's codes. A node's rows are given as ranges of `coded.rows`, one inside each of `self.ranges`."""
+
+    def __init__(self, table: Table, bins: Bins, threads: int) -> None:
+        self.bins, self.n_classes, self.table = bins, table.schema.n_classes, table
+        self.channels = n_channels(self.n_classes, table.weights is not None)
+        self.ranges = np.array([(span.start, span.stop) for span in spans(table.n_rows, RANGE_ROWS)], np.int64)
+        n_columns, widest = len(bins.scales), max(int(np.diff(bins.offsets).max()), self.n_classes)
+        codes = np.empty((table.n_rows, n_columns + 1), np.min_scalar_type(widest - 1))
+        layout, rows = table.features.layout, np.empty(table.n_rows, np.int32)
+
+        def encode(span: slice) -> Array:
+            mixed = np.zeros(len(bins.values), bool)
+            binning.encode(layout, bins, span.start, span.stop, codes, mixed)
+            codes[span, n_columns] = table.target[span] if self.n_classes else 0
+            rows[span] = np.arange(span.start, span.stop, dtype=np.int32)
+            return mixed
+
+        batch = min(RANGE_ROWS, -(-table.n_rows // threads))
+        self.mixed = np.logical_or.reduce(thread_map(encode, spans(table.n_rows, batch), threads))  # by bin
+        y, weights = None if self.n_classes else table.target, table.weights
+        y, weights = (np.empty(0) if array is None else np.require(array, float, "CW") for array in (y, weights))
+        self.coded = Coded(layout, codes, y, weights, rows)
+
+    def count(self, ranges: Array, centre: float) -> Array:
+        histogram = np.zeros((len(self.bins.values), self.channels))
+        counting.count(self.coded, self.bins.offsets, ranges, centre, self.channels, histogram.reshape(-1))
+        return histogram
+
+    def gather(self, ranges: Array, columns: Array, wanted: Array, most: int) -> Array:
+        cells = np.empty((4, most + 1))
+        return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells)]
+
+    def partition(self, ranges: Array, column: int, cut: float, sides: Array) -> tuple[Array, Tallies]:
+        """Where each range's second branch now begins, and the two children's tallies."""
+        middles, spare = np.empty(len(ranges), np.int64), np.empty(RANGE_ROWS + 1, np.int32)
+        nodes, counts = np.zeros(2, NODE), np.zeros((2, self.n_classes))
+        counting.partition(self.coded, ranges, column, cut, sides, spare, middles, (nodes, counts))
+        return middles, (nodes, counts)
+
+    def rows(self, ranges: Array) -> Array:
+        return np.concatenate([self.coded.rows[start:stop] for start, stop in ranges.tolist()])

@@ -1,0 +1,127 @@
+"""From the grower's pieces to a tree in the table's own terms."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import NODE, SPLIT, Array
+from hornbeam.kernels.state import Growth
+from hornbeam.learn.cuts import cuts_between, shortest_cuts
+from hornbeam.learn.problem import Problem
+from hornbeam.tree.tree import Tree
+
+
+@dataclass(eq=False)
+class Piece:
+    """Part of a tree, whose first node takes the place of a leaf of the piece above."""
+
+    above: "Piece | None" = None
+    leaf: int = 0
+    arrays: tuple[Array, ...] = ()  # nodes, counts, splits, points, branches
+
+    @staticmethod
+    def of(tree: Tree, above: "Piece | None" = None, leaf: int = 0) -> "Piece":
+        return Piece(above, leaf, (tree.nodes, tree.counts, tree.splits, tree.points, tree.branches))
+
+    def keep(self, growth: Growth) -> None:
+        nodes, splits, points = growth.used[0].item()[:3]
+        lengths = nodes, nodes, splits, points, points
+        self.arrays = tuple(
+            array[:length].copy()
+            for array, length in zip(
+                (growth.nodes, growth.counts, growth.splits, growth.points, growth.branches), lengths, strict=True
+            )
+        )
+
+
+def joined(pieces: list[Piece], problem: Problem) -> Tree:
+    """The pieces as one tree. The first is the top, and each comes after the one above."""
+    if len(pieces) == 1:
+        return Tree(problem.table.schema, *pieces[0].arrays, policy=problem.policy).arranged()  # type: ignore[misc]
+    nodes, counts, splits, points, branches = zip(*(piece.arrays for piece in pieces), strict=True)
+    lengths = np.array([[len(array) for array in arrays] for arrays in (nodes, splits, points)])
+    node_starts, split_starts, point_starts = np.cumsum(lengths, axis=1) - lengths
+    all_nodes, all_splits = (
+        np.concatenate([array.view(np.uint8) for array in arrays]).view(dtype)  # bytes join much faster than records
+        for arrays, dtype in ((nodes, NODE), (splits, SPLIT))
+    )
+    all_nodes["child"] += np.repeat(node_starts, lengths[0])
+    all_nodes["split"] += np.repeat(split_starts, lengths[0])
+    for end in ("start", "stop"):
+        all_splits[end] += np.repeat(point_starts, lengths[1])
+    starts = dict(zip(pieces, node_starts.tolist(), strict=True))
+    leaves = [starts[piece.above] + piece.leaf for piece in pieces[1:] if piece.above]
+    for name in ("child", "n_children", "split", "n_splits", "fallback", "stop", "gain"):
+        all_nodes[name][leaves] = all_nodes[name][node_starts[1:]]
+    arrays = all_nodes, np.concatenate(counts), all_splits, np.concatenate(points), np.concatenate(branches)
+    return Tree(problem.table.schema, *arrays, policy=problem.policy).arranged()
+
+
+def _observed_cuts(table: Table, column: int, lows: Array, highs: Array) -> Array:
+    """The largest value in the whole table that is not above each midpoint."""
+    values = np.unique(table.features.column(column)).astype(float)
+    middles = shortest_cuts(lows, highs, 0.0)
+    cuts = values[np.searchsorted(values, middles, "right") - 1]
+    return np.where(np.isfinite(cuts), cuts, middles)
+
+
+def _thresholds(tree: Tree, problem: Problem) -> Array:
+    """The tree's points, with a threshold and inf in the place of the two values on the sides of each cut."""
+    splits, points, manner = tree.splits, tree.points.copy(), problem.plan.manner
+    is_cut = (splits["stop"] - splits["start"] == 2) & (splits["by_level"] == 0)
+    at, columns = splits["start"][is_cut], splits["column"][is_cut]
+    lows, highs = points[at], points[at + 1]
+    if manner.thresholds == "midpoint":  # a value on the midpoint goes to the higher side
+        cuts = np.maximum(np.nextafter(shortest_cuts(lows, highs, 0.0), -np.inf), lows)
+    else:
+        cuts = shortest_cuts(lows, highs)
+    for column in set(columns.tolist()):
+        kind = tree.schema.columns[column].kind
+        if kind == "number" and manner.thresholds != "observed" and column not in problem.edges:
+            continue
+        own = columns == column
+        if column in problem.edges:
+            cuts[own] = problem.edges[column][cuts_between(lows[own], highs[own], "ordered").astype(int)]
+        elif manner.thresholds == "observed" and kind != "ordered":
+            cuts[own] = _observed_cuts(problem.table, column, lows[own], highs[own])
+        else:
+            cuts[own] = cuts_between(lows[own], highs[own], kind)
+    points[at], points[at + 1] = cuts, np.inf
+    return points
+
+
+def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
+    """A split by an interval's number becomes a split of the numbers, and a cut of ordered levels lists them."""
+    ordered = [index for index, column in enumerate(tree.schema.columns) if column.kind == "ordered"]
+    if not ordered and not problem.edges:
+        return tree
+    splits, points, branches, end = tree.splits.copy(), [tree.points], [tree.branches], len(tree.points)
+    by_interval = np.isin(splits["column"], list(problem.edges)) & (splits["by_level"] == 1)
+    for index in np.flatnonzero(by_interval | np.isin(splits["column"], ordered)):
+        split = splits[index]
+        old = slice(split["start"], split["stop"])
+        if split["by_level"]:  # an interval without rows joins the next one
+            new = np.append(problem.edges[split["column"]][tree.points[old][:-1].astype(int)], np.inf)
+            branches.append(tree.branches[old])
+        else:
+            new = np.arange(len(tree.schema.columns[split["column"]].levels), dtype=float)
+            branches.append(tree.branches[old][np.searchsorted(tree.points[old], new)])
+        points.append(new)
+        split["other"] = 0 if not split["by_level"] and old.stop - old.start == 1 else -1
+        split["by_level"], split["start"], split["stop"] = not split["by_level"], end, end + len(new)
+        end += len(new)
+    return replace(tree, splits=splits, points=np.concatenate(points), branches=np.concatenate(branches)).arranged()
+
+
+def finished(tree: Tree, problem: Problem) -> Tree:
+    """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
+    nodes, counts, splits = tree.nodes, tree.counts, tree.splits.copy()
+    splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0
+    if problem.factors is not None:
+        nodes, counts = nodes.copy(), counts / problem.factors
+        weights = counts.sum(axis=1)
+        nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
+        nodes["weight"] = weights
+    tree = replace(tree, nodes=nodes, counts=counts, splits=splits, points=_thresholds(tree, problem))
+    return _in_columns_terms(tree, problem)

@@ -1,0 +1,62 @@
+"""Dividing a table's rows for validation."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.errors import OptionError
+from hornbeam.kernels.records import Array
+
+Fold = tuple[Array, Array]  # the rows to train on, and those held out
+
+
+def fold_numbers(table: Table, n_folds: int, rng: np.random.Generator) -> Array:
+    """A fold for each row: shuffled, with each class or range of the target spread evenly, and each group whole."""
+    if table.groups is None:
+        units, strata = None, table.target
+    else:
+        units = np.unique(table.groups, return_inverse=True)[1]
+        strata = np.bincount(units, table.target) / np.bincount(units)
+        if len(strata) < 2:
+            raise OptionError("groups puts every row in one group, which leaves none to validate on.")
+    shuffled = rng.permutation(len(strata))
+    keys = strata[shuffled]
+    if table.groups is None and 0 < table.schema.n_classes < 1 << 15:
+        keys = keys.astype(np.int16)  # which NumPy sorts in linear time
+    order = shuffled[np.argsort(keys, kind="stable")]
+    n_folds = min(n_folds, len(strata))
+    deals = rng.permuted(np.tile(np.arange(n_folds), (-(-len(strata) // n_folds), 1)), axis=1)
+    numbers = np.empty(len(strata), np.int64)
+    numbers[order] = deals.ravel()[: len(strata)]
+    return numbers if units is None else numbers[units]
+
+
+def folds_from(numbers: Array) -> list[Fold]:
+    return [(np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)) for fold in np.unique(numbers)]
+
+
+def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
+    """`cv` is a number of folds, a fold for each row, (train, test) pairs, or a scikit-learn splitter."""
+    if isinstance(cv, Integral):
+        if int(cv) < 2 or table.n_rows < 2:
+            raise OptionError(f"cv must be at least 2, on at least 2 rows; it is {cv!r}, on {table.n_rows}.")
+        return folds_from(fold_numbers(table, int(cv), np.random.default_rng(seed)))
+    try:
+        if hasattr(cv, "get_n_splits"):
+            cv = cv.split(np.zeros((table.n_rows, 1)), table.target, table.groups)
+        listed = list(cv)
+        if len(listed) == table.n_rows and np.ndim(listed[0][0] if isinstance(listed[0], tuple) else listed[0]) == 0:
+            folds = folds_from(np.array(listed))
+        else:
+            everyone = np.arange(table.n_rows)
+            folds = [(everyone[np.asarray(train)], everyone[np.asarray(test)]) for train, test in listed]
+    except (TypeError, ValueError, IndexError) as error:
+        wanted = (
+            f"a number of folds, a fold for each of the {table.n_rows:,} rows in use, a splitter or (train, test) pairs"
+        )
+        raise OptionError(f"cv must be {wanted} ({error}).") from None
+    if not folds or not all(len(train) and len(test) for train, test in folds):
+        raise OptionError("cv must give every fold some rows to train on, and some to hold out.")
+    return folds

@@ -1,0 +1,190 @@
+"""Growing a whole tree in memory: large nodes from histograms, and the rest from sorted rows."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+from operator import iadd
+from typing import TypeVar
+
+import numpy as np
+
+from hornbeam.data.table import Dense
+from hornbeam.kernels.binning import MAX_BINS
+from hornbeam.kernels.records import Array, Stop
+from hornbeam.learn.binned_rows import BinnedRows, bins_of, n_channels, sampled
+from hornbeam.learn.finishing import Piece, joined
+from hornbeam.learn.large_nodes import LargeNode, can_use_histograms
+from hornbeam.learn.problem import Problem
+from hornbeam.learn.sorted_rows import Job, SortedRows, root_frame
+from hornbeam.notices import progress
+from hornbeam.threads import drain, spans, thread_map
+from hornbeam.tree.tree import Tree
+
+Result = TypeVar("Result")
+
+# Rough costs in nanoseconds. They choose between two paths to the same tree.
+_SORTED_LEVEL, _SORTING = 3.0, 14.0  # per cell
+_NODE, _CHANNEL = 150_000.0, 4.0  # per large node, and per number in its histogram
+_BINNING_PAYS = 8  # times a large node's cost
+_SHARED_WORDS = 1 << 14  # the smallest block that is worth a thread
+_PARTS, _PART_ROWS = 8, 1 << 15
+
+
+def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
+    """Whether a node is split sooner from a histogram than from sorted rows."""
+    levels_left = min(int(problem.rules["max_depth"][0]) - depth, 16)
+    saving = n_rows * len(problem.columns) * (_SORTED_LEVEL + _SORTING / max(levels_left, 1))
+    n_bins = (MAX_BINS + 1) * len(problem.columns) + problem.most_levels
+    return saving > margin * (_NODE + _CHANNEL * n_bins * n_channels(problem.table.schema.n_classes, False))
+
+
+def new_podium(problem: Problem) -> Array:
+    """A split with more than two branches may not fit under the leaf limit, so it cannot set a floor."""
+    limit = problem.plan.max_leaf_nodes or 0
+    in_two = problem.plan.splits == "binary" and problem.plan.missing != "branch"
+    return np.full(limit - 1 if in_two and 1 < limit < problem.table.n_rows else 0, -np.inf)
+
+
+def run_jobs(job: Job, threads: int) -> list[Piece]:
+    """Finish a job, and return its pieces."""
+    pieces = [job.piece]
+    words = int(job.growth.frames["stop"][0] - job.growth.frames["start"][0])
+    shared = threads > 1 and words > 2 * _SHARED_WORDS and not len(job.growth.podium)
+    handover = max(_SHARED_WORDS // 2, words // (8 * threads)) if shared else words + 1
+
+    def step(job: Job) -> list[Job]:
+        jobs = list(job.step(handover))
+        pieces.extend(new.piece for new in jobs[1:])
+        return jobs
+
+    drain(step, [job], threads if shared else 1)
+    return pieces
+
+
+@dataclass
+class _Task:
+    node: LargeNode
+    ranges: Array
+
+
+class _Grower:
+    def __init__(self, problem: Problem, depth: int, podium: Array) -> None:
+        self.problem, self.podium = problem, podium
+        self.rows = BinnedRows(
+            problem.table, bins_of(sampled(problem.table), problem.columns["n_levels"]), problem.threads
+        )
+        self.rows.bins.values[self.rows.mixed] = np.nan
+        self.root = _Task(LargeNode(problem, self.rows.bins, Piece(), depth), self.rows.ranges)
+        self.pieces: list[Piece] = []
+        self.rows_left = problem.table.n_rows
+
+    def _in_parts(self, task: _Task, work: Callable[[Array], Result]) -> list[Result]:
+        """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
+        if not self._is_huge(task):
+            return [work(task.ranges)]
+        n_parts = min(_PARTS, int(task.node.node["rows"] or self.problem.table.n_rows) // _PART_ROWS)
+        parts = [task.ranges[span] for span in spans(len(task.ranges), -(-len(task.ranges) // n_parts))]
+        return thread_map(work, parts, self.problem.threads)
+
+    def _is_huge(self, task: _Task) -> bool:
+        n_rows = self.problem.table.n_rows if task is self.root else task.node.node["rows"]
+        return n_rows >= max(2 * _PART_ROWS, self.problem.table.n_rows // _PARTS)
+
+    def _count(self, task: _Task, centre: float) -> Array:
+        return reduce(iadd, self._in_parts(task, lambda ranges: self.rows.count(ranges, centre)))
+
+    def _split(self, task: _Task) -> list[_Task]:
+        node, rows = task.node, self.rows
+        self.pieces.append(node.piece)
+        if not len(node.histogram):
+            node.histogram = self._count(task, node.recentre())
+        wanted = node.screen()
+        cells = (
+            self._in_parts(task, lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else [np.empty((4, 0))]
+        )
+        cut = node.resolve(np.concatenate(cells, axis=1))
+        if cut is None:
+            return []
+        middles, tallies = zip(*self._in_parts(task, lambda ranges: rows.partition(ranges, *cut)), strict=True)
+        sides = task.ranges.copy(), task.ranges.copy()
+        sides[0][:, 1] = sides[1][:, 0] = np.concatenate(middles)
+        children = node.children(list(tallies))
+        n_rows = node.growth.nodes["rows"][1:3].tolist()
+        small = int(n_rows[1] < n_rows[0])
+        smaller, larger = children[small], children[1 - small]
+        if larger and is_large(self.problem, n_rows[1 - small], larger.depth) and node.can_subtract(larger):
+            sibling = (
+                self._count(_Task(smaller or node, sides[small]), node.centre)
+                if smaller
+                else rows.count(sides[small], node.centre)
+            )
+            larger.histogram = np.subtract(node.histogram, sibling, out=node.histogram)
+            if smaller and is_large(self.problem, n_rows[small], smaller.depth) and node.can_subtract(smaller):
+                smaller.histogram = sibling
+        return [_Task(child, sides[side]) for side in (1 - small, small) if (child := children[side])]
+
+    def _work(self, task: _Task) -> list[_Task]:
+        node, n_rows = task.node, int(task.node.node["rows"])
+        if is_large(self.problem, n_rows, node.depth) or task is self.root:
+            tasks = self._split(task)
+            if len(self.podium) and node.node["stop"] == Stop.SPLIT and node.priority > self.podium[0]:
+                self.podium[0] = node.priority
+                self.podium.sort()
+        else:
+            source = SortedRows(self.problem, self.rows.rows(task.ranges))
+            self.pieces += run_jobs(
+                source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium), 1
+            )
+            tasks = []
+        self.rows_left -= n_rows - sum(int(task.node.node["rows"]) for task in tasks)
+        progress("Growing", 1 - self.rows_left / self.problem.table.n_rows)
+        return tasks
+
+    def grow(self) -> list[Piece]:
+        """Huge nodes go one by one, each on every thread. So do all nodes under a leaf limit, the best first."""
+        root, everything_first = self.root, np.zeros(self.rows.bins.offsets[1], np.int64)
+        root.node.node["rows"] = 0
+        root.node.start(
+            [tallies for _, tallies in self._in_parts(root, lambda r: self.rows.partition(r, 0, 0.0, everything_first))]
+        )
+        if root.node.node["stop"] != Stop.SPLIT:
+            return [root.node.piece]
+        ticket = count()
+        queue, rest = [(0.0, next(ticket), root)], []
+        while queue:
+            task = heapq.heappop(queue)[2]
+            if len(self.podium) and task.node.priority < self.podium[0] * (1 - 1e-9):
+                assert task.node.piece.above
+                task.node.piece.above.arrays[0]["stop"][task.node.piece.leaf] = Stop.LEAF_LIMIT
+            elif len(self.podium) or self._is_huge(task) or task is root:
+                for child in self._work(task):
+                    heapq.heappush(queue, (-child.node.priority, next(ticket), child))
+            else:
+                rest.append(task)
+        drain(self._work, sorted(rest, key=lambda task: task.node.node["rows"]), self.problem.threads)
+        return self.pieces
+
+
+def uses_histograms(problem: Problem, depth: int = 0) -> bool:
+    table = problem.table
+    return (
+        isinstance(table.features, Dense)
+        and is_large(problem, table.n_rows, depth, _BINNING_PAYS)
+        and can_use_histograms(problem)
+    )
+
+
+def grown_from(source: SortedRows, problem: Problem, kept: Array | None = None, depth: int = 0) -> Tree:
+    """As `grown`, on the kept ones of rows that are sorted already. Without `kept`, the source is used up."""
+    job = source.job(problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem), kept)
+    return joined(run_jobs(job, problem.threads), problem)
+
+
+def grown(problem: Problem, depth: int = 0) -> Tree:
+    """The greedy tree of a problem, in the grower's terms, for a root that lies at `depth`."""
+    if uses_histograms(problem, depth):
+        return joined(_Grower(problem, depth, new_podium(problem)).grow(), problem)
+    source = SortedRows(problem, np.arange(problem.table.n_rows, dtype=np.int32), problem.threads)
+    return grown_from(source, problem, None, depth)

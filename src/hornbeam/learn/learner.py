@@ -1,0 +1,63 @@
+"""Growing trees on a table, or on some of its rows, as far as the plan's limits allow."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.classes import policy_of
+from hornbeam.learn.finishing import Piece, finished, joined
+from hornbeam.learn.growth import grown, grown_from, uses_histograms
+from hornbeam.learn.plan import Plan
+from hornbeam.learn.problem import Problem, problem_of
+from hornbeam.learn.sorted_rows import SortedRows
+from hornbeam.learn.statistics import with_statistics
+from hornbeam.learn.stopping import within_limits
+from hornbeam.threads import thread_map
+from hornbeam.tree.routing import visits
+from hornbeam.tree.tree import Tree
+
+
+class Learner:
+    def __init__(self, table: Table, plan: Plan) -> None:
+        self.table, self.plan = table, plan
+        self.problem = problem_of(table, plan, policy_of(plan, table))
+
+    @cached_property
+    def sorted_rows(self) -> SortedRows:
+        return SortedRows(self.problem, np.arange(self.table.n_rows, dtype=np.int32), self.problem.threads)
+
+    def grow(self) -> Tree:
+        return self._grow(self.problem, self.table)
+
+    def grow_each(self, row_sets: list[Array]) -> list[Tree]:
+        """A tree for each set of rows. Limits that are shares apply to each set's own size."""
+        threads = self.problem.threads
+        source = None if self.plan.start or uses_histograms(self.problem) else self.sorted_rows
+
+        def grow(rows: Array) -> Tree:
+            problem = replace(self.problem.sized_for(rows), threads=max(1, threads // len(row_sets)))
+            if source is None:
+                return self._grow(problem.take(rows), self.table.take(rows))
+            kept = np.zeros(self.table.n_rows, bool)
+            kept[rows] = True
+            return finished(within_limits(grown_from(source, problem, kept), self.plan), problem)
+
+        return thread_map(grow, row_sets, threads)
+
+    def _grow(self, problem: Problem, table: Table) -> Tree:
+        if self.plan.start is None:
+            return finished(within_limits(grown(problem), self.plan), problem)
+        nodes = self.plan.start.nodes.copy()
+        nodes["pinned"], nodes["verdict"] = nodes["n_children"] > 0, np.nan
+        start = with_statistics(replace(self.plan.start, nodes=nodes), table, self.plan.criterion)
+        rows, leaves, shares = visits(start, table.features)
+        order = np.argsort(leaves, kind="stable")
+        pieces = [top := Piece.of(start)]
+        for some in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
+            leaf, below = int(leaves[some[0]]), problem.take(rows[some], shares[some])
+            subtree = within_limits(grown(below, int(start.depths[leaf])), self.plan)
+            pieces.append(Piece.of(finished(subtree, below), top, leaf))
+        return within_limits(joined(pieces, problem), replace(self.plan, significance=None))

@@ -1,0 +1,236 @@
+"""A preset and the options given, checked and merged into one plan. Nothing else reads a preset's name."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from hornbeam.data.schema import Schema
+from hornbeam.errors import OptionError, hint
+from hornbeam.learn.options import Options
+from hornbeam.tree.tree import Tree
+
+
+@dataclass(frozen=True)
+class Manner:
+    """The finer habits of a preset, which no option sets."""
+
+    thresholds: Literal["short", "midpoint", "observed"] = "short"
+    exhaustive_levels: int = 8
+    every_level: bool = False
+    needs_gain: bool = False
+    tolerance: float = 0.0
+    quinlan: bool = False
+    rpart: bool = False  # its approximate pruning sequence, its coupled size limits and its majority rule
+    wary: bool = False  # sets identifiers aside, prices a column's many candidates and merges idle splits
+
+
+@dataclass(kw_only=True, eq=False)
+class Plan(Options):
+    """Options in which None is left only where it means that there is no such limit."""
+
+    criterion: str = "gini"
+    search: str = "greedy"
+    splits: str = "binary"
+    missing: str = "learn"
+    prune: str = "none"
+    min_samples_split: int | float = 2
+    min_samples_leaf: int | float = 1
+    confidence: float = 0.25
+    shrink: float = 0.0
+    manner: Manner = Manner()
+    seed: int = 0
+    given: dict[str, Any] | None = None  # the options that were not left at None
+
+
+_PRESETS: dict[str, dict[str, Any]] = {
+    "auto": {"prune": "cv", "manner": Manner(wary=True)},
+    "greedy": {},
+    "cart": {
+        "missing": "surrogate",
+        "prune": "cost-complexity",
+        "cp": 0.01,
+        "max_depth": 30,
+        "min_samples_split": 20,
+        "min_samples_leaf": 7,
+        "manner": Manner("midpoint", exhaustive_levels=16, needs_gain=True, rpart=True),
+    },
+    "c4.5": {
+        "criterion": "gain_ratio",
+        "splits": "multiway",
+        "missing": "fractional",
+        "prune": "pessimistic",
+        "min_samples_leaf": 2,
+        "manner": Manner("observed", every_level=True, needs_gain=True, tolerance=1e-6, quinlan=True),
+    },
+    "id3": {
+        "criterion": "entropy",
+        "splits": "multiway",
+        "intervals": 5,
+        "missing": "branch",
+        "manner": Manner(every_level=True, needs_gain=True),
+    },
+}
+
+_CHOICES = {field.name: field.metadata["choices"] for field in fields(Options)}
+_CLASSES_ONLY = ("class_weight", "priors", "costs")
+
+
+def _whole(least: int) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
+def _real(low: float, high: float, *, closed: bool = True) -> Callable[[Any], bool]:
+    def check(value: Any) -> bool:
+        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+        return math.isfinite(number) and (low <= number <= high if closed else low < number <= high)
+
+    return check
+
+
+def _share(value: Any) -> bool:
+    return not isinstance(value, Integral) and _real(0, 1, closed=False)(value)
+
+
+_AT_LEAST_0 = (_real(0, math.inf), "a number of at least 0")
+_VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "max_depth": (_whole(0), "a whole number of at least 0"),
+    "max_leaf_nodes": (_whole(1), "a whole number of at least 1"),
+    "min_samples_split": (
+        lambda v: _whole(2)(v) or _share(v),
+        "a whole number of at least 2, or a share above 0 and up to 1",
+    ),
+    "min_samples_leaf": (
+        lambda v: _whole(1)(v) or _share(v),
+        "a whole number of at least 1, or a share above 0 and up to 1",
+    ),
+    "max_features": (
+        lambda v: _whole(1)(v) or _share(v) or v in ("sqrt", "log2"),
+        "a count, a share, 'sqrt' or 'log2'",
+    ),
+    "intervals": (lambda v: _whole(2)(v) or isinstance(v, Mapping), "a whole number of at least 2, or edges by column"),
+    "min_impurity_decrease": _AT_LEAST_0,
+    "cp": _AT_LEAST_0,
+    "ccp_alpha": _AT_LEAST_0,
+    "shrink": _AT_LEAST_0,
+    "significance": (_real(0, 1, closed=False), "a number above 0 and up to 1"),
+    "confidence": (_real(0, 0.5, closed=False), "a number above 0 and up to 0.5"),
+    "class_weight": (
+        lambda v: isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
+        "a weight by class, or 'balanced'",
+    ),
+    "priors": (lambda v: isinstance(v, Mapping), "a share by class"),
+    "costs": (lambda v: isinstance(v, Mapping), "costs by class"),
+    "n_jobs": (lambda v: _whole(-(1 << 31))(v) and v != 0, "a whole number other than 0"),
+    "random_state": (
+        lambda v: _whole(0)(v) or isinstance(v, np.random.RandomState | np.random.Generator),
+        "a whole number of at least 0, or a NumPy generator",
+    ),
+}
+
+
+def given_options(options: Options) -> dict[str, Any]:
+    """The options that are not None, once each has been checked by itself."""
+    given = {name: value for name in _CHOICES if (value := getattr(options, name)) is not None}
+    for name, value in given.items():
+        if (choices := _CHOICES[name]) and not (isinstance(value, str) and value in choices):
+            raise OptionError(f"{name} cannot be {value!r}.{hint(value, choices)}")
+        if name in _VALID and not _VALID[name][0](value):
+            raise OptionError(f"{name} must be {_VALID[name][1]}, not {value!r}.")
+    return given
+
+
+def implied_task(options: Options) -> str | None:
+    """The task, if the options settle it."""
+    given = given_options(options)
+    if "task" in given or "criterion" not in given:
+        return options.task
+    return "regression" if options.criterion == "squared_error" else "classification"
+
+
+def resolve(options: Options, schema: Schema) -> Plan:
+    given = given_options(options)
+    preset = dict(_PRESETS[given.get("algorithm", "auto")])
+    if schema.target.task == "regression":
+        preset["criterion"] = "squared_error"
+    if "ccp_alpha" in given:
+        preset.pop("cp", None)
+    if "cp" in given or given.get("ccp_alpha"):
+        preset["prune"] = "cost-complexity"
+    if given.get("prune", "cost-complexity") not in ("cost-complexity", "cv", "cv-1se"):
+        preset.pop("cp", None)
+    if given.get("splits") == "multiway" and preset.get("missing") == "surrogate":
+        preset["missing"] = "learn"
+    plan = Plan(**preset | given, given=given)
+    if plan.manner.rpart:
+        _couple_size_limits(plan, given)
+    _refuse_conflicts(plan, given, schema)
+    state = plan.random_state
+    plan.seed = int(state or 0) if state is None or isinstance(state, Integral) else int(state.random() * (1 << 53))
+    return plan
+
+
+def _couple_size_limits(plan: Plan, given: dict[str, Any]) -> None:
+    """Given one of the two limits, the other follows, three to one."""
+    split, leaf = given.get("min_samples_split"), given.get("min_samples_leaf")
+    if leaf is None and split is not None:
+        plan.min_samples_leaf = max(round(int(split) / 3), 1) if isinstance(split, Integral) else split / 3
+    if split is None and leaf is not None:
+        plan.min_samples_split = 3 * int(leaf) if isinstance(leaf, Integral) else min(3 * leaf, 1.0)
+
+
+def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None:
+    def named(name: str) -> str:
+        preset = "" if name in given else f" (preset by algorithm={plan.algorithm!r})"
+        return f"{name}={getattr(plan, name)!r}{preset}"
+
+    if schema.target.task == "regression":
+        wrong = [name for name in _CLASSES_ONLY if name in given]
+        wrong += ["criterion"] * (plan.criterion != "squared_error") + ["prune"] * (plan.prune == "pessimistic")
+        if wrong:
+            raise OptionError(f"{named(wrong[0])} needs classes, but {schema.target.name!r} is read as numbers.")
+    elif plan.criterion == "squared_error":
+        raise OptionError(f"{named('criterion')} needs numbers, but {schema.target.name!r} is read as classes.")
+    priced = plan.prune in ("cost-complexity", "cv", "cv-1se")
+    conflicts = (
+        ("splits", "missing", plan.splits == "multiway" and plan.missing == "surrogate"),
+        ("cp", "ccp_alpha", plan.cp is not None and plan.ccp_alpha is not None),
+        ("cp", "prune", plan.cp is not None and not priced),
+        ("ccp_alpha", "prune", bool(plan.ccp_alpha) and not priced),
+        ("confidence", "prune", "confidence" in given and plan.prune != "pessimistic"),
+        ("priors", "class_weight", plan.priors is not None and plan.class_weight is not None),
+    )
+    for first, second, conflict in conflicts:
+        if conflict:
+            raise OptionError(f"{named(first)} does not go with {named(second)}.")
+    if plan.prune == "cost-complexity" and plan.cp is None and plan.ccp_alpha is None:
+        raise OptionError("prune='cost-complexity' needs the price of a leaf: give cp or ccp_alpha.")
+
+
+def recorded(plan: Plan) -> dict[str, Any]:
+    """The given options as JSON values, less those that hold rows or objects or that cannot change the tree."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, str | bool):
+            return value
+        if isinstance(value, Real):
+            return int(value) if isinstance(value, Integral) else float(value)
+        if isinstance(value, Mapping):
+            return {str(key): plain(item) for key, item in value.items()}
+        return [plain(item) for item in value] if np.iterable(value) else str(value)
+
+    given = dict(plan.given or {})
+    for name in ("start", "n_jobs", *(() if isinstance(plan.cv, Integral) else ("cv",))):
+        given.pop(name, None)
+    if "random_state" in given:
+        given["random_state"] = plan.seed
+    return {name: plain(value) for name, value in given.items()}
+
+
+def plan_of(tree: Tree) -> Plan:
+    """The plan that a tree was fitted by. A tree that was written by hand has the greedy one."""
+    options = {name: value for name, value in tree.record.options.items() if name in _CHOICES}
+    return resolve(Options(**{"algorithm": "greedy"} | options), tree.schema)

@@ -1,0 +1,148 @@
+"""A table and a plan, in the terms that the kernels use."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import Table
+from hornbeam.errors import DataError
+from hornbeam.kernels import state
+from hornbeam.kernels.records import Array
+from hornbeam.learn.classes import class_totals, loss_matrix, scaled_by_class, splitting_factors
+from hornbeam.learn.intervals import in_intervals
+from hornbeam.learn.plan import Plan
+from hornbeam.threads import thread_count
+from hornbeam.tree.record import Policy
+
+CRITERIA = {
+    "gini": state.GINI,
+    "entropy": state.ENTROPY,
+    "gain_ratio": state.ENTROPY,
+    "misclassification": state.MISCLASSIFICATION,
+    "squared_error": state.SQUARED_ERROR,
+}
+_MISSING = {
+    "learn": state.LEARN,
+    "drop": state.LEARN,
+    "surrogate": state.SURROGATE,
+    "fractional": state.FRACTIONAL,
+    "branch": state.OWN_BRANCH,
+    "impute": state.IMPUTE,
+}
+_LARGEST_TARGET = 1e100  # its square, summed and squared again in a bound, stays finite
+
+
+@dataclass(frozen=True)
+class Problem:
+    table: Table  # with numbers in their intervals, and with the weights that splits are scored by
+    plan: Plan
+    policy: Policy
+    rules: Array  # one RULES
+    columns: Array  # COLUMN
+    loss: Array  # as `Growth.loss`
+    factors: Array | None  # by class: the splitting weight over the true one
+    edges: dict[int, Array]  # of the columns that are in intervals
+    threads: int
+    most_levels: int  # in any one column
+
+    def sized_for(self, rows: Array) -> "Problem":
+        """The problem with the limits that these rows would have as a table of their own."""
+        weight = len(rows) if self.table.weights is None else float(self.table.weights[rows].sum())
+        return replace(self, rules=rules_of(self.plan, self.table.schema, len(rows), weight))
+
+    def take(self, rows: Array, shares: Array | None = None) -> "Problem":
+        """The problem on a copy of some rows, or of some share of each, with the same limits."""
+        table = self.table.take(rows)
+        if shares is not None and (shares != 1).any():
+            table = replace(table, weights=shares if table.weights is None else shares * table.weights)
+        return replace(self, table=table)
+
+
+def _rows(limit: int | float, total: float) -> float:
+    return int(limit) if isinstance(limit, Integral) else math.ceil(limit * total)
+
+
+def _drawn_columns(limit: int | float | str | None, n_columns: int) -> int:
+    if limit is None or isinstance(limit, Integral):
+        return int(limit or n_columns)
+    if isinstance(limit, str):
+        return max(1, int((math.sqrt if limit == "sqrt" else math.log2)(max(n_columns, 1))))
+    return max(1, int(limit * n_columns))
+
+
+def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
+    manner, rules = plan.manner, np.zeros(1, state.RULES)
+    size = weight if manner.quinlan else n_rows
+    min_leaf = _rows(plan.min_samples_leaf, size) - manner.tolerance
+    min_split = max(_rows(plan.min_samples_split, size), 2 * _rows(plan.min_samples_leaf, size)) - manner.tolerance
+    depth = min((1 << 30) if plan.max_depth is None else plan.max_depth, (plan.max_leaf_nodes or 1 << 30) - 1, 1 << 30)
+    values = {
+        "criterion": CRITERIA[plan.criterion],
+        "by_ratio": plan.criterion == "gain_ratio",
+        "n_classes": schema.n_classes,
+        "missing": _MISSING[plan.missing],
+        "multiway": plan.splits == "multiway",
+        "every_level": plan.splits == "multiway" and manner.every_level,
+        "exhaustive_levels": manner.exhaustive_levels,
+        "max_features": min(_drawn_columns(plan.max_features, len(schema.columns)), len(schema.columns)),
+        "max_depth": depth,
+        "min_split": min_split,
+        "min_leaf": min_leaf,
+        "min_gain": (plan.min_impurity_decrease or 0.0) * weight,
+        "needs_gain": manner.needs_gain and plan.min_impurity_decrease is None,
+        "leaf_price": -1.0,
+        "tolerance": manner.tolerance * (schema.n_classes > 0),
+        "quinlan": manner.quinlan,
+        "count_candidates": manner.quinlan or plan.significance is not None,
+    }
+    rules[0] = tuple(values.get(name, 0) for name in state.RULES.names or ())
+    return rules
+
+
+def columns_of(schema: Schema) -> Array:
+    columns = np.zeros(len(schema.columns), state.COLUMN)
+    columns["n_levels"] = [
+        len(column.levels) if column.kind in ("category", "boolean") else 0 for column in schema.columns
+    ]
+    columns["usual"] = -1
+    return columns
+
+
+def _add_quinlan_habits(columns: Array, table: Table) -> None:
+    """C4.5 cuts no values that are nearly equal, and does not let columns with very many levels set the average."""
+    for index, column in enumerate(table.schema.columns):
+        if column.kind == "number":
+            cells = table.features.column(index)
+            finite = cells[np.isfinite(cells)]
+            columns["gap"][index] = 1e-5 * min(1.0, float(finite.max()) - float(finite.min())) if len(finite) else 0.0
+    crowded = columns["n_levels"] >= 0.3 * table.n_rows
+    columns["crowded"] = crowded & (not crowded.all())
+
+
+def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
+    n_classes = table.schema.n_classes
+    if not n_classes and not np.abs(table.target).max() <= _LARGEST_TARGET:
+        raise DataError(f"The target {table.schema.target.name!r} has a value beyond ±{_LARGEST_TARGET:g}.")
+    factors = splitting_factors(policy, class_totals(table)) if policy.costs or policy.class_scale else None
+    loss = np.empty((0, 0))
+    if factors is not None:
+        table, loss = scaled_by_class(table, factors), loss_matrix(policy, n_classes) / factors[:, None]
+    table, edges = in_intervals(table, plan)
+    weight = table.n_rows if table.weights is None else float(table.weights.sum())
+    rules, columns = rules_of(plan, table.schema, table.n_rows, weight), columns_of(table.schema)
+    for index, cuts in edges.items():
+        columns["n_levels"][index] = (len(cuts) + 1) * (plan.splits == "multiway")
+    if plan.manner.quinlan:
+        _add_quinlan_habits(columns, table)
+    most_levels = int(columns["n_levels"].max(initial=0))
+    return Problem(table, plan, policy, rules, columns, loss, factors, edges, thread_count(plan.n_jobs), most_levels)
+
+
+def with_rules(problem: Problem, **changes: float) -> Problem:
+    rules = problem.rules.copy()
+    for name, value in changes.items():
+        rules[name] = value
+    return replace(problem, rules=rules)

@@ -1,0 +1,93 @@
+"""The arrays that the kernels work in."""
+
+import numpy as np
+
+from hornbeam.kernels import state
+from hornbeam.kernels.records import NODE, SPLIT, Array
+from hornbeam.kernels.state import Growth, Search
+from hornbeam.learn.problem import Problem
+
+
+def stats_width(problem: Problem) -> int:
+    return state.AMOUNTS + max(problem.table.schema.n_classes, 2)  # surrogates need two slots
+
+
+def scratch_length(problem: Problem, n_rows: int) -> int:
+    """Where an arena's blocks begin."""
+    return 2 * (n_rows + stats_width(problem))
+
+
+def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, values: Array) -> Search:
+    width = stats_width(problem)
+    n_buckets = problem.most_levels + 1
+    ranks, sides, order, spare = np.empty((4, n_buckets), np.int64)
+    return Search(
+        problem.rules,
+        columns,
+        arena,
+        values,
+        np.empty(n_rows + width, state.ROW),
+        np.zeros(1, state.NOW),
+        np.empty(width, np.int64),
+        np.empty((state.BUCKETS + n_buckets, width)),
+        ranks,
+        sides,
+        np.empty(n_buckets),
+        order,
+        spare,
+        np.empty((n_buckets, 2), np.int64),
+        np.empty(len(columns) + 1, state.FOUND),
+    )
+
+
+def new_growth(problem: Problem, table_rows: Array, y: Array, arena: Array, podium: Array, n_nodes: int) -> Growth:
+    """Room for `n_nodes` nodes, besides the most that one more split can take."""
+    widest = problem.most_levels + 3
+    n_points = n_nodes + (1 + state.MAX_SURROGATES) * widest
+    return Growth(
+        problem.table.features.layout,
+        table_rows,
+        y,
+        np.empty(len(y), np.int32),
+        arena.view(float),
+        problem.loss,
+        podium,
+        np.empty(64 + widest, state.FRAME),
+        np.zeros(1, state.USED),
+        np.empty(n_nodes + widest, NODE),
+        np.empty((n_nodes + widest, problem.table.schema.n_classes)),
+        np.empty(n_nodes // 2 + 1 + state.MAX_SURROGATES, SPLIT),
+        np.empty(n_points),
+        np.empty(n_points, np.int32),
+    )
+
+
+def _longer(array: Array, length: int) -> Array:
+    if length <= len(array):
+        return array
+    longer = np.empty((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def enlarged(search: Search, growth: Growth) -> tuple[Search, Growth]:
+    """The same state, with room for the next split and for many more."""
+    nodes, splits, points, frames, words = growth.used[0].item()
+    widest = len(search.ranks) + 2
+    if words > len(search.arena):
+        search = search._replace(arena=_longer(search.arena, words + words // 4))
+    most_points = points + (1 + state.MAX_SURROGATES) * widest
+    needs = {
+        "frames": frames + widest + 2,
+        "nodes": nodes + widest,
+        "counts": nodes + widest,
+        "splits": splits + 1 + state.MAX_SURROGATES,
+        "points": most_points,
+        "branches": most_points,
+    }
+    longer = {
+        name: _longer(getattr(growth, name), 2 * need)
+        for name, need in needs.items()
+        if need > len(getattr(growth, name))
+    }
+    return search, growth._replace(weights=search.arena.view(float), **longer)

@@ -1,0 +1,87 @@
+"""Random encoded tables, and a naive scorer to hold the engine against."""
+
+from itertools import combinations
+
+import numpy as np
+
+from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.table import Dense, Table
+from hornbeam.learn.fitting import fit_tree
+from hornbeam.learn.options import Options
+
+SHAPES = {
+    "normal": lambda rng, n: rng.normal(size=n),
+    "skewed": lambda rng, n: rng.lognormal(sigma=4, size=n),
+    "tied": lambda rng, n: rng.integers(0, 6, n).astype(float),
+    "mostly zero": lambda rng, n: rng.normal(size=n) * (rng.random(n) < 0.2),
+    "zero or more": lambda rng, n: rng.exponential(size=n) * (rng.random(n) < 0.2),
+    "offset": lambda rng, n: 1e9 + rng.integers(0, 400, n) * 2.0**-23,
+    "extreme": lambda rng, n: rng.choice([-np.inf, -1e308, -1.0, 0.0, 5e-324, 1.7e308, np.inf], n),
+}
+
+
+def random_table(seed, n_rows, n_classes, *, blanks=False, weights=False, levels=True):
+    """Columns of every shape, each with a little signal. No classes means regression."""
+    rng = np.random.default_rng(seed)
+    cells = [SHAPES[name](rng, n_rows) for name in rng.permutation(list(SHAPES))[:4]]
+    columns = [Column(f"x{index}", has_blanks=blanks) for index in range(4)]
+    if levels:
+        cells.append(rng.integers(0, 5, n_rows).astype(np.float32))
+        columns.append(Column("kind", "category", tuple("abcde"), blanks, "text"))
+    signal = sum(np.sin(np.unique(c, return_inverse=True)[1] / len(set(c)) * rng.uniform(2, 9)) for c in cells)
+    signal = signal + rng.normal(size=n_rows)
+    if blanks:
+        for column in cells:
+            column[rng.random(n_rows) < rng.choice([0.02, 0.3]) * (1 + (signal > 0))] = np.nan
+    if n_classes:
+        y = (signal.argsort().argsort() * n_classes // n_rows).astype(np.int32)
+    else:
+        y = np.round(signal, 1) + rng.choice([0, 1e6])
+    target = Target("y", "classification" if n_classes else "regression", tuple(range(n_classes)), "<i8")
+    weight = rng.choice([0.1, 0.7, 1.0, 3.3], n_rows) if weights else None
+    return Table(Schema(tuple(columns), target), Dense(cells, n_rows), y, weight)
+
+
+def fit(table, **options):
+    return fit_tree(table, Options(**{"algorithm": "greedy"} | options))
+
+
+def structure(tree):
+    """Everything that routing reads."""
+    return [(tree.splits_of(node), int(tree.nodes["fallback"][node])) for node in range(len(tree.nodes))]
+
+
+def mass(y, weights, criterion):
+    """Impurity times weight."""
+    total = weights.sum()
+    if not len(y):
+        return 0.0
+    if criterion == "squared_error":
+        return (weights * (y - np.average(y, weights=weights)) ** 2).sum()
+    shares = np.bincount(y, weights) / total
+    shares = shares[shares > 0]
+    if criterion == "gini":
+        return total * (1 - (shares**2).sum())
+    return total * (1 - shares.max() if criterion == "misclassification" else -(shares * np.log2(shares)).sum())
+
+
+def left_sides(cells, by_level):
+    """Every way to send a column's known values left."""
+    values = np.unique(cells[~np.isnan(cells)])
+    if by_level:
+        return [np.isin(cells, some) for size in range(1, len(values) + 1) for some in combinations(values, size)]
+    return [cells <= value for value in values]
+
+
+def best_gain(table, rows, criterion, min_leaf=1):
+    """The most that any split in two gains on these rows, with blanks on either side; None if there is none."""
+    y, weights = table.y[rows], np.ones(len(rows)) if table.weights is None else table.weights[rows]
+    whole, gains = mass(y, weights, criterion), []
+    for index, column in enumerate(table.schema.columns):
+        cells = table.features.column(index)[rows]
+        blank = np.isnan(cells)
+        for known_left in left_sides(cells, column.has_levels):
+            for left in (known_left, known_left | blank)[: 1 + blank.any()]:
+                if min_leaf <= left.sum() <= len(rows) - min_leaf:
+                    gains.append(whole - sum(mass(y[side], weights[side], criterion) for side in (left, ~left)))
+    return max(gains, default=None)
