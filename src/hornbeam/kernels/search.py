@@ -167,17 +167,16 @@ def best_split(s: Search, first: int, stop: int, seed: Any) -> int:
         while at < stop:
             at += 1 + (arena[at] & LOW)
             remaining += 1
-    count, floor, tried, at = 0, NO_GAIN, 0.0, first
+    count, floor, tried, at = 0, NO_GAIN, 0, first
     while at < stop and (floor < now.impurity - now.tie or rules.count_candidates):
         seed = mixed(seed, 0)
         if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:
+            tried += 1
             if _search_column(s, at, floor, found[count]):
                 floor = NO_GAIN if rules.by_ratio else found[count].gain
-                tried += found[count].candidates
                 count += 1
                 wanted -= 1
             else:
-                tried += found[count].candidates
                 wanted -= count > 0  # a column that offers nothing is drawn again
         remaining -= 1
         at += 1 + (arena[at] & LOW)
@@ -186,5 +185,5 @@ def best_split(s: Search, first: int, stop: int, seed: Any) -> int:
         column = found[best].column
         if s.columns[column].n_levels and now.chosen_column != column:
             _search_column(s, found[best].at, NO_GAIN, found[best])
-        found[best].candidates = tried
+        found[best].candidates *= tried
     return best

@@ -130,7 +130,7 @@ class Growth(NamedTuple):
     """A growing tree, and the stack of nodes that wait to be split.
 
     Until the tree is finished, a cut's two points are the values on both sides of it, and a primary split's
-    `agreement` holds the number of candidates that were tried.
+    `agreement` holds the number of its column's candidates, times the number of columns that were tried.
     """
 
     layout: Array

@@ -9,6 +9,7 @@ from hornbeam.kernels.records import NODE, SPLIT, Array
 from hornbeam.kernels.state import Growth
 from hornbeam.learn.cuts import cuts_between, shortest_cuts
 from hornbeam.learn.problem import Problem
+from hornbeam.learn.rpart import with_majority_by_rows
 from hornbeam.tree.tree import Tree
 
 
@@ -124,4 +125,4 @@ def finished(tree: Tree, problem: Problem) -> Tree:
         nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
         nodes["weight"] = weights
     tree = replace(tree, nodes=nodes, counts=counts, splits=splits, points=_thresholds(tree, problem))
-    return _in_columns_terms(tree, problem)
+    return _in_columns_terms(with_majority_by_rows(tree) if problem.plan.manner.rpart else tree, problem)

@@ -14,7 +14,7 @@ from hornbeam.learn.plan import Plan
 from hornbeam.learn.problem import Problem, problem_of
 from hornbeam.learn.sorted_rows import SortedRows
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.stopping import within_limits
+from hornbeam.learn.stopping import within_leaf_limit, within_limits
 from hornbeam.threads import thread_map
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Tree
@@ -60,4 +60,4 @@ class Learner:
             leaf, below = int(leaves[some[0]]), problem.take(rows[some], shares[some])
             subtree = within_limits(grown(below, int(start.depths[leaf])), self.plan)
             pieces.append(Piece.of(finished(subtree, below), top, leaf))
-        return within_limits(joined(pieces, problem), replace(self.plan, significance=None))
+        return within_leaf_limit(joined(pieces, problem), self.plan.max_leaf_nodes)

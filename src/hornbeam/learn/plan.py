@@ -45,6 +45,10 @@ class Plan(Options):
     seed: int = 0
     given: dict[str, Any] | None = None  # the options that were not left at None
 
+    @property
+    def prunes_in_one_pass(self) -> bool:
+        return self.manner.rpart and self.cp is not None and self.start is None and self.search == "greedy"
+
 
 _PRESETS: dict[str, dict[str, Any]] = {
     "auto": {"prune": "cv", "manner": Manner(wary=True)},

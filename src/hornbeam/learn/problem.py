@@ -51,7 +51,10 @@ class Problem:
     def sized_for(self, rows: Array) -> "Problem":
         """The problem with the limits that these rows would have as a table of their own."""
         weight = len(rows) if self.table.weights is None else float(self.table.weights[rows].sum())
-        return replace(self, rules=rules_of(self.plan, self.table.schema, len(rows), weight))
+        rules = rules_of(self.plan, self.table.schema, len(rows), weight)
+        if (price := self.rules["leaf_price"][0]) >= 0:
+            rules["leaf_price"] = price * weight / _total_weight(self.table)
+        return replace(self, rules=rules)
 
     def take(self, rows: Array, shares: Array | None = None) -> "Problem":
         """The problem on a copy of some rows, or of some share of each, with the same limits."""
@@ -59,6 +62,18 @@ class Problem:
         if shares is not None and (shares != 1).any():
             table = replace(table, weights=shares if table.weights is None else shares * table.weights)
         return replace(self, table=table)
+
+
+def _total_weight(table: Table) -> float:
+    return table.n_rows if table.weights is None else float(table.weights.sum())
+
+
+def _lone_leaf_risk(table: Table, loss: Array) -> float:
+    if not table.schema.n_classes:
+        deviations = table.target - np.average(table.target, weights=table.weights)
+        return float(np.average(deviations**2, weights=table.weights)) * _total_weight(table)
+    totals = class_totals(table)
+    return float((totals @ loss).min() if len(loss) else totals.sum() - totals.max())
 
 
 def _rows(limit: int | float, total: float) -> float:
@@ -131,8 +146,9 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     if factors is not None:
         table, loss = scaled_by_class(table, factors), loss_matrix(policy, n_classes) / factors[:, None]
     table, edges = in_intervals(table, plan)
-    weight = table.n_rows if table.weights is None else float(table.weights.sum())
-    rules, columns = rules_of(plan, table.schema, table.n_rows, weight), columns_of(table.schema)
+    rules, columns = rules_of(plan, table.schema, table.n_rows, _total_weight(table)), columns_of(table.schema)
+    if plan.prunes_in_one_pass and plan.splits == "binary" and plan.missing != "branch":
+        rules["leaf_price"] = (plan.cp or 0.0) * _lone_leaf_risk(table, loss) * (1 - 1e-9)
     for index, cuts in edges.items():
         columns["n_levels"][index] = (len(cuts) + 1) * (plan.splits == "multiway")
     if plan.manner.quinlan:

@@ -11,6 +11,7 @@ from hornbeam.kernels.pruning import weakest_links
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.classes import loss_matrix
 from hornbeam.learn.plan import Plan, plan_of
+from hornbeam.learn.rpart import one_pass_prices
 from hornbeam.tree.record import SizePoint
 from hornbeam.tree.tree import Tree
 
@@ -64,8 +65,12 @@ class Sequence(NamedTuple):
         return [SizePoint(*point) for point in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def sequence_of(tree: Tree, plan: Plan) -> Sequence:
+def sequence_of(tree: Tree, plan: Plan, least_price: float | None = None) -> Sequence:
+    """A fold's tree is told the `least_price` in use, since its own root does not set it."""
     risks, size = risks_of(tree, plan), len(tree.nodes)
+    if plan.prunes_in_one_pass and set(tree.nodes["n_children"].tolist()) <= {0, 2}:
+        least_price = (plan.cp or 0.0) * risks[0] if least_price is None else least_price
+        return Sequence(tree, risks, one_pass_prices(tree, risks, least_price))
     prices = np.empty(size)
     weakest_links(tree.nodes, risks, prices, np.empty((size, 2)), np.empty((size, 2), np.int64))
     prices[prices < 1e-13 * risks[0]] = 0.0  # what rounding leaves of no saving at all

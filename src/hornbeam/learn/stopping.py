@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbeam.kernels.records import Stop
 from hornbeam.learn.plan import Plan
+from hornbeam.learn.significance import insignificant
 from hornbeam.tree.tree import Tree
 
 
@@ -34,8 +35,17 @@ def with_only(tree: Tree, split_nodes: list[int], why: Stop) -> Tree:
     return tree.collapsed(unsplit, why)
 
 
+def within_leaf_limit(tree: Tree, max_leaves: int | None) -> Tree:
+    if max_leaves is None or tree.n_leaves <= max_leaves:
+        return tree
+    return with_only(tree, best_first(tree, max_leaves), Stop.LEAF_LIMIT)
+
+
 def within_limits(tree: Tree, plan: Plan) -> Tree:
     """A tree of the grower's, cut back to the limits that the grower does not keep by itself."""
-    if plan.max_leaf_nodes is None or tree.n_leaves <= plan.max_leaf_nodes:
-        return tree
-    return with_only(tree, best_first(tree, plan.max_leaf_nodes), Stop.LEAF_LIMIT)
+    if plan.significance is not None:
+        tree = tree.collapsed(insignificant(tree, plan.significance), Stop.NOT_SIGNIFICANT)
+    if plan.manner.quinlan and tree.is_classifier:  # C4.5 keeps no subtree that corrects no training error
+        errors = tree.nodes["weight"] - tree.counts.max(axis=1)
+        tree = tree.collapsed(tree.summed_up(errors) >= errors - 1e-3, Stop.PRUNED)
+    return within_leaf_limit(tree, plan.max_leaf_nodes)

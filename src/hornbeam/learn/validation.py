@@ -44,7 +44,8 @@ def cross_validated(learner: Learner) -> Tree:
     total = whole.nodes["weight"][0]
     losses, held_out = np.zeros((2, len(steps))), 0.0
     for tree, (_, rows) in zip(trees, folds, strict=True):
-        own, prices = sequence_of(tree, plan), typical * tree.nodes["weight"][0] / total
+        share = tree.nodes["weight"][0] / total
+        own, prices = sequence_of(tree, plan, steps[-1] * share), typical * share
         losses += [own.totals(sums, prices) for sums in held_out_losses(tree, table, rows).T]
         held_out += len(rows) if table.weights is None else table.weights[rows].sum()
     scale = total / held_out / (errors_of(whole)[0] or 1)

@@ -1,0 +1,170 @@
+"""C4.5's pruning, which judges a subtree by an upper confidence limit on its training errors."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from hornbeam.kernels.jit import inner, kernel
+from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
+from hornbeam.kernels.reference import reference
+from hornbeam.kernels.routing import placed
+
+ALLOWANCE = 0.1 + 1e-6  # errors by which a simpler tree may be worse, and still win
+PRUNED = int(Stop.PRUNED)
+
+# A node and its rows. `top` is where the free space began when the visit was made.
+VISIT = np.dtype([("node", int), ("start", int), ("stop", int), ("top", int), ("opened", bool)], align=True)
+
+
+class Pruning(NamedTuple):
+    nodes: Array
+    splits: Array
+    points: Array
+    branches: Array
+    layout: Array
+    y: Array
+    rows: Array  # a stack of the visits' rows, which starts with the table's
+    weights: Array  # beside `rows`
+    sides: Array  # scratch, for one visit's rows
+    shares: Array  # scratch, for one node's children
+    counts: Array  # scratch, by class
+    errors: Array  # by node: the estimated errors of its subtree
+    visits: Array
+    limit: Array  # the confidence, and its normal quantile
+
+
+@inner
+def _upper_errors(weight: float, errors: float, z: float) -> float:
+    if errors + 0.5 >= weight:
+        return max(weight, errors)
+    rate, square = (errors + 0.5) / weight, z * z / weight
+    return weight * (rate + square / 2 + z * math.sqrt((rate * (1 - rate) + square / 4) / weight)) / (1 + square)
+
+
+@inner
+def _leaf_errors(p: Pruning, visit: Any) -> float:
+    """The estimated errors of one leaf for a visit's rows."""
+    counts, rows, weights, y = p.counts, p.rows, p.weights, p.y
+    for label in range(len(counts)):
+        counts[label] = 0.0
+    for i in range(visit.start, visit.stop):
+        counts[uint64(y[uint64(rows[uint64(i)])])] += weights[uint64(i)]
+    weight = most = 0.0
+    for label in range(len(counts)):
+        weight, most = weight + counts[label], max(most, counts[label])
+    if weight < 1e-6:
+        return 0.0
+    errors = weight - most
+    if errors >= 1:
+        return _upper_errors(weight, errors, p.limit[1])
+    flawless = weight * (1 - p.limit[0] ** (1 / weight))
+    return flawless + errors * (max(_upper_errors(weight, 1.0, p.limit[1]), 1.0) - flawless)
+
+
+@inner
+def _deal(p: Pruning, visit: Any, first: int, lasting: bool) -> bool:
+    """Write a visit for each child from `first` on, with its rows. False if there is no room for them."""
+    node, start, stop, top = p.nodes[visit.node], visit.start, visit.stop, visit.top
+    visits, rows, weights, sides, shares = p.visits, p.rows, p.weights, p.sides, p.shares
+    splits, points, branches, layout = p.splits, p.points, p.branches, p.layout
+    if first + node.n_children > len(visits):
+        return False
+    for branch in range(node.n_children):
+        visits[first + branch].stop, shares[branch] = 0, 0.0
+    n_spread, known = 0, 0.0
+    for i in range(start, stop):
+        side = placed(node, splits, points, branches, layout, rows[uint64(i)])
+        side = sides[uint64(i - start)] = node.fallback if side == PASS else side
+        if side == SPREAD:
+            n_spread += 1
+        else:
+            visits[uint64(first + side)].stop += 1
+            shares[uint64(side)] += weights[uint64(i)]
+            known += weights[uint64(i)]
+    for branch in range(node.n_children):
+        child = visits[first + branch]
+        shares[branch] = shares[branch] / known if known > 0 else 1 / node.n_children
+        child.start, top = top, top + child.stop + n_spread * (shares[branch] > 0)
+        child.node, child.stop, child.opened = node.child + branch, child.start, False
+        if lasting:
+            p.nodes[child.node].share = shares[branch]
+    if top > len(rows):
+        return False
+    for i in range(start, stop):
+        side = sides[uint64(i - start)]
+        for branch in range(max(side, 0), node.n_children if side == SPREAD else side + 1):
+            share, child = shares[uint64(branch)] if side == SPREAD else 1.0, visits[uint64(first + branch)]
+            if share > 0:
+                rows[uint64(child.stop)], weights[uint64(child.stop)] = rows[uint64(i)], weights[uint64(i)] * share
+                child.stop += 1
+    for branch in range(node.n_children):
+        visits[first + branch].top = top
+    return True
+
+
+@inner
+def _raised_errors(p: Pruning, bottom: int, child: int, enough: float) -> float:
+    """The estimated errors of a child's subtree on the rows of the visit below `bottom`; NaN for lack of room."""
+    visits, errors, count = p.visits, 0.0, bottom + 1
+    visits[bottom] = visits[bottom - 1]
+    visits[bottom].node = child
+    while count > bottom and errors <= enough:
+        count -= 1
+        visit = visits[count]
+        width = p.nodes[visit.node].n_children
+        if visit.stop > visit.start and width == 0:
+            errors += _leaf_errors(p, visit)
+        elif visit.stop > visit.start:
+            if not _deal(p, visit, count, False):
+                return math.nan
+            count += width
+    return errors
+
+
+@kernel
+def prune(pruning: Pruning) -> bool:
+    """From the leaves up, keep each subtree, or put a leaf or its heaviest branch in its place.
+
+    False if `rows` or `visits` is too short, and then the nodes are spoilt.
+    """
+    p = reference(pruning)
+    nodes, visits, count = p.nodes, p.visits, 1
+    while count:
+        visit = visits[count - 1]
+        node = nodes[visit.node]
+        if node.n_children and not visit.opened:
+            visit.opened = True
+            if not _deal(p, visit, count, True):
+                return False
+            count += node.n_children
+            continue
+        as_leaf = p.errors[visit.node] = _leaf_errors(p, visit)
+        node.weight = 0.0
+        for label in range(len(p.counts)):
+            node.weight += p.counts[label]
+        as_tree, heaviest, n_leaves = 0.0, node.child, 0
+        for child in range(node.child, node.child + node.n_children):
+            as_tree += p.errors[child]
+            n_leaves += max(nodes[child].removed, 1)
+            heaviest = child if nodes[child].weight >= nodes[heaviest].weight - 1e-6 else heaviest
+        if node.n_children:
+            node.removed, raised = n_leaves, as_leaf
+            if node.pinned:
+                as_leaf = raised = math.inf
+            elif nodes[heaviest].n_children:
+                raised = _raised_errors(p, count, heaviest, as_tree + ALLOWANCE)
+            if raised != raised:
+                return False
+            if as_leaf <= min(as_tree, raised) + ALLOWANCE:
+                node.n_children, node.stop = 0, PRUNED
+            elif raised <= as_tree + ALLOWANCE:
+                below = nodes[heaviest]
+                node.child, node.n_children, node.fallback = below.child, below.n_children, below.fallback
+                node.split, node.n_splits, visit.opened = below.split, below.n_splits, False
+                continue
+            else:
+                p.errors[visit.node] = as_tree
+        count -= 1
+    return True

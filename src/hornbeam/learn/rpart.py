@@ -1,0 +1,55 @@
+"""rpart's habits that go beyond the search: its one-pass pruning sequence, and its majority branch."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.tree.tree import Tree
+
+
+def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
+    """The price of a leaf at which each node of a binary tree is no longer split; 0 where that is at most `least`.
+
+    rpart looks only at a node's two children, and gives up on a node early by a bound from its ancestors and its
+    elder sibling. The result is nearly always the optimal sequence.
+    """
+    nodes, risk, size = tree.nodes, risks.tolist(), len(risks)
+    means = nodes["mean"]
+    if tree.is_classifier:
+        means = tree.counts @ np.arange(tree.schema.n_classes) / np.maximum(nodes["weight"], 1e-300)
+    firsts = nodes["child"]
+    swapped = ~tree.is_leaf & (means[np.minimum(firsts + 1, size - 1)] < means[firsts])
+    elders, youngers, leaf = (firsts + swapped).tolist(), (firsts + 1 - swapped).tolist(), tree.is_leaf.tolist()
+    prices, n_splits, left_over = [0.0] * size, [0] * size, list(risk)
+    stack = [(0, risk[0], 0)]  # a node, its cap, and how many of its children are done
+    while stack:
+        node, cap, done = stack.pop()
+        elder = elders[node]
+        if done == 0 and not leaf[node] and min(risk[node], cap) > least:
+            stack += [(node, cap, 1), (elder, min(risk[node], cap) - least, 0)]
+        elif done == 1:
+            saving = max((risk[node] - left_over[elder]) / (n_splits[elder] + 1), risk[node] - risk[elder])
+            stack += [(node, cap, 2), (youngers[node], min(cap, saving) - least, 0)]
+        elif done == 2:
+            weaker, stronger = sorted((youngers[node], elder), key=prices.__getitem__)
+            splits, rest = 1 + n_splits[weaker] + n_splits[stronger], left_over[weaker] + left_over[stronger]
+            for child in (weaker, stronger):
+                if (risk[node] - rest) / splits <= prices[child]:
+                    break
+                splits, rest = splits - n_splits[child], rest - left_over[child] + risk[child]
+            if (risk[node] - rest) / splits > least:
+                prices[node], n_splits[node], left_over[node] = (risk[node] - rest) / splits, splits, rest
+    capped = np.array(prices)
+    for level in tree.levels[1:]:
+        capped[level] = np.minimum(capped[level], capped[nodes["parent"][level]])
+    return capped
+
+
+def with_majority_by_rows(tree: Tree) -> Tree:
+    """A row that no split places follows the child with more rows."""
+    nodes = tree.nodes.copy()
+    binary = np.flatnonzero((nodes["n_children"] == 2) & (nodes["fallback"] != SPREAD))
+    first, second = (nodes["rows"][nodes["child"][binary] + branch] for branch in (0, 1))
+    nodes["fallback"][binary] = np.where(first == second, nodes["fallback"][binary], second > first)
+    return replace(tree, nodes=nodes)
