@@ -12,6 +12,7 @@ from hornbeam.explain.reasons import alternatives_of, row_of
 from hornbeam.explain.rule_list import ordered_rules
 from hornbeam.explain.rules import leaf_clauses
 from hornbeam.facade.rule_sets import Rules
+from hornbeam.learn.reshaping import binary, merged_branches
 from hornbeam.learn.statistics import restated
 from hornbeam.show.reason_text import explained
 from hornbeam.show.text import tree_text
@@ -80,8 +81,6 @@ def test_a_list_decides_by_the_first_rule_that_a_row_meets(blanks):
 
 @each_kind
 def test_merged_and_binary_trees_keep_their_predictions(blanks):
-    from hornbeam.learn.reshaping import binary, merged_branches
-
     merged_leaves = 0
     for rng, table, tree in random_cases(blanks, 40):
         merged, two_way, rows = merged_branches(tree), binary(tree), strange_rows(rng, table)

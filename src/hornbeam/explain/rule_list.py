@@ -11,6 +11,8 @@ from hornbeam.data.table import Dense, Features, Table
 from hornbeam.explain.row_sets import RowSets, packed
 from hornbeam.explain.rules import Clause, leaf_clauses, narrowed
 from hornbeam.explain.simplifying import simplified
+from hornbeam.learn.classes import class_weighted
+from hornbeam.learn.plan import plan_of
 from hornbeam.learn.statistics import restated
 from hornbeam.threads import spans
 from hornbeam.tree.draft import Draft, built
@@ -39,7 +41,7 @@ class OrderedRules:
             sets = RowSets(features.take(np.arange(features.n_rows)[span]))
             left = sets.everyone
             for index, premise in enumerate(self.premises):
-                rows = left & sets.meeting(tuple(clause.possible for clause in premise))
+                rows = left & sets.meeting(tuple(clause.direct for clause in premise if clause.direct))
                 for clause in premise:
                     if clause.detour:
                         rows &= packed(clause.passes(sets.features))
@@ -55,6 +57,7 @@ class OrderedRules:
 
 def ordered_rules(tree: Tree, table: Table) -> OrderedRules:
     """A regression tree's list drops only the conditions that the order makes needless."""
+    table = class_weighted(table, plan_of(tree))
     if tree.is_classifier:
         rules = simplified(tree, table)
         premises, decisions = [], [rule.decision for rule in rules]

@@ -34,13 +34,16 @@ class Clause:
     """All that the branches above a node ask of one column."""
 
     sure: Condition  # the values that pass whatever else the row holds
-    possible: Condition  # those, and the values that surrogates may let through
-    detour: Detour | None = None
+    direct: Condition | None  # what the branches without surrogates ask
+    detour: Detour | None = None  # the last of the others
 
     def __and__(self, later: "Clause") -> "Clause":
         sure = self.sure & later.sure
         detour = replace(later.detour, earlier=self.detour) if later.detour else self.detour
-        return Clause(sure, self.possible & later.possible if detour else sure, detour)
+        if not detour:
+            return Clause(sure, sure)
+        direct = self.direct & later.direct if self.direct and later.direct else self.direct or later.direct
+        return Clause(sure, direct, detour)
 
     def detours(self) -> list[Detour]:
         """From the root down."""
@@ -51,7 +54,9 @@ class Clause:
         return detours[::-1]
 
     def passes(self, features: Features) -> Array:
-        passing = self.possible.passes(features.column(self.possible.column))
+        passing = np.ones(features.n_rows, bool)
+        if self.direct:
+            passing = self.direct.passes(features.column(self.direct.column))
         for detour in self.detours():
             passing &= detour.passes(features)
         return passing
@@ -69,7 +74,7 @@ def branch_clauses(tree: Tree, node: int) -> list[Clause]:
         unplaced.append(opposite(placed, split.by_level, blank=not placed.blank))
     fallback = tree.nodes["fallback"][node]
     return [
-        Clause(sure, union([sure, unplaced[0]]), Detour([side[b] for side in sides], unplaced, b == fallback))
+        Clause(sure, None, Detour([side[b] for side in sides], unplaced, b == fallback))
         for b, sure in enumerate(conditions)
     ]
 

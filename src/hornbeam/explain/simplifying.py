@@ -14,6 +14,7 @@ from hornbeam.data.table import Table
 from hornbeam.explain.row_sets import RowSets, packed
 from hornbeam.explain.rules import leaf_clauses
 from hornbeam.kernels.records import Array
+from hornbeam.learn.classes import class_totals, scaled_by_class, splitting_factors
 from hornbeam.notices import progress
 from hornbeam.tree.conditions import Condition, union
 from hornbeam.tree.tree import Tree
@@ -82,11 +83,9 @@ def _pessimistic_error(rows: Array, right: Array, z: float = _Z) -> Array:
 
 def _stakes(tree: Tree, table: Table) -> Array | None:
     """What a mistake on each row costs, under the tree's priors and costs; one on average."""
-    policy, stakes = tree.policy, np.ones(table.n_rows) if table.weights is None else table.weights
-    if policy.class_scale:
-        stakes = stakes * np.take(policy.class_scale, table.target)
-    if policy.costs:
-        stakes = stakes * np.sum(policy.costs, axis=1)[table.target]
+    factors = splitting_factors(tree.policy, class_totals(table))
+    if (stakes := (table if factors is None else scaled_by_class(table, factors)).weights) is None:
+        return None
     return None if stakes.min() == stakes.max() else stakes / stakes.mean()
 
 

@@ -8,7 +8,9 @@ from msgspec import structs
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
-from hornbeam.learn.statistics import restated
+from hornbeam.learn.classes import class_weighted
+from hornbeam.learn.plan import plan_of
+from hornbeam.learn.statistics import with_statistics
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Split, Tree
@@ -19,8 +21,16 @@ def edited(tree: Tree) -> Tree:
     return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=()))
 
 
+def in_order(root: Draft) -> list[Draft]:
+    """The draft of each node of the tree that `built` makes."""
+    drafts = [root]
+    for draft in drafts:  # the list grows as it is read
+        drafts.extend(draft.children)
+    return drafts
+
+
 def teaching(tree: Tree, table: Table) -> Table:
-    """Labelled rows, as the tree's fit would have weighted them."""
+    """Labelled rows from which a tree's statistics can be taken."""
     if not table.n_rows:
         raise DataError("The data has no rows with a target.")
     if tree.is_classifier and (strangers := np.count_nonzero(table.target < 0)):
@@ -49,7 +59,8 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
     """
     from hornbeam.kernels.routing import descend
 
-    nodes = tree.nodes.copy()
+    nodes, plan = tree.nodes.copy(), plan_of(tree)
+    table = class_weighted(table, plan)
     gates = tree.nodes.copy()  # opened a level at a time, since a branch's weight depends on the fallbacks above it
     gates["n_children"], gates["fallback"] = 0, SPREAD
     rows: Array = np.arange(table.n_rows)
@@ -82,4 +93,4 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
         reached += np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
         weights = np.where(spread, weights * nodes["share"][reached], weights)
         rows, reached, weights = (array[weights > 0] for array in (rows, reached, weights))
-    return restated(replace(tree, nodes=nodes), table), strays
+    return with_statistics(replace(tree, nodes=nodes), table, plan.criterion), strays

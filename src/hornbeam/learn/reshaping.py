@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.kernels.records import PASS, SPREAD, Stop
-from hornbeam.learn.editing import edited
-from hornbeam.learn.statistics import measured
+from hornbeam.learn.editing import edited, in_order
+from hornbeam.learn.plan import plan_of
+from hornbeam.learn.scoring import impurities
 from hornbeam.tree.conditions import split_conditions
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.routing import spreads
@@ -134,15 +135,22 @@ def _halves(draft: Draft) -> list[list[int]]:
     return [list(branches[: len(branches) // 2]), list(branches[len(branches) // 2 :])]
 
 
+def measured(tree: Tree) -> Tree:
+    """The tree with the impurities, gains and shares that its counts and weights give."""
+    nodes, parents = tree.nodes.copy(), tree.nodes["parent"][1:]
+    if tree.is_classifier:
+        nodes["impurity"] = impurities(tree.counts, plan_of(tree).criterion)
+    shares = nodes["weight"][1:] / np.where(nodes["weight"] > 0, nodes["weight"], 1)[parents]
+    below = np.bincount(parents, shares * nodes["impurity"][1:], len(nodes))
+    nodes["gain"] = ~tree.is_leaf * np.maximum(nodes["impurity"] - below, 0)
+    nodes["share"][1:] = np.where(nodes["fallback"][parents] == SPREAD, nodes["share"][1:], shares)
+    return replace(tree, nodes=nodes)
+
+
 def _finished(root: Draft, old: Tree, decisions: dict[Draft, float]) -> Tree:
     """A leaf whose statistics would now decide otherwise keeps its decision as a verdict."""
-    tree, drafts = measured(built(root, old)), [root]
-    for draft in drafts:
-        drafts.extend(draft.children)
+    tree, drafts = measured(built(root, old)), in_order(root)
     nodes, wanted = tree.nodes.copy(), np.array([decisions.get(draft, np.nan) for draft in drafts])
     moved = tree.is_leaf & (tree.decisions != wanted)
     nodes["verdict"][moved] = wanted[moved]
-    parents = nodes["parent"][1:]
-    shares = nodes["weight"][1:] / np.where(nodes["weight"] > 0, nodes["weight"], 1)[parents]
-    nodes["share"][1:] = np.where(nodes["fallback"][parents] == SPREAD, nodes["share"][1:], shares)
     return edited(replace(tree, nodes=nodes))

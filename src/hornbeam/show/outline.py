@@ -14,7 +14,8 @@ MAX_LINES = 1_000_000
 _DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
 _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
 _MASK = re.compile(r"\x00(\d+)\x00")
-_HEAD = re.compile(r"(Classification|Regression) tree for .*: |Expected \S+ on new rows: ")
+_HEAD = re.compile(r"(Classification|Regression) tree for |Expected \S+ on new rows: ")
+_WEKA = re.compile(r"J48 (un)?pruned tree$|Id3$|(Number of Leaves|Size of the tree) : \d+$")
 _ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|-+>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
 _KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?: |$)", re.IGNORECASE)
 _ELSE = re.compile(r" (?=else[ :])", re.IGNORECASE)
@@ -101,10 +102,8 @@ def _read_head(line: Line, outline: Outline) -> bool:
         outline.options.setdefault("ordered", {})[line.plain(subject.removeprefix("Order of "))] = levels
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
-    elif line.test == SURROGATE_BLANKS:
-        return True
     else:
-        return False
+        return line.test == SURROGATE_BLANKS
     return True
 
 
@@ -126,7 +125,7 @@ def outline_of(text: str, *, head_only: bool = False) -> Outline:
         drawing = _DRAWING.match(row)
         assert drawing
         whole, indent = masked(row[drawing.end() :], number), len(drawing[0].expandtabs(4))
-        if not whole.test or in_head and _read_head(whole, outline):
+        if not whole.test or _WEKA.match(whole.test) or in_head and _read_head(whole, outline):
             continue
         if head_only:
             break

@@ -27,13 +27,19 @@ def _detour_text(detour: Detour, schema: Schema) -> str:
     return text
 
 
+def _may_detour(clause: Clause, schema: Schema) -> bool:
+    """Whether rows like the training rows can pass by way of a surrogate."""
+    has_blanks = schema.columns[clause.sure.column].has_blanks
+    return has_blanks and not clause.sure.blank and (clause.direct is None or clause.direct.blank)
+
+
 def clause_text(clause: Clause, schema: Schema, *, full: bool = False) -> str:
     """In full, it spells out every level, blank and surrogate."""
     if full:
         detours = [_detour_text(detour, schema) for detour in clause.detours()]
-        return " and ".join([_exact_text(clause.possible if detours else clause.sure, schema), *detours])
+        return " and ".join([_exact_text(clause.direct, schema), *detours] if clause.direct else detours)
     parts = condition_parts(clause.sure, schema)
-    if clause.detour and clause.possible != clause.sure and schema.columns[clause.sure.column].has_blanks:
+    if clause.detour and _may_detour(clause, schema):
         parts.append("by surrogate")
     return _either(parts)
 

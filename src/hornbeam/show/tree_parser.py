@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.learn.editing import settled
+from hornbeam.learn.editing import in_order, settled
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, Names, written_number
 from hornbeam.show.outcomes import amount_text
@@ -40,6 +40,8 @@ def parse_tree(text: str, table: Table) -> Tree:
 
 def parse_split(text: str, table: Table) -> Split:
     """The split whose first branch is one written condition, and whose second takes the other values."""
+    if not isinstance(text, str):
+        raise ModelError(f"A condition is text, such as 'income <= 100', not {type(text).__name__}.")
     line = masked(text)
     condition = ConditionParser(table.schema).parse(line, line.test)
     rest = opposite(condition, table.schema.columns[condition.column].has_levels)
@@ -53,7 +55,6 @@ class _Parser:
         classes = enumerate(table.schema.target.classes)
         self.classes = Names((number_text(c) if isinstance(c, float) else str(c), index) for index, c in classes)
         self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
-        self.parsed: dict[Line, Condition] = {}
 
     def tree(self, line: Line) -> Tree:
         root = Draft()
@@ -72,10 +73,7 @@ class _Parser:
                 sides = split_conditions(split, len(below))
                 for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
                     stack.append((child, branch, split.column, side & outer if outer else side))
-        drafts = [root]
-        for draft in drafts:  # in the order of the nodes
-            drafts.extend(draft.children)
-        return self._finished(built(root, self.schema), [self.lines[draft] for draft in drafts])
+        return self._finished(built(root, self.schema), [self.lines[draft] for draft in in_order(root)])
 
     def _read(self, draft: Draft, line: Line, reachable: dict[int, Condition | None]) -> list[Line]:
         """Fill in one node, and return the lines of its branches."""
@@ -166,8 +164,12 @@ class _Parser:
         if line.label:
             subject = line.plain(line.test)
             return line.label if subject.lower() in ("", *_LABEL_WORDS) or subject == self.schema.target.name else ""
-        says_so = _LABEL_PREFIX.match(line.test) and self.conditions.columns.find(line.test.split()[0]) is None
-        return line.test if says_so or self._decision(line, line.test) is not None else ""
+        if self._decision(line, line.test) is not None:
+            return line.test
+        # A misspelt label is one word, or follows `return`.
+        first, *rest = line.test.split() or [""]
+        is_label = _LABEL_PREFIX.match(line.test) if rest else first.isidentifier()
+        return line.test if is_label and self.conditions.columns.find(first) is None else ""
 
     def _decision(self, line: Line, text: str) -> float | None:
         bare = text[match.end() :] if (match := _LABEL_PREFIX.match(text)) else text

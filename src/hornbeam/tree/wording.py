@@ -108,25 +108,23 @@ def _range_text(column: Column, name: str, span: Range) -> str:
     return f"{lower} {'<=' if inclusive else '<'} {at_most}"
 
 
-def _list_text(
-    column: Column, name: str, values: list[float] | list[int], negated: bool, most: int | None
-) -> list[str]:
+def _list_text(column: Column, name: str, values: list[float] | list[int], negated: bool, full: bool) -> list[str]:
     if len(values) < 2:
         return [f"{name} {'!=' if negated else '='} {value_text(column, value)}" for value in values]
-    shown = values if most is None or len(values) <= most else values[: max(1, most - 1)]
+    shown = values if full or len(values) <= LISTED_LEVELS else values[: LISTED_LEVELS - 1]
     words = [value_text(column, value) for value in shown]
     if len(shown) < len(values):
         words.append(f"... {len(values) - len(shown):,} more")
     return [f"{name} {'not in' if negated else 'in'} {{{', '.join(words)}}}"]
 
 
-def _ranges_text(column: Column, name: str, condition: Condition, most: int | None) -> list[str]:
+def _ranges_text(column: Column, name: str, condition: Condition, full: bool) -> list[str]:
     if condition.ranges == EVERY_NUMBER:
         return [f"{name} is not missing"]
     if len(condition.ranges) > 1:
         for spans, negated in (condition.ranges, False), (opposite(condition, False).ranges, True):
             if all(_is_point(column, span) for span in spans):
-                return _list_text(column, name, [high for _, high in spans], negated, most)
+                return _list_text(column, name, [high for _, high in spans], negated, full)
     return [_range_text(column, name, span) for span in condition.ranges]
 
 
@@ -138,37 +136,33 @@ def is_negated(condition: Condition, column: Column) -> bool:
     return not condition.blank if barred == count else count > 2 * barred and column.kind != "ordered"
 
 
-def _levels_text(column: Column, name: str, condition: Condition, most: int | None) -> list[str]:
+def _levels_text(column: Column, name: str, condition: Condition, full: bool) -> list[str]:
     count, listed, negated = len(column.levels), sorted(condition.levels), is_negated(condition, column)
     if condition.inverted and not negated:
         listed = [level for level in range(count) if level not in condition.levels]
-    if not listed if negated else len(listed) == count > 1 and most is not None:
+    if not listed if negated else len(listed) == count > 1 and not full:
         return [f"{name} is not missing"]
     if column.kind == "ordered" and not negated and 1 < len(listed) == listed[-1] - listed[0] + 1:
         first, last = value_text(column, listed[0]), value_text(column, listed[-1])
         if listed[0] == 0:
             return [f"{name} <= {last}"]
         return [f"{name} >= {first}" if listed[-1] == count - 1 else f"{first} <= {name} <= {last}"]
-    return _list_text(column, name, listed, negated, most)
+    return _list_text(column, name, listed, negated, full)
 
 
-def condition_parts(
-    condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False, listed: int = LISTED_LEVELS
-) -> list[str]:
+def condition_parts(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> list[str]:
     """The alternatives that `condition_text` joins with `or`."""
     column = schema.columns[condition.column]
     name = quoted(column.name)
-    parts = (_levels_text if column.has_levels else _ranges_text)(column, name, condition, None if full else listed)
+    parts = (_levels_text if column.has_levels else _ranges_text)(column, name, condition, full)
     if not parts:
         return [f"{name} is missing" if condition.blank else f"{name} in {{}}"]
     return [*parts, "missing"] if condition.blank and (blanks or column.has_blanks) else parts
 
 
-def condition_text(
-    condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False, listed: int = LISTED_LEVELS
-) -> str:
-    """Such as `30 < age <= 45 or missing`. Unless `full`, a list of more than `listed` levels is abridged.
+def condition_text(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> str:
+    """Such as `30 < age <= 45 or missing`. Unless `full`, a long list of levels is abridged.
 
     Blanks are mentioned if the column had some in training, or with `blanks`.
     """
-    return " or ".join(condition_parts(condition, schema, full=full, blanks=blanks, listed=listed))
+    return " or ".join(condition_parts(condition, schema, full=full, blanks=blanks))
