@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from hornbeam.kernels.cells import cell
+from hornbeam.kernels.cells import fetch
 from hornbeam.kernels.jit import inline, inner, kernel
 from hornbeam.kernels.records import Array
 
 MAX_BINS = 255  # besides the blanks' bin
+WIDEST = MAX_BINS + 1
 NOTCHES = 8192
 _SHIFT = 52 - 7  # 128 notches to an octave, so 32 octaves on each side
-_ROW_BATCH = 256
 
 SCALE = np.dtype([("by_level", bool), ("centre", float), ("base", int), ("watched", bool)], align=True)
 
 
 class Bins(NamedTuple):
     scales: Array  # SCALE, by column; `watched` where some bin may hold a single value
-    tables: Array  # uint8, column x notch
+    tables: Array  # uint8, column x notch, and then the blanks' code
     offsets: Array  # each column's first bin, and then the total; a column's last bin holds its blanks
     values: Array  # by bin: the one value that it holds, or NaN
 
@@ -38,7 +38,7 @@ def _magnitude(distance: float) -> int:
 def notch(value: float, centre: float, base: int) -> int:
     distance = value - centre
     size = min(max(_magnitude(distance) - base, 0), NOTCHES // 2 - 1)
-    return NOTCHES // 2 + (size ^ -np.int64(distance <= 0))
+    return NOTCHES // 2 + (size if distance > 0 else ~size)
 
 
 @inner
@@ -89,19 +89,28 @@ def choose_bins(samples: Array, scales: Array, tables: Array, widths: Array, val
 
 
 @kernel
-def encode(layout: Array, bins: Bins, start: int, stop: int, codes: Array, mixed: Array) -> None:
-    """Code a range of rows, and mark in `mixed` each bin that turns out to hold more than its one value."""
+def encode(layout: Array, bins: Bins, rows: Array, codes: Array, mixed: Array, cells: Array, places: Array) -> None:
+    """Code some neighbouring rows, and mark in `mixed` each bin that turns out to hold more than its one value.
+
+    `cells` and `places` are scratch, as long as the batches in which rows are read.
+    """
     scales, tables, offsets, values = bins
-    for first in range(start, stop, _ROW_BATCH):
-        last = min(first + _ROW_BATCH, stop)
+    for first in range(0, len(rows), len(cells)):
+        count, batch = min(len(cells), len(rows) - first), rows[first:]
         for column in range(len(scales)):
-            scale, table = scales[column], tables[column]
-            by_level, centre, base, watched = scale.by_level, scale.centre, scale.base, scale.watched
+            fetch(layout, column, batch, 0, count, cells)
             offset, blank = offsets[column], offsets[column + 1] - offsets[column] - 1
-            for row in range(first, last):
-                value = cell(layout, column, row)
-                code = np.int64(value) if by_level else np.int64(table[uint64(notch(value, centre, base))])
-                code = code if value == value else blank
-                codes[uint64(row), uint64(column)] = code
-                if watched:
-                    mixed[uint64(offset + code)] |= value != values[uint64(offset + code)]
+            out, table = codes[batch[0] :, column], tables[column]
+            if scales[column].by_level:
+                for i in range(count):
+                    out[i] = int(cells[i]) if cells[i] == cells[i] else blank
+                continue
+            centre, base = scales[column].centre, scales[column].base
+            for i in range(count):
+                places[i] = notch(cells[i], centre, base) if cells[i] == cells[i] else NOTCHES
+            for i in range(count):
+                out[i] = table[places[i]]
+            for i in range(count if scales[column].watched else 0):
+                place = uint64(offset + out[i])
+                if cells[i] != values[place] and not mixed[place]:
+                    mixed[place] = True

@@ -6,6 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import ADDRESS, COLUMN_IDS, FLOAT32, FLOAT64, ROW_STARTS, STORAGE, STRIDE, Array
@@ -58,3 +59,12 @@ def cell(layout: Array, column: int, row: int) -> float:
     if layout[column, STORAGE] == FLOAT64:
         return load_float64(address)
     return _sparse_cell(address, layout[column, ROW_STARTS], layout[column, COLUMN_IDS], column, row)
+
+
+@inner
+def fetch(layout: Array, column: int, rows: Array, first: int, last: int, cells: Array) -> None:
+    """Copy a dense column's cells in `rows[first:last]` to the same places in `cells`."""
+    address, stride, narrow = layout[column, ADDRESS], layout[column, STRIDE], layout[column, STORAGE] == FLOAT32
+    for i in range(first, last):
+        at = address + rows[uint64(i)] * stride
+        cells[uint64(i)] = load_float32(at) if narrow else load_float64(at)

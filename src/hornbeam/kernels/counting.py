@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from numpy import int64, uint64
 
-from hornbeam.kernels.binning import Bins, notch
-from hornbeam.kernels.cells import cell, prefetch
+from hornbeam.kernels.binning import WIDEST, Bins, notch
+from hornbeam.kernels.cells import cell, fetch, prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.nodes import tally
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.kernels.routing import branch_of
 
-_AHEAD = 24  # rows
+_AHEAD = 32  # rows
 
 BIN, VALUE, TARGET, ROW_WEIGHT = range(4)  # the rows of an array of gathered cells
 
@@ -31,9 +31,10 @@ class Coded(NamedTuple):
 
 
 @inline
-def _row_at(coded: Coded, at: int, stop: int) -> Any:
-    ahead = coded.rows[uint64(min(at + _AHEAD, stop - 1))]
-    prefetch(int64(coded.codes.ctypes.data) + ahead * coded.codes.strides[0])
+def _row_at(coded: Coded, at: int, stop: int, column: int) -> Any:
+    """The row at a place, while the code that will be needed of a later one is sent for."""
+    ahead, strides = coded.rows[uint64(min(at + _AHEAD, stop - 1))], coded.codes.strides
+    prefetch(int64(coded.codes.ctypes.data) + ahead * strides[0] + column * strides[1])
     return uint64(coded.rows[uint64(at)])
 
 
@@ -50,17 +51,22 @@ def _target(coded: Coded, row: Any) -> float:
 @kernel
 def count(coded: Coded, offsets: Array, ranges: Array, centre: float, channels: int, histogram: Array) -> None:
     """Add the rows to a flattened histogram."""
-    codes, n_columns, width = coded.codes, uint64(len(offsets) - 1), uint64(channels)
-    weighted, regression, one = len(coded.weights) > 0, len(coded.y) > 0, uint64(1)
+    codes, n_columns, width, one = coded.codes, uint64(len(offsets) - 1), uint64(channels), uint64(1)
+    weighted, regression = len(coded.weights) > 0, len(coded.y) > 0
+    even = codes.itemsize == 1 and offsets[-1] == WIDEST * n_columns  # so that offsets need not be looked up
     for index in range(len(ranges)):
         for at in range(ranges[index, 0], ranges[index, 1]):
-            row = _row_at(coded, at, ranges[index, 1])
+            row = _row_at(coded, at, ranges[index, 1], 0)
             weight = _weight(coded, row)
             if regression:
                 distance = coded.y[row] - centre
                 amount, square, channel = weight * distance, weight * distance * distance, uint64(0)
             else:
                 amount, square, channel = weight, 0.0, uint64(codes[row, n_columns])
+            if even and not (weighted or regression):
+                for column in range(n_columns):
+                    histogram[(column * uint64(WIDEST) + uint64(codes[row, column])) * width + channel] += 1.0
+                continue
             for column in range(n_columns):
                 place = (uint64(offsets[column]) + uint64(codes[row, column])) * width
                 histogram[place + channel] += amount
@@ -72,21 +78,25 @@ def count(coded: Coded, offsets: Array, ranges: Array, centre: float, channels: 
 
 
 @kernel
-def gather(coded: Coded, offsets: Array, ranges: Array, columns: Array, wanted: Array, cells: Array) -> int:
-    """Write the cells of these columns that lie in wanted bins to `cells`, and count them."""
-    codes, n_cells = coded.codes, 0
-    for index in range(len(ranges)):
-        for at in range(ranges[index, 0], ranges[index, 1]):
-            row = _row_at(coded, at, ranges[index, 1])
-            for column in columns:
-                place = uint64(offsets[uint64(column)]) + uint64(codes[row, uint64(column)])
-                cells[BIN, uint64(n_cells)], cells[VALUE, uint64(n_cells)] = place, row
-                cells[TARGET, uint64(n_cells)] = column
+def gather(
+    coded: Coded, offsets: Array, ranges: Array, columns: Array, wanted: Array, cells: Array, rows: Array
+) -> int:
+    """Write the cells of these columns that lie in wanted bins to `cells`, and count them. `rows` is scratch."""
+    codes, layout, n_cells = coded.codes, coded.layout, 0
+    for column in columns:
+        offset, first = uint64(offsets[column]), n_cells
+        for index in range(len(ranges)):
+            for at in range(ranges[index, 0], ranges[index, 1]):
+                row = _row_at(coded, at, ranges[index, 1], column)
+                place = offset + uint64(codes[row, uint64(column)])
+                rows[uint64(n_cells)], cells[BIN, uint64(n_cells)] = row, int64(place)
+                cells[TARGET, uint64(n_cells)] = codes[row, uint64(len(layout))]
                 n_cells += wanted[place]
+        fetch(layout, column, rows, first, n_cells, cells[VALUE])
     for i in range(n_cells):
-        row = int(cells[VALUE, i])
-        cells[VALUE, i] = cell(coded.layout, int(cells[TARGET, i]), row)
-        cells[TARGET, i], cells[ROW_WEIGHT, i] = _target(coded, uint64(row)), _weight(coded, uint64(row))
+        cells[ROW_WEIGHT, i] = _weight(coded, uint64(rows[i]))
+        if len(coded.y):
+            cells[TARGET, i] = coded.y[uint64(rows[i])]
     return n_cells
 
 
@@ -112,17 +122,24 @@ def partition(
     """Move each range's rows of the first branch to its front, in order, and tally both children."""
     nodes, counts = tallies
     codes, rows = coded.codes, coded.rows
+    plain = len(coded.y) == len(coded.weights) == 0
     for index in range(len(ranges)):
         here, there, stop = ranges[index, 0], 0, ranges[index, 1]
         for at in range(here, stop):
-            row = _row_at(coded, at, stop)
+            row = _row_at(coded, at, stop, column)
             side = sides[codes[row, uint64(column)]]
             if side == PASS:
                 side = cell(coded.layout, column, rows[uint64(at)]) > cut
             rows[uint64(here)] = spare[uint64(there)] = row
             here += 1 - side
             there += side
-            tally(nodes, counts, side, _target(coded, row), _weight(coded, row))
+            if plain:
+                counts[uint64(side), codes[row, uint64(len(coded.layout))]] += 1.0
+            else:
+                tally(nodes, counts, side, _target(coded, row), _weight(coded, row))
         middles[index] = here
         for i in range(there):
             rows[uint64(here + i)] = spare[uint64(i)]
+        for side in range(2 if plain else 0):
+            nodes[side].rows += there if side else here - ranges[index, 0]
+            nodes[side].weight = nodes[side].rows

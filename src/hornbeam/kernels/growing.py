@@ -24,7 +24,7 @@ from hornbeam.kernels.reference import reference
 from hornbeam.kernels.routing import placed
 from hornbeam.kernels.search import best_split, mixed
 from hornbeam.kernels.segments import add_entries, begin, describe_row
-from hornbeam.kernels.state import FRACTIONAL, LOW, MAX_SURROGATES, SURROGATE, TIE, TOTAL, Growth, Search
+from hornbeam.kernels.state import FRACTIONAL, LOW, MAX_SURROGATES, NO_GAIN, SURROGATE, TIE, TOTAL, Growth, Search
 from hornbeam.kernels.surrogates import add_surrogates
 
 DONE, PAUSED, NEEDS_ROOM = range(3)
@@ -190,7 +190,7 @@ def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) ->
                 node.stop = LEAF_LIMIT
         if node.stop == SPLIT:
             load_node(s, g, frame)
-            best = best_split(s, frame.start + 2 * node.rows, frame.stop, frame.seed)
+            best = best_split(s, frame.start + 2 * node.rows, frame.stop, frame.seed, NO_GAIN)
             node.stop = verdict(s, best)
             if node.stop == SPLIT:
                 if not apply_split(s, g, s.found[best]):

@@ -114,6 +114,7 @@ def screen(
                 least = s.found[column].gain if each_column and length else floor
                 least = _sweep(s, histogram, offsets[column], offsets[column + 1] - 1, least, bounds[:length])
                 s.found[column].gain, floor = least, NO_GAIN if each_column else least
+    s.now[0].floor = floor - _MARGIN * s.now[0].impurity
     n_columns = n_cells = n_stretches = 0
     for column in range(len(bins.scales)):
         least = (s.found[column].gain if each_column else floor) - _MARGIN * s.now[0].impurity
@@ -197,7 +198,7 @@ def resolve(
         at[0] -= at[0] == header + 1
 
     node = g.nodes[0]
-    best = best_split(s, first, at[0], uint64(0))
+    best = best_split(s, first, at[0], uint64(0), s.now[0].floor)
     node.stop = verdict(s, best)
     if node.stop == SPLIT:
         node.split, node.n_splits, node.gain = 0, 0, s.found[best].gain / node.weight

@@ -31,7 +31,7 @@ class _WholeKernel(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        manager, *builder = self._codegen._module_pass_manager(opt=2)
+        manager, *builder = self._codegen._module_pass_manager()
         manager.run(self._final_module, *builder)
 
 

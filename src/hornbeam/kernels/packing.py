@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from hornbeam.kernels.cells import cell
+from hornbeam.kernels.cells import fetch
 from hornbeam.kernels.dividing import closed
 from hornbeam.kernels.jit import inner, kernel
 from hornbeam.kernels.records import Array
-from hornbeam.kernels.sorting import argsort
+from hornbeam.kernels.sorting import argsort, merge_sort
 from hornbeam.kernels.state import BLANK, LOW
 
 _SIGN = -(1 << 63)
@@ -22,11 +22,12 @@ def fill_keys(layout: Array, first_column: int, rows: Array, bits: int, cells: A
     """Copy columns into `cells`, and give each cell a key that sorts as it does, with its row in the low bits."""
     for start in range(0, len(rows), _ROW_BATCH):
         for j in range(len(cells)):
-            for i in range(start, min(start + _ROW_BATCH, len(rows))):
-                value = cell(layout, first_column + j, rows[uint64(i)]) + 0.0  # which turns -0 into 0
-                cells[j, uint64(i)] = value
-                key = np.float64(value).view(np.int64) if value == value else ~_SIGN
-                keys[j, uint64(i)] = (key ^ (key >> 63 & ~_SIGN)) >> bits << bits | i
+            fetch(layout, first_column + j, rows, start, min(start + _ROW_BATCH, len(rows)), cells[j])
+    for j in range(len(cells)):
+        for i in range(len(rows)):
+            value = cells[j, i] + 0.0  # which turns -0 into 0
+            key = np.float64(value).view(np.int64) if value == value else ~_SIGN
+            keys[j, i] = (key ^ ~_SIGN if key < 0 else key) & -1 << bits | i
 
 
 @inner
@@ -87,7 +88,7 @@ def pack_dense(
             in_order &= not value < last
             last = value
         if not in_order:  # values that differ only in the bits that the rows took
-            argsort(column, order, arena, known)
+            merge_sort(column, order, arena, 0, known)
         usual, run = column[order[known // 2]], 2 * n_rows // 3
         ends = known > run and (
             column[order[run]] == column[order[0]] or column[order[known - 1 - run]] == column[order[known - 1]]
@@ -102,10 +103,11 @@ def pack_dense(
 
 @kernel
 def pack_sparse(
-    starts: Array, rows: Array, cells: Array, n_rows: int, columns: Array, arena: Array, values: Array, at: Array
+    starts: Array, rows: Array, cells: Array, scratch: Array, columns: Array, arena: Array, values: Array, at: Array
 ) -> None:
-    """Append a segment for each column of a CSC matrix."""
-    order, spare = arena[:n_rows], arena[n_rows:]  # the scratch segments
+    """Append a segment for each column of a CSC matrix. `scratch` has three words for each row."""
+    n_rows = len(scratch) // 3
+    order, spare = scratch[:n_rows], scratch[n_rows:]
     for column in range(len(columns)):
         count = starts[column + 1] - starts[column]
         known = sort_cells(cells, order, spare, starts[column], count)

@@ -158,8 +158,8 @@ def _best_ratio(s: Search, count: int) -> int:
 
 
 @inner
-def best_split(s: Search, first: int, stop: int, seed: Any) -> int:
-    """Search a block's segments, and return the winner's index in `s.found`, or -1."""
+def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int:
+    """Search a block's segments for a gain above `floor`, and return the winner's index in `s.found`, or -1."""
     arena, rules, now, found = s.arena, s.rules[0], s.now[0], s.found
     remaining = wanted = rules.max_features
     if wanted < len(s.columns):
@@ -167,7 +167,7 @@ def best_split(s: Search, first: int, stop: int, seed: Any) -> int:
         while at < stop:
             at += 1 + (arena[at] & LOW)
             remaining += 1
-    count, floor, tried, at = 0, NO_GAIN, 0, first
+    count, tried, at = 0, 0, first
     while at < stop and (floor < now.impurity - now.tie or rules.count_candidates):
         seed = mixed(seed, 0)
         if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:

@@ -74,6 +74,7 @@ NOW = _record(
     impurity=float,  # times weight, as all gains are here
     tie=float,
     min_leaf=float,
+    floor=float,  # a gain that some cut between two bins is known to beat
     n_chosen=int,  # the levels in `Search.chosen`
     chosen_column=int,
 )

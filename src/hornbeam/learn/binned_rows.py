@@ -4,13 +4,14 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels import binning, counting
-from hornbeam.kernels.binning import MAX_BINS, NOTCHES, Bins
+from hornbeam.kernels.binning import MAX_BINS, NOTCHES, WIDEST, Bins
 from hornbeam.kernels.counting import Coded
 from hornbeam.kernels.records import NODE, Array
 from hornbeam.threads import spans, thread_map
 
 SAMPLE_ROWS = 4096
 RANGE_ROWS = 1 << 16
+_BATCH = 128  # rows that are coded together, so that a matrix in C order is read from memory once
 
 Tallies = tuple[Array, Array]  # NODE records and class counts, by part and then by child
 
@@ -18,17 +19,17 @@ Tallies = tuple[Array, Array]  # NODE records and class counts, by part and then
 def bins_of(samples: Array, n_levels: Array) -> Bins:
     """Bins from a sample of each column, one to a row. A column with levels gets a bin for each."""
     scales = np.zeros(len(samples), binning.SCALE)
-    tables = np.empty((len(samples), NOTCHES), np.uint8)
+    tables = np.empty((len(samples), NOTCHES + 1), np.uint8)
     widths, singles = np.empty(len(samples), np.int64), np.empty((len(samples), MAX_BINS))
     binning.choose_bins(np.sort(samples, axis=1), scales, tables, widths, singles)
     scales["by_level"] = n_levels > 0
-    values = [
-        part
-        for count, row, width in zip(n_levels.tolist(), singles, widths.tolist(), strict=True)
-        for part in (np.arange(count) if count else row[:width], [np.nan])
-    ]
-    offsets = np.append(0, np.cumsum(np.where(n_levels > 0, n_levels, widths) + 1))
-    bins = Bins(scales, tables, offsets, np.concatenate(values))
+    widths = np.where(n_levels > 0, n_levels, widths)
+    even = widths.max() <= MAX_BINS and widths.mean() > MAX_BINS / 2  # columns of one width count a little faster
+    offsets = np.append(0, np.cumsum(np.full(len(widths), WIDEST) if even else widths + 1))
+    tables[:, NOTCHES] = np.minimum(np.diff(offsets) - 1, MAX_BINS)
+    bins = Bins(scales, tables, offsets, np.full(offsets[-1], np.nan))
+    for start, width, by_level, values in zip(offsets.tolist(), widths.tolist(), n_levels, singles, strict=False):
+        bins.values[start : start + width] = np.arange(width) if by_level else values[:width]
     scales["watched"] = np.logical_or.reduceat(~np.isnan(bins.values), offsets[:-1]) & (n_levels == 0)
     return bins
 
@@ -44,6 +45,14 @@ def n_channels(n_classes: int, weighted: bool) -> int:
     return (n_classes or 3) + weighted
 
 
+def _aligned(n_rows: int, width: int, kind: np.dtype) -> Array:
+    """An empty matrix, with rows widened a little where that keeps each within one cache line."""
+    fitting = 1 << (width - 1).bit_length()
+    width = fitting if fitting * kind.itemsize <= 64 and fitting <= 1.5 * width else width
+    memory = np.empty(n_rows * width * kind.itemsize + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][: len(memory) - 64].view(kind).reshape(n_rows, width)
+
+
 class BinnedRows:
     """A table's codes. A node's rows are given as ranges of `coded.rows`, one inside each of `self.ranges`."""
 
@@ -52,14 +61,14 @@ class BinnedRows:
         self.channels = n_channels(self.n_classes, table.weights is not None)
         self.ranges = np.array([(span.start, span.stop) for span in spans(table.n_rows, RANGE_ROWS)], np.int64)
         n_columns, widest = len(bins.scales), max(int(np.diff(bins.offsets).max()), self.n_classes)
-        codes = np.empty((table.n_rows, n_columns + 1), np.min_scalar_type(widest - 1))
+        codes = _aligned(table.n_rows, n_columns + 1, np.min_scalar_type(widest - 1))
         layout, rows = table.features.layout, np.empty(table.n_rows, np.int32)
 
         def encode(span: slice) -> Array:
             mixed = np.zeros(len(bins.values), bool)
-            binning.encode(layout, bins, span.start, span.stop, codes, mixed)
-            codes[span, n_columns] = table.target[span] if self.n_classes else 0
             rows[span] = np.arange(span.start, span.stop, dtype=np.int32)
+            binning.encode(layout, bins, rows[span], codes, mixed, np.empty(_BATCH), np.empty(_BATCH, np.uint32))
+            codes[span, n_columns] = table.target[span] if self.n_classes else 0
             return mixed
 
         batch = min(RANGE_ROWS, -(-table.n_rows // threads))
@@ -74,8 +83,9 @@ class BinnedRows:
         return histogram
 
     def gather(self, ranges: Array, columns: Array, wanted: Array, most: int) -> Array:
-        cells = np.empty((4, most + 1))
-        return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells)]
+        most = min(most, len(columns) * int((ranges[:, 1] - ranges[:, 0]).sum()))
+        cells, rows = np.empty((4, most + 1)), np.empty(most + 1, np.int32)
+        return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells, rows)]
 
     def partition(self, ranges: Array, column: int, cut: float, sides: Array) -> tuple[Array, Tallies]:
         """Where each range's second branch now begins, and the two children's tallies."""

@@ -67,27 +67,40 @@ def _observed_cuts(table: Table, column: int, lows: Array, highs: Array) -> Arra
     return np.where(np.isfinite(cuts), cuts, middles)
 
 
+def _number_cuts(problem: Problem, lows: Array, highs: Array) -> Array:
+    if problem.plan.manner.thresholds == "midpoint":  # a value on the midpoint goes to the higher side
+        return np.maximum(np.nextafter(shortest_cuts(lows, highs, 0.0), -np.inf), lows)
+    return shortest_cuts(lows, highs)
+
+
+def _is_plain(problem: Problem, column: int) -> bool:
+    is_number = problem.table.schema.columns[column].kind == "number"
+    return is_number and column not in problem.edges and problem.plan.manner.thresholds != "observed"
+
+
+def cuts_for(problem: Problem, column: int, lows: Array, highs: Array) -> Array:
+    """The thresholds that stand for cuts between these values of a problem's column."""
+    kind = problem.table.schema.columns[column].kind
+    if _is_plain(problem, column):
+        return _number_cuts(problem, lows, highs)
+    if column in problem.edges:
+        return problem.edges[column][cuts_between(lows, highs, "ordered").astype(int)]
+    if problem.plan.manner.thresholds == "observed" and kind != "ordered":
+        return _observed_cuts(problem.table, column, lows, highs)
+    return cuts_between(lows, highs, kind)
+
+
 def _thresholds(tree: Tree, problem: Problem) -> Array:
     """The tree's points, with a threshold and inf in the place of the two values on the sides of each cut."""
-    splits, points, manner = tree.splits, tree.points.copy(), problem.plan.manner
+    splits, points = tree.splits, tree.points.copy()
     is_cut = (splits["stop"] - splits["start"] == 2) & (splits["by_level"] == 0)
     at, columns = splits["start"][is_cut], splits["column"][is_cut]
     lows, highs = points[at], points[at + 1]
-    if manner.thresholds == "midpoint":  # a value on the midpoint goes to the higher side
-        cuts = np.maximum(np.nextafter(shortest_cuts(lows, highs, 0.0), -np.inf), lows)
-    else:
-        cuts = shortest_cuts(lows, highs)
-    for column in set(columns.tolist()):
-        kind = tree.schema.columns[column].kind
-        if kind == "number" and manner.thresholds != "observed" and column not in problem.edges:
-            continue
-        own = columns == column
-        if column in problem.edges:
-            cuts[own] = problem.edges[column][cuts_between(lows[own], highs[own], "ordered").astype(int)]
-        elif manner.thresholds == "observed" and kind != "ordered":
-            cuts[own] = _observed_cuts(problem.table, column, lows[own], highs[own])
-        else:
-            cuts[own] = cuts_between(lows[own], highs[own], kind)
+    cuts = _number_cuts(problem, lows, highs)
+    for column in np.flatnonzero(np.bincount(columns)).tolist():
+        if not _is_plain(problem, column):
+            own = columns == column
+            cuts[own] = cuts_for(problem, column, lows[own], highs[own])
     points[at], points[at + 1] = cuts, np.inf
     return points
 

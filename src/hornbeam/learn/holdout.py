@@ -25,7 +25,9 @@ def reduced_error_pruned(learner: Learner) -> Tree:
     tree, losses = _grown_and_losses(learner, 3)
     below, idle, parents = np.zeros(len(losses)), np.zeros(len(losses), bool), tree.nodes["parent"]
     for level in reversed(tree.levels):
-        idle[level] = tree.is_leaf[level] | (losses[level] <= below[level] * (1 + 1e-12)) & ~tree.nodes["pinned"][level].astype(bool)
+        idle[level] = tree.is_leaf[level] | (losses[level] <= below[level] * (1 + 1e-12)) & ~tree.nodes["pinned"][
+            level
+        ].astype(bool)
         if level.start:
             np.add.at(below, parents[level], np.where(idle[level], losses[level], below[level]))
     return with_statistics(tree.collapsed(idle, Stop.PRUNED), learner.table, learner.plan.criterion)

@@ -43,7 +43,7 @@ class SortedRows:
             self._pack_dense(ends, threads)
         else:
             arrays = sparse.indptr.astype(np.int64), sparse.indices.astype(np.int32, copy=False), sparse.data
-            packing.pack_sparse(*arrays, n_rows, self.columns, self.arena, self.values, ends)
+            packing.pack_sparse(*arrays, np.empty(3 * n_rows, np.int64), self.columns, self.arena, self.values, ends)
         self.stop = int(ends[0])
 
     def _pack_dense(self, ends: Array, threads: int) -> None:

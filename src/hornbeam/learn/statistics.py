@@ -6,8 +6,8 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import SPREAD, Array
-from hornbeam.learn.classes import class_weighted
 from hornbeam.learn.plan import plan_of
+from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.scoring import impurities
 from hornbeam.tree.routing import Visits, visits
 from hornbeam.tree.tree import Tree
@@ -16,7 +16,7 @@ from hornbeam.tree.tree import Tree
 def restated(tree: Tree, table: Table) -> Tree:
     """The same splits and fallbacks, with the statistics of a table under the tree's own options."""
     plan = plan_of(tree)
-    return with_statistics(tree, class_weighted(table, plan), plan.criterion)
+    return with_statistics(tree, rows_for_fit(table, plan), plan.criterion)
 
 
 def _rows_reaching(tree: Tree, visited: Visits) -> Array:

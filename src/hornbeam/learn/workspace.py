@@ -20,7 +20,7 @@ def scratch_length(problem: Problem, n_rows: int) -> int:
 def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, values: Array) -> Search:
     width = stats_width(problem)
     n_buckets = problem.most_levels + 1
-    ranks, sides, order, spare = np.empty((4, n_buckets), np.int64)
+    ranks, sides, order = np.empty((3, n_buckets), np.int64)
     return Search(
         problem.rules,
         columns,
@@ -34,7 +34,7 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
         sides,
         np.empty(n_buckets),
         order,
-        spare,
+        np.empty(2 * n_buckets, np.int64),
         np.empty((n_buckets, 2), np.int64),
         np.empty(len(columns) + 1, state.FOUND),
     )
