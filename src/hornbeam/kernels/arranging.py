@@ -7,33 +7,35 @@ from hornbeam.kernels.records import Array
 
 
 @kernel
-def breadth_first(nodes: Array, splits: Array, node_order: Array, split_order: Array, point_order: Array) -> Any:
-    """List the nodes below node 0 level by level, with their splits and points, and count the three.
+def breadth_first(old: Any, new: Any, sources: Array) -> Any:
+    """Copy what lies below node 0, level by level, and count the nodes, splits and points. `sources` is scratch.
 
-    The links in `nodes` and `splits` are rewritten for the new order.
+    `old` and `new` are each a tree's nodes, counts, splits, points and branches.
     """
-    n_nodes, n_splits, n_points = 1, 0, 0
-    node_order[0] = 0
+    old_nodes, old_counts, old_splits, old_points, old_branches = old
+    nodes, counts, splits, points, branches = new
+    n_nodes, n_splits, n_points, done = 1, 0, 0, 0
+    nodes[0], sources[0] = old_nodes[0], 0
     nodes[0].parent = -1
-    done = 0
     while done < n_nodes:
-        node = nodes[node_order[done]]
+        node = nodes[done]
+        for label in range(counts.shape[1]):
+            counts[done, label] = old_counts[sources[done], label]
         first_child, first_split = node.child, node.split
         node.child, node.split = n_nodes, n_splits
         if node.n_children == 0:
             node.child = node.split = node.n_splits = node.fallback = node.pinned = 0
             node.gain = 0.0
         for child in range(first_child, first_child + node.n_children):
-            nodes[child].parent = done
-            node_order[n_nodes] = child
+            nodes[n_nodes], sources[n_nodes] = old_nodes[child], child
+            nodes[n_nodes].parent = done
             n_nodes += 1
         for index in range(first_split, first_split + node.n_splits):
-            split_order[n_splits] = index
-            n_splits += 1
-            start = n_points
-            for point in range(splits[index].start, splits[index].stop):
-                point_order[n_points] = point
+            splits[n_splits], start = old_splits[index], n_points
+            for point in range(old_splits[index].start, old_splits[index].stop):
+                points[n_points], branches[n_points] = old_points[point], old_branches[point]
                 n_points += 1
-            splits[index].start, splits[index].stop = start, n_points
+            splits[n_splits].start, splits[n_splits].stop = start, n_points
+            n_splits += 1
         done += 1
     return n_nodes, n_splits, n_points

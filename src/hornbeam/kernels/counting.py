@@ -119,10 +119,9 @@ def sides_of_bins(bins: Bins, splits: Array, points: Array, branches: Array, sid
 def partition(
     coded: Coded, ranges: Array, column: int, cut: float, sides: Array, spare: Array, middles: Array, tallies: Any
 ) -> None:
-    """Move each range's rows of the first branch to its front, in order, and tally both children."""
+    """Move each range's rows of the first branch to its front, in order. Tally both children, if given nodes."""
     nodes, counts = tallies
     codes, rows = coded.codes, coded.rows
-    plain = len(coded.y) == len(coded.weights) == 0
     for index in range(len(ranges)):
         here, there, stop = ranges[index, 0], 0, ranges[index, 1]
         for at in range(here, stop):
@@ -133,13 +132,23 @@ def partition(
             rows[uint64(here)] = spare[uint64(there)] = row
             here += 1 - side
             there += side
-            if plain:
-                counts[uint64(side), codes[row, uint64(len(coded.layout))]] += 1.0
-            else:
+            if len(nodes):
                 tally(nodes, counts, side, _target(coded, row), _weight(coded, row))
         middles[index] = here
         for i in range(there):
             rows[uint64(here + i)] = spare[uint64(i)]
-        for side in range(2 if plain else 0):
-            nodes[side].rows += there if side else here - ranges[index, 0]
-            nodes[side].weight = nodes[side].rows
+
+
+@kernel
+def tally_bins(histogram: Array, first_bin: int, cut: float, sides: Array, cells: Array, tallies: Any) -> None:
+    """Tally both children without their rows, from whole counts of classes and the cells of the bin that is cut."""
+    nodes, counts = tallies
+    for i in range(cells.shape[1]):
+        code = int(cells[BIN, i]) - first_bin
+        if 0 <= code < len(sides) and sides[code] == PASS:
+            tally(nodes, counts, int(cells[VALUE, i] > cut), cells[TARGET, i], 1.0)
+    for code in range(len(sides)):
+        for label in range(counts.shape[1] if sides[code] != PASS else 0):
+            counts[sides[code], label] += histogram[first_bin + code, label]
+            nodes[sides[code]].rows += int(histogram[first_bin + code, label])
+            nodes[sides[code]].weight += histogram[first_bin + code, label]

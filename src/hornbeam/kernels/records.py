@@ -72,3 +72,8 @@ SPLIT = np.dtype(
 # A layout has a row per column, which says where its cells lie in memory.
 ADDRESS, STRIDE, STORAGE, ROW_STARTS, COLUMN_IDS = range(5)
 FLOAT32, FLOAT64, SPARSE = range(3)
+
+
+def copied(array: Array) -> Array:
+    """A copy. NumPy copies records field by field, which takes several times as long as copying their bytes."""
+    return array.view(np.uint8).copy().view(array.dtype) if array.dtype.names else array.copy()

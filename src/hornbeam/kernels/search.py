@@ -89,7 +89,7 @@ def _search_order(s: Search, start: int, blanks: int, stop: int, whole: int, fou
 
 
 @inner
-def _search_column(s: Search, at: int, floor: float, found: Any) -> bool:
+def search_column(s: Search, at: int, floor: float, found: Any) -> bool:
     """Look for a split of one segment that gains more than `floor`."""
     now, rules, stats = s.now[0], s.rules[0], s.stats
     found.at, found.column, found.gain, found.blank, found.candidates = at, s.arena[at] >> 32, floor, PASS, 0.0
@@ -172,7 +172,7 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
         seed = mixed(seed, 0)
         if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:
             tried += 1
-            if _search_column(s, at, floor, found[count]):
+            if search_column(s, at, floor, found[count]):
                 floor = NO_GAIN if rules.by_ratio else found[count].gain
                 count += 1
                 wanted -= 1
@@ -184,6 +184,6 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
     if best >= 0:
         column = found[best].column
         if s.columns[column].n_levels and now.chosen_column != column:
-            _search_column(s, found[best].at, NO_GAIN, found[best])
+            search_column(s, found[best].at, NO_GAIN, found[best])
         found[best].candidates *= tried
     return best

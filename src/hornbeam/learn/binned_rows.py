@@ -41,6 +41,10 @@ def sampled(table: Table) -> Array:
     return np.array([sample.column(index) for index in range(len(table.schema.columns))], float)
 
 
+def new_tallies(n_nodes: int, n_classes: int) -> Tallies:
+    return np.zeros(n_nodes, NODE), np.zeros((n_nodes, n_classes))
+
+
 def n_channels(n_classes: int, weighted: bool) -> int:
     return (n_classes or 3) + weighted
 
@@ -87,12 +91,14 @@ class BinnedRows:
         cells, rows = np.empty((4, most + 1)), np.empty(most + 1, np.int32)
         return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells, rows)]
 
-    def partition(self, ranges: Array, column: int, cut: float, sides: Array) -> tuple[Array, Tallies]:
-        """Where each range's second branch now begins, and the two children's tallies."""
+    def partition(
+        self, ranges: Array, column: int, cut: float, sides: Array, tallied: bool = True
+    ) -> tuple[Array, Tallies]:
+        """Where each range's second branch now begins, and the two children's tallies if they are asked for."""
         middles, spare = np.empty(len(ranges), np.int64), np.empty(RANGE_ROWS + 1, np.int32)
-        nodes, counts = np.zeros(2, NODE), np.zeros((2, self.n_classes))
-        counting.partition(self.coded, ranges, column, cut, sides, spare, middles, (nodes, counts))
-        return middles, (nodes, counts)
+        tallies = new_tallies(2 * tallied, self.n_classes)
+        counting.partition(self.coded, ranges, column, cut, sides, spare, middles, tallies)
+        return middles, tallies
 
     def rows(self, ranges: Array) -> Array:
         return np.concatenate([self.coded.rows[start:stop] for start, stop in ranges.tolist()])

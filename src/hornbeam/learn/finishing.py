@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import NODE, SPLIT, Array
+from hornbeam.kernels.records import NODE, SPLIT, Array, copied
 from hornbeam.kernels.state import Growth
 from hornbeam.learn.cuts import cuts_between, shortest_cuts
 from hornbeam.learn.problem import Problem
@@ -26,13 +26,14 @@ class Piece:
         return Piece(above, leaf, (tree.nodes, tree.counts, tree.splits, tree.points, tree.branches))
 
     def keep(self, growth: Growth) -> None:
+        """Refer to what has been grown, without a copy."""
         nodes, splits, points = growth.used[0].item()[:3]
-        lengths = nodes, nodes, splits, points, points
-        self.arrays = tuple(
-            array[:length].copy()
-            for array, length in zip(
-                (growth.nodes, growth.counts, growth.splits, growth.points, growth.branches), lengths, strict=True
-            )
+        self.arrays = (
+            growth.nodes[:nodes],
+            growth.counts[:nodes],
+            growth.splits[:splits],
+            growth.points[:points],
+            growth.branches[:points],
         )
 
 
@@ -130,10 +131,10 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
 
 def finished(tree: Tree, problem: Problem) -> Tree:
     """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
-    nodes, counts, splits = tree.nodes, tree.counts, tree.splits.copy()
+    nodes, counts, splits = tree.nodes, tree.counts, copied(tree.splits)
     splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0
     if problem.factors is not None:
-        nodes, counts = nodes.copy(), counts / problem.factors
+        nodes, counts = copied(nodes), counts / problem.factors
         weights = counts.sum(axis=1)
         nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
         nodes["weight"] = weights

@@ -101,16 +101,18 @@ class _Grower:
         if not len(node.histogram):
             node.histogram = self._count(task, node.recentre())
         wanted = node.screen()
-        cells = (
-            self._in_parts(task, lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else [np.empty((4, 0))]
-        )
-        cut = node.resolve(np.concatenate(cells, axis=1))
-        if cut is None:
+        parts = self._in_parts(task, lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else []
+        cells = np.concatenate([np.empty((4, 0)), *parts], axis=1)
+        if (cut := node.resolve(cells)) is None:
             return []
-        middles, tallies = zip(*self._in_parts(task, lambda ranges: rows.partition(ranges, *cut)), strict=True)
+        known = node.tallies_from_bins(cut, cells)
+        children = node.children([known]) if known else []
+        if known and not any(children):
+            return []
+        moved = self._in_parts(task, lambda ranges: rows.partition(ranges, *cut, tallied=not known))
+        children = children or node.children([tallies for _, tallies in moved])
         sides = task.ranges.copy(), task.ranges.copy()
-        sides[0][:, 1] = sides[1][:, 0] = np.concatenate(middles)
-        children = node.children(list(tallies))
+        sides[0][:, 1] = sides[1][:, 0] = np.concatenate([middles for middles, _ in moved])
         n_rows = node.growth.nodes["rows"][1:3].tolist()
         small = int(n_rows[1] < n_rows[0])
         smaller, larger = children[small], children[1 - small]

@@ -8,7 +8,7 @@ from hornbeam.kernels import counting, histograms
 from hornbeam.kernels.binning import Bins
 from hornbeam.kernels.records import NODE, Array, Stop
 from hornbeam.kernels.state import LEARN
-from hornbeam.learn.binned_rows import Tallies
+from hornbeam.learn.binned_rows import Tallies, new_tallies
 from hornbeam.learn.finishing import Piece
 from hornbeam.learn.problem import Problem
 from hornbeam.learn.workspace import new_growth, new_search, scratch_length
@@ -119,6 +119,14 @@ class LargeNode:
         counting.sides_of_bins(self.bins, growth.splits, growth.points, growth.branches, sides)
         self.priority = min(self.priority, float(self.node["gain"] * self.node["weight"]))
         return Cut(column, float(growth.points[0]), sides)
+
+    def tallies_from_bins(self, cut: Cut, cells: Array) -> Tallies | None:
+        """The children's tallies with no pass over the rows, where the histogram holds exact counts."""
+        if self.histogram.shape[1] != self.problem.table.schema.n_classes:
+            return None
+        tallies = new_tallies(2, self.histogram.shape[1])
+        counting.tally_bins(self.histogram, self.bins.offsets[cut.column], cut.cut, cut.sides, cells, tallies)
+        return tallies
 
     def children(self, tallies: list[Tallies]) -> list["LargeNode | None"]:
         """Each child, or None where it stays a leaf."""

@@ -47,9 +47,13 @@ class Learner:
 
         return thread_map(grow, row_sets, threads)
 
+    def grown(self, problem: Problem, depth: int = 0) -> Tree:
+        """A problem's tree in the grower's terms, for a root that lies at `depth`."""
+        return within_limits(grown(problem, depth), self.plan)
+
     def _grow(self, problem: Problem, table: Table) -> Tree:
         if self.plan.start is None:
-            return finished(within_limits(grown(problem), self.plan), problem)
+            return finished(self.grown(problem), problem)
         nodes = self.plan.start.nodes.copy()
         nodes["pinned"], nodes["verdict"] = nodes["n_children"] > 0, np.nan
         start = with_statistics(replace(self.plan.start, nodes=nodes), table, self.plan.criterion)
@@ -58,6 +62,6 @@ class Learner:
         pieces = [top := Piece.of(start)]
         for some in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
             leaf, below = int(leaves[some[0]]), problem.take(rows[some], shares[some])
-            subtree = within_limits(grown(below, int(start.depths[leaf])), self.plan)
+            subtree = self.grown(below, int(start.depths[leaf]))
             pieces.append(Piece.of(finished(subtree, below), top, leaf))
         return within_leaf_limit(joined(pieces, problem), self.plan.max_leaf_nodes)

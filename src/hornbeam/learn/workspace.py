@@ -62,12 +62,12 @@ def new_growth(problem: Problem, table_rows: Array, y: Array, arena: Array, podi
     )
 
 
-def _longer(array: Array, length: int) -> Array:
+def longer(array: Array, length: int) -> Array:
     if length <= len(array):
         return array
-    longer = np.empty((length, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
-    return longer
+    result = np.empty((length, *array.shape[1:]), array.dtype)
+    result[: len(array)] = array
+    return result
 
 
 def enlarged(search: Search, growth: Growth) -> tuple[Search, Growth]:
@@ -75,7 +75,7 @@ def enlarged(search: Search, growth: Growth) -> tuple[Search, Growth]:
     nodes, splits, points, frames, words = growth.used[0].item()
     widest = len(search.ranks) + 2
     if words > len(search.arena):
-        search = search._replace(arena=_longer(search.arena, words + words // 4))
+        search = search._replace(arena=longer(search.arena, words + words // 4))
     most_points = points + (1 + state.MAX_SURROGATES) * widest
     needs = {
         "frames": frames + widest + 2,
@@ -85,9 +85,9 @@ def enlarged(search: Search, growth: Growth) -> tuple[Search, Growth]:
         "points": most_points,
         "branches": most_points,
     }
-    longer = {
-        name: _longer(getattr(growth, name), 2 * need)
+    grown = {
+        name: longer(getattr(growth, name), 2 * need)
         for name, need in needs.items()
         if need > len(getattr(growth, name))
     }
-    return search, growth._replace(weights=search.arena.view(float), **longer)
+    return search, growth._replace(weights=search.arena.view(float), **grown)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Schema
-from hornbeam.kernels.records import PASS, Array, Stop
+from hornbeam.kernels.records import PASS, Array, Stop, copied
 from hornbeam.tree.record import Policy, Record
 
 
@@ -158,7 +158,7 @@ class Tree:
 
     def collapsed(self, nodes: Array | list[int], why: Stop) -> "Tree":
         """A tree in which these nodes, given as indices or as a mask, are leaves."""
-        records = self.nodes.copy()
+        records = copied(self.nodes)
         cut = np.zeros(len(records), bool)
         cut[nodes] = True
         cut &= ~self.is_leaf
@@ -174,15 +174,11 @@ class Tree:
         """The standard order, from records in which only siblings need be neighbours and some may be unreachable."""
         from hornbeam.kernels.arranging import breadth_first
 
-        nodes, splits = self.nodes.copy(), self.splits.copy()
-        orders = [np.empty(len(array), np.intp) for array in (nodes, splits, self.points)]
-        lengths = breadth_first(nodes, splits, *orders)
-        node_order, split_order, point_order = (order[:length] for order, length in zip(orders, lengths, strict=True))
-        return replace(
-            self,
-            nodes=nodes.take(node_order),
-            counts=self.counts.take(node_order, axis=0),
-            splits=splits.take(split_order),
-            points=self.points.take(point_order),
-            branches=self.branches.take(point_order),
-        )
+        old = self.nodes, self.counts, self.splits, self.points, self.branches
+        new = tuple(np.empty(array.shape, array.dtype) for array in old)
+        n_nodes, n_splits, n_points = breadth_first(old, new, np.empty(len(self.nodes), np.int32))
+        kept = [
+            array[:length] for array, length in zip(new, (n_nodes, n_nodes, n_splits, n_points, n_points), strict=True)
+        ]
+        nodes, counts, splits, points, branches = kept if 2 * n_nodes > len(self.nodes) else map(copied, kept)
+        return Tree(self.schema, nodes, counts, splits, points, branches, self.policy, self.record)
