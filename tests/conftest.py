@@ -1,11 +1,15 @@
+import os
+
 import pytest
 
-from hornbeam.cli import main
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")  # read when Numba is first imported
 
 
 @pytest.fixture
 def hornbeam(capsys):
     """Runs the command line in this process, and returns its status, standard output and standard error."""
+
+    from hornbeam.cli import main
 
     def run(*arguments):
         capsys.readouterr()
