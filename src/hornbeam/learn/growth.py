@@ -29,7 +29,7 @@ _SORTED_LEVEL, _SORTING = 3.0, 14.0  # per cell
 _NODE, _CHANNEL = 150_000.0, 4.0  # per large node, and per number in its histogram
 _BINNING_PAYS = 8  # times a large node's cost
 _SHARED_WORDS = 1 << 14  # the smallest block that is worth a thread
-_PARTS, _PART_ROWS = 8, 1 << 15
+_PARTS, _PART_ROWS = 8, 1 << 16
 
 
 def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
@@ -67,33 +67,30 @@ def run_jobs(job: Job, threads: int) -> list[Piece]:
 class _Task:
     node: LargeNode
     ranges: Array
+    threads: int = 1
+
+    @property
+    def n_rows(self) -> int:
+        return int((self.ranges[:, 1] - self.ranges[:, 0]).sum())
+
+    def in_parts(self, work: Callable[[Array], Result]) -> list[Result]:
+        """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
+        n_parts = max(1, min(_PARTS, self.n_rows // _PART_ROWS))
+        parts = spans(len(self.ranges), -(-len(self.ranges) // n_parts))
+        return thread_map(work, [self.ranges[span] for span in parts], self.threads)
 
 
 class _Grower:
-    def __init__(self, problem: Problem, depth: int, podium: Array) -> None:
+    def __init__(self, problem: Problem, podium: Array) -> None:
         self.problem, self.podium = problem, podium
-        self.rows = BinnedRows(
-            problem.table, bins_of(sampled(problem.table), problem.columns["n_levels"]), problem.threads
-        )
-        self.rows.bins.values[self.rows.mixed] = np.nan
-        self.root = _Task(LargeNode(problem, self.rows.bins, Piece(), depth), self.rows.ranges)
+        bins = bins_of(sampled(problem.table), problem.columns["n_levels"])
+        self.rows = BinnedRows(problem.table, bins, problem.threads)
+        bins.values[self.rows.mixed] = np.nan
         self.pieces: list[Piece] = []
         self.rows_left = problem.table.n_rows
 
-    def _in_parts(self, task: _Task, work: Callable[[Array], Result]) -> list[Result]:
-        """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
-        if not self._is_huge(task):
-            return [work(task.ranges)]
-        n_parts = min(_PARTS, int(task.node.node["rows"] or self.problem.table.n_rows) // _PART_ROWS)
-        parts = [task.ranges[span] for span in spans(len(task.ranges), -(-len(task.ranges) // n_parts))]
-        return thread_map(work, parts, self.problem.threads)
-
-    def _is_huge(self, task: _Task) -> bool:
-        n_rows = self.problem.table.n_rows if task is self.root else task.node.node["rows"]
-        return n_rows >= max(2 * _PART_ROWS, self.problem.table.n_rows // _PARTS)
-
     def _count(self, task: _Task, centre: float) -> Array:
-        return reduce(iadd, self._in_parts(task, lambda ranges: self.rows.count(ranges, centre)))
+        return reduce(iadd, task.in_parts(lambda ranges: self.rows.count(ranges, centre)))
 
     def _split(self, task: _Task) -> list[_Task]:
         node, rows = task.node, self.rows
@@ -101,7 +98,7 @@ class _Grower:
         if not len(node.histogram):
             node.histogram = self._count(task, node.recentre())
         wanted = node.screen()
-        parts = self._in_parts(task, lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else []
+        parts = task.in_parts(lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else []
         cells = np.concatenate([np.empty((4, 0)), *parts], axis=1)
         if (cut := node.resolve(cells)) is None:
             return []
@@ -109,7 +106,7 @@ class _Grower:
         children = node.children([known]) if known else []
         if known and not any(children):
             return []
-        moved = self._in_parts(task, lambda ranges: rows.partition(ranges, *cut, tallied=not known))
+        moved = task.in_parts(lambda ranges: rows.partition(ranges, *cut, tallied=not known))
         children = children or node.children([tallies for _, tallies in moved])
         sides = task.ranges.copy(), task.ranges.copy()
         sides[0][:, 1] = sides[1][:, 0] = np.concatenate([middles for middles, _ in moved])
@@ -117,40 +114,32 @@ class _Grower:
         small = int(n_rows[1] < n_rows[0])
         smaller, larger = children[small], children[1 - small]
         if larger and is_large(self.problem, n_rows[1 - small], larger.depth) and node.can_subtract(larger):
-            sibling = (
-                self._count(_Task(smaller or node, sides[small]), node.centre)
-                if smaller
-                else rows.count(sides[small], node.centre)
-            )
+            sibling = self._count(_Task(node, sides[small], task.threads), node.centre)
             larger.histogram = np.subtract(node.histogram, sibling, out=node.histogram)
             if smaller and is_large(self.problem, n_rows[small], smaller.depth) and node.can_subtract(smaller):
                 smaller.histogram = sibling
         return [_Task(child, sides[side]) for side in (1 - small, small) if (child := children[side])]
 
     def _work(self, task: _Task) -> list[_Task]:
-        node, n_rows = task.node, int(task.node.node["rows"])
-        if is_large(self.problem, n_rows, node.depth) or task is self.root:
+        node, n_rows, tasks = task.node, task.n_rows, []
+        if is_large(self.problem, n_rows, node.depth):
             tasks = self._split(task)
             if len(self.podium) and node.node["stop"] == Stop.SPLIT and node.priority > self.podium[0]:
                 self.podium[0] = node.priority
                 self.podium.sort()
         else:
             source = SortedRows(self.problem, self.rows.rows(task.ranges))
-            self.pieces += run_jobs(
-                source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium), 1
-            )
-            tasks = []
+            job = source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium)
+            self.pieces += run_jobs(job, 1)
         self.rows_left -= n_rows - sum(int(task.node.node["rows"]) for task in tasks)
         progress("Growing", 1 - self.rows_left / self.problem.table.n_rows)
         return tasks
 
-    def grow(self) -> list[Piece]:
+    def grow(self, depth: int) -> list[Piece]:
         """Huge nodes go one by one, each on every thread. So do all nodes under a leaf limit, the best first."""
-        root, everything_first = self.root, np.zeros(self.rows.bins.offsets[1], np.int64)
-        root.node.node["rows"] = 0
-        root.node.start(
-            [tallies for _, tallies in self._in_parts(root, lambda r: self.rows.partition(r, 0, 0.0, everything_first))]
-        )
+        threads, one_side = self.problem.threads, np.zeros(self.rows.bins.offsets[1], np.int64)
+        root = _Task(LargeNode(self.problem, self.rows.bins, Piece(), depth), self.rows.ranges, threads)
+        root.node.start(root.in_parts(lambda ranges: self.rows.partition(ranges, 0, 0.0, one_side)[1]))
         if root.node.node["stop"] != Stop.SPLIT:
             return [root.node.piece]
         ticket = count()
@@ -160,12 +149,13 @@ class _Grower:
             if len(self.podium) and task.node.priority < self.podium[0] * (1 - 1e-9):
                 assert task.node.piece.above
                 task.node.piece.above.arrays[0]["stop"][task.node.piece.leaf] = Stop.LEAF_LIMIT
-            elif len(self.podium) or self._is_huge(task) or task is root:
+            elif len(self.podium) or task.n_rows * threads > 1.3 * root.n_rows:
+                task.threads = threads
                 for child in self._work(task):
                     heapq.heappush(queue, (-child.node.priority, next(ticket), child))
             else:
                 rest.append(task)
-        drain(self._work, sorted(rest, key=lambda task: task.node.node["rows"]), self.problem.threads)
+        drain(self._work, sorted(rest, key=lambda task: task.n_rows), threads)
         return self.pieces
 
 
@@ -187,6 +177,6 @@ def grown_from(source: SortedRows, problem: Problem, kept: Array | None = None, 
 def grown(problem: Problem, depth: int = 0) -> Tree:
     """The greedy tree of a problem, in the grower's terms, for a root that lies at `depth`."""
     if uses_histograms(problem, depth):
-        return joined(_Grower(problem, depth, new_podium(problem)).grow(), problem)
+        return joined(_Grower(problem, new_podium(problem)).grow(depth), problem)
     source = SortedRows(problem, np.arange(problem.table.n_rows, dtype=np.int32), problem.threads)
     return grown_from(source, problem, None, depth)
