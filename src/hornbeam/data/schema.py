@@ -1,6 +1,7 @@
 """What a table's numbers mean: its columns' names, kinds and levels, and its target."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -21,12 +22,15 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     name: str
     kind: Kind = "number"
-    levels: tuple[str, ...] = ()  # in code point order, or in their own for "ordered"; ("false", "true") for "boolean"
+    # Text in code point order, numbers rising, an "ordered" column's in their own; ("false", "true") for "boolean".
+    levels: tuple[str, ...] = ()
     has_blanks: bool = False  # in training
     # How the training table held the column, which is what an export is given.
     stored_as: Literal["number", "text", "boolean", "temporal"] = "number"
     spellings: dict[str, int] = {}  # raw text seen in training that is not a level's own, to the level's index
     blank_spellings: tuple[str, ...] = ()  # raw text that training read as blank
+    # How training's text was written, which settles a cell such as 1,234 or 01/02/2024 at prediction.
+    notation: Literal["", "point", "comma", "day-first", "month-first"] = ""
 
     @property
     def has_levels(self) -> bool:
@@ -38,19 +42,31 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     task: Task
     classes: tuple[Label, ...] = ()  # sorted
     dtype: str = "O"  # the NumPy type in which labels come back
+    position: int = -1  # among the training table's columns; -1 where it was given apart
+    blank_spellings: tuple[str, ...] = ()
 
     def class_array(self) -> np.ndarray:
         return np.array(self.classes, dtype=self.dtype)
 
 
-class Schema(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     columns: tuple[Column, ...]
     target: Target
     named: bool = True  # False where the table had no names, and its columns are called x0, x1, ...
+    skipped: tuple[int, ...] = ()  # the positions of the training table's ignored columns, weights and groups
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def lookups(self) -> dict[Any, Any]:
+        """What readers work out from the schema, kept so that a one-row prediction need not do it again."""
+        return {}
 
     @property
     def n_classes(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,14 @@ from hornbeam.kernels.records import FLOAT32, FLOAT64, SPARSE, Array
 _STORAGE = {np.dtype(np.float32): FLOAT32, np.dtype(np.float64): FLOAT64}
 
 
+@lru_cache(maxsize=8)
+def _matrix_layout(n_columns: int, strides: tuple[int, ...], dtype: np.dtype) -> tuple[Array, Array]:
+    """A layout without addresses, and each column's offset. One-row predictions ask for the same one each time."""
+    layout = np.zeros((n_columns, 5), np.int64)
+    layout[:, 1:3] = strides[0], _STORAGE[dtype]
+    return layout, np.arange(n_columns, dtype=np.int64) * strides[1]
+
+
 class Dense:
     """Cells that stay where they are: a matrix in any order, or a 1-D array per column. All are float32 or float64."""
 
@@ -19,9 +28,9 @@ class Dense:
         self.values = values
         self.n_rows = n_rows
         if isinstance(values, np.ndarray):
-            self.layout = np.zeros((values.shape[1], 5), np.int64)
-            self.layout[:, :3] = values.ctypes.data, values.strides[0], _STORAGE[values.dtype]
-            self.layout[:, 0] += np.arange(values.shape[1]) * values.strides[1]
+            self.layout, offsets = _matrix_layout(values.shape[1], values.strides, values.dtype)
+            self.layout = self.layout.copy()
+            self.layout[:, 0] = offsets + values.ctypes.data
         else:
             places = [(column.ctypes.data, column.strides[0], _STORAGE[column.dtype], 0, 0) for column in values]
             self.layout = np.array(places, np.int64).reshape(-1, 5)

@@ -1,0 +1,91 @@
+"""A table as its source held it, before anything is decided about its columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from hornbeam.data.schema import Kind
+from hornbeam.kernels.records import Array
+from hornbeam.threads import thread_count, thread_map
+
+_THREADED_ROWS = 20_000
+
+
+@dataclass(slots=True)
+class Cells:
+    """One column. Text is held as indices into its distinct `texts`, so that each is interpreted once.
+
+    Dates and times are float64, in the units of `Column`. A blank is NaN, or the index -1, or marked in `absent`.
+    """
+
+    kind: Kind | Literal["text"]
+    values: Array
+    texts: Sequence[str] = ()
+    absent: Array | None = None  # for integers and booleans, which have no NaN
+    declared: bool = False  # the source itself calls this a column of categories
+    order: Sequence[str] = ()  # the levels from least to greatest, where the source gives them
+    markers: tuple[str, ...] = ()  # text that has already been read as blank
+    mixed: bool = False  # some of the texts stand for values that were not text
+    name: str = ""
+    row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
+
+    def take(self, rows: Array) -> "Cells":
+        numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
+        absent = None if self.absent is None else self.absent[rows]
+        return replace(self, values=self.values[rows], absent=absent, row_numbers=numbers)
+
+    def blank(self) -> Array:
+        """Which cells hold no value at all."""
+        if self.kind == "text":
+            return self.values < 0
+        if self.values.dtype.kind == "f":
+            return np.isnan(self.values)
+        return np.zeros(len(self.values), bool) if self.absent is None else self.absent
+
+    def counts(self) -> Array:
+        """How often each text occurs."""
+        return np.bincount(np.add(self.values, 1, dtype=np.intp), minlength=len(self.texts) + 1)[1:]
+
+    def spread(self, per_text: Sequence[float] | Array, blank: float = np.nan, dtype: Any = np.float64) -> Array:
+        """A value for each cell, from a value for each text."""
+        lookup = np.empty(len(self.texts) + 1, dtype)
+        lookup[:-1], lookup[-1] = per_text, blank
+        return lookup.take(self.values)
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1 if self.row_numbers is None else self.row_numbers[row]}"
+
+    def cite(self, texts: Sequence[str]) -> str:
+        """The first cell that holds one of these texts, in words."""
+        wanted = set(texts)
+        row = int(self.spread([text in wanted for text in self.texts], False, bool).argmax())
+        text = self.texts[self.values[row]]
+        return f"{self.place(row)} has {text if len(text) <= 60 else text[:57] + '...'!r}"
+
+
+def row_array(numbers: Sequence[int] | Array) -> Array:
+    return np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else np.asarray(numbers, np.intp)
+
+
+@dataclass
+class Source:
+    """A table whose columns are fetched when they are needed."""
+
+    names: Sequence[str]
+    n_rows: int
+    fetch: Callable[[int], Cells]
+    named: bool = True
+    matrix: Any = None  # all the cells, where they are one NumPy or SciPy matrix of numbers
+    typed: bool = True  # False for a file in which numbers and text are written alike
+    separator: str = ""  # of a delimited file
+    row_numbers: Sequence[int] | Array | None = None
+
+    def column(self, position: int) -> Cells:
+        cells = self.fetch(position)
+        cells.name, cells.row_numbers = self.names[position], self.row_numbers
+        return cells
+
+    def columns(self, positions: Sequence[int]) -> list[Cells]:
+        return thread_map(self.column, positions, thread_count(None) if self.n_rows >= _THREADED_ROWS else 1)

@@ -1,0 +1,15 @@
+"""The sizes past which a table is refused."""
+
+from hornbeam.errors import DataError
+
+MAX_COLUMNS = 100_000
+MAX_SPARSE_COLUMNS = 5_000_000
+MAX_CLASSES = 10_000
+MAX_WORKBOOK_BYTES = 2_000_000_000  # unpacked
+MAX_WORKBOOK_CELLS = 100_000_000  # in the rectangle that a sheet's cells span
+MAX_ROW_BYTES = 1 << 26
+
+
+def check_width(n_columns: int, limit: int = MAX_COLUMNS) -> None:
+    if n_columns > limit:
+        raise DataError(f"The table has {n_columns:,} columns, and the limit is {limit:,}.")

@@ -1,0 +1,107 @@
+"""Finding a schema's columns in another table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.cells import Source
+from hornbeam.data.encoding import coder_of, encoded
+from hornbeam.data.matrices import matrix_features
+from hornbeam.data.names import Finder, advice, counted, listing
+from hornbeam.data.numbers import is_number
+from hornbeam.data.parsing import Parser
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import Dense, Features
+from hornbeam.data.values import EXACT
+from hornbeam.errors import DataError
+
+
+def matched_features(source: Source, schema: Schema, columns: Sequence[int] | None, parser: Parser) -> Features:
+    if source.matrix is not None and (schema.all_numbers or not isinstance(source.matrix, np.ndarray)):
+        if not schema.all_numbers:
+            raise DataError("A sparse matrix holds only numbers, but the tree was fitted on levels or dates too.")
+        if len(source.names) == len(schema.columns):
+            return matrix_features(source.matrix)
+        if not isinstance(source.matrix, np.ndarray):
+            return matrix_features(source.matrix[:, _in_order(source, schema)])
+    needed = range(len(schema.columns)) if columns is None else columns
+    arrays = [np.broadcast_to(np.float32("nan"), source.n_rows)] * len(schema.columns)
+    for index, cells in zip(needed, source.columns(_positions(source, schema, needed, parser)), strict=True):
+        arrays[index] = encoded(cells, schema, index, parser)
+    return Dense(arrays, source.n_rows)
+
+
+def _positions(source: Source, schema: Schema, needed: Sequence[int], parser: Parser) -> list[int]:
+    if source.named:
+        finder = Finder(source.names)
+        found = {index: _find(finder, schema, index) for index in needed}
+        missing = [schema.columns[index].name for index, position in found.items() if position is None]
+        if not missing and (schema.named or found):
+            return [position for position in found.values() if position is not None]
+        if schema.named or any(finder.find(name) is not None for name in schema.names):
+            if not missing:
+                return []
+            which = "a column" if len(missing) == 1 else "columns"
+            raise DataError(
+                f"The table lacks {which} that the tree needs: {listing(missing)}.{advice(missing[0], source)}"
+            )
+        if not source.typed and parser.reading.header is None and _may_be_a_row(source.names, schema):
+            raise DataError(f"The first row has {listing(source.names)}. Set `header` to say whether those are names.")
+    positions = _in_order(source, schema)
+    return [positions[index] for index in needed]
+
+
+def _find(finder: Finder, schema: Schema, index: int) -> int | None:
+    """A name that differs in case stands for a column, unless it is another column's own."""
+    name = schema.columns[index].name
+    position = finder.find(name)
+    if position is None or finder.names[position] == name:
+        return position
+    if "names" not in schema.lookups:
+        schema.lookups["names"] = Finder([*schema.names, schema.target.name])
+    return position if schema.lookups["names"].find(finder.names[position]) == index else None
+
+
+def _may_be_a_row(names: Sequence[str], schema: Schema) -> bool:
+    return any(map(is_number, names)) or any(not set(names).isdisjoint(column.levels) for column in schema.columns)
+
+
+def _in_order(source: Source, schema: Schema) -> Sequence[int]:
+    """Without names, a table has the predictors alone, or the training table's columns with or without its target."""
+    width, count, target = len(source.names), len(schema.columns), schema.target.position
+    if width == count:
+        return range(count)
+    if width == count + len(schema.skipped):
+        left_out = {position - (0 <= target < position) for position in schema.skipped}
+    elif has_target_in_place(source, schema):
+        left_out = {*schema.skipped, target}
+    else:
+        raise DataError(f"The table has {counted(width, 'column')}, but the tree was fitted on {count:,}.")
+    return [position for position in range(width) if position not in left_out]
+
+
+def has_target_in_place(source: Source, schema: Schema) -> bool:
+    return schema.target.position >= 0 and len(source.names) == len(schema.columns) + len(schema.skipped) + 1
+
+
+def plain_row(row: Mapping[str, Any], schema: Schema, columns: Sequence[int] | None) -> Dense | None:
+    """One row whose names, numbers and levels are exactly as in training, at once. None for any other."""
+    cells = np.empty((1, len(schema.columns)))
+    cells.fill(np.nan)
+    values = cells[0]
+    if not row or columns is not None and not len(columns):
+        return None
+    for index in range(len(schema.columns)) if columns is None else columns:
+        column = schema.columns[index]
+        value = row.get(column.name, row)
+        kind = type(value)
+        if column.kind == "number" and (kind is float or kind is np.float64 or kind is int and abs(value) <= EXACT):
+            values[index] = value
+        elif kind is str and column.levels and (code := coder_of(schema, index).known.get(value)) is not None:
+            values[index] = code
+        elif kind is bool and column.kind == "boolean":
+            values[index] = value
+        elif value is not None:
+            return None
+    return Dense(cells, 1)

@@ -1,0 +1,163 @@
+"""The target: its task, its classes, and its values as the learner reads them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.cells import Cells
+from hornbeam.data.encoding import measured
+from hornbeam.data.inference import interpreted
+from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, distinct_values, levels_by_text
+from hornbeam.data.limits import MAX_CLASSES
+from hornbeam.data.names import counted, listing
+from hornbeam.data.parsing import Parser, Written
+from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.values import EXACT, text_of
+from hornbeam.data.words import tidy
+from hornbeam.errors import DataError, OptionError, hint
+from hornbeam.kernels.records import UNSEEN, Array
+from hornbeam.notices import notice
+
+TASKS = ("classification", "regression")
+FEW_CODES = 10
+MOST_CODES = 30
+
+
+def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool) -> Cells:
+    """A training target whose blanks are known, and whose text is read as numbers or merged into classes.
+
+    Text that was `typed` as text stays so, unless it spells amounts.
+    """
+    if task is not None and task not in TASKS:
+        raise OptionError(f"`task` cannot be {task!r}.{hint(task, TASKS)}")
+    if cells.kind not in ("text", "number", "boolean"):
+        raise DataError(f"The target {cells.name!r} holds dates or times. Turn them into numbers or text first.")
+    if cells.kind == "text" and task == "regression":
+        return parser.as_numbers(Written(cells, parser.markers))[0]
+    if cells.kind == "text":
+        numbers = _spelt_numbers(cells, task, parser, typed)
+        if numbers is None:
+            return _merged(cells, parser, typed)
+        cells = numbers
+    if not typed and cells.values.dtype.kind == "f" and _are_whole(filled := np.nan_to_num(cells.values, posinf=0.5)):
+        return replace(cells, values=filled.astype(np.int64), absent=cells.blank())
+    return cells
+
+
+def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) -> Cells | None:
+    if task and typed and not cells.mixed or cells.declared:
+        return None
+    try:
+        numbers = interpreted(cells, parser, ", or set `task` to classification", dates=False)[0]
+    except DataError:
+        if task:
+            return None
+        raise
+    if numbers.kind != "number":
+        return None
+    if (typed or cells.mixed) and (task or _are_codes(numbers.values[~numbers.blank()])):
+        return None
+    return numbers
+
+
+def _merged(cells: Cells, parser: Parser, typed: bool) -> Cells:
+    """Text with one spelling for each class, in sorted order."""
+    if cells.mixed:
+        raise DataError(f"The target {cells.name!r} mixes text with other values, such as 1 and '1'. Use one type.")
+    level_of = levels_by_text(cells, parser.reading)
+    markers = tuple(sorted(raw for raw, level in level_of.items() if level is None and raw))
+    label_of = {level: level for level in level_of.values() if level is not None}
+    if typed and any(raw != level for raw, level in level_of.items()):  # predictions must equal the labels given
+        for at in np.argsort(cells.counts(), kind="stable").tolist():
+            if (level := level_of.get(cells.texts[at])) is not None:
+                label_of[level] = cells.texts[at]
+    labels = sorted(label_of.values())
+    index = {label: at for at, label in enumerate(labels)}
+    codes = {raw: index[label_of[level]] for raw, level in level_of.items() if level is not None}
+    values = cells.spread([codes.get(raw, -1) for raw in cells.texts], -1, np.int32)
+    if not typed and labels and all(label.lower() in BOOLEAN_LEVELS for label in labels):
+        truths = np.array([label.lower() == "true" for label in labels]).take(values)
+        return replace(cells, kind="boolean", values=truths, texts=(), absent=values < 0, markers=markers)
+    return replace(cells, values=values, texts=labels, markers=markers)
+
+
+def _are_whole(values: Array) -> bool:
+    return values.dtype.kind != "f" or bool(((values == np.rint(values)) & (np.abs(values) <= EXACT)).all())
+
+
+def _are_codes(values: Array) -> bool:
+    """Whether numbers name classes: two whole numbers, a few that repeat, or an even run of them from 0 or 1."""
+    head = values[:1000]
+    if not len(head) or not _are_whole(head) or len(np.unique(head)) > MOST_CODES:
+        return False
+    distinct, codes = distinct_values(Cells("number", values))
+    count = len(distinct)
+    if count > MOST_CODES or not _are_whole(distinct):
+        return False
+    numbered = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == count - 1
+    if count <= FEW_CODES:
+        return bool(count <= 2 or len(values) >= 3 * count or numbered and (count <= 3 or len(values) > count))
+    sizes = np.bincount(codes)
+    return bool(numbered and sizes.min() >= max(5, sizes.max() / 5))
+
+
+def described_target(cells: Cells, task: str | None, dtype: str) -> tuple[Target, Array]:
+    """The target of the rows that are kept, and its `y`. `dtype` is the type in which text comes back."""
+    guessed = task is None and cells.kind == "number" and not cells.declared
+    if task == "regression" or guessed and not _are_codes(cells.values):
+        if guessed:
+            other = " Set `task` to classification if they are codes." if _are_whole(cells.values[:1000]) else ""
+            notice(f"The task is regression, since {cells.name!r} holds amounts.{other}")
+        return Target(cells.name, "regression", blank_spellings=cells.markers), _finite(cells, cells.values)
+    if cells.kind == "text":
+        present, y = distinct_values(Cells("number", cells.values))
+        classes = [cells.texts[at] for at in present.tolist()]
+    else:
+        distinct, y = distinct_values(cells)
+        _finite(cells, cells.values if np.isinf(distinct).any() else distinct)
+        classes, dtype = distinct.tolist(), distinct.dtype.name
+    if len(classes) > MAX_CLASSES:
+        raise DataError(f"The target {cells.name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}.")
+    if task is None:
+        other = " Set `task` to regression if they are amounts." if guessed and len(classes) > 2 else ""
+        notice(f"The task is classification: {cells.name!r} has {counted(len(classes), 'class')}.{other}")
+    return Target(cells.name, "classification", tuple(classes), dtype, blank_spellings=cells.markers), y
+
+
+def _finite(cells: Cells, values: Array) -> Array:
+    values = np.ascontiguousarray(values, np.float64)
+    if np.isinf(values).any():
+        raise DataError(f"The target {cells.name!r} has an infinity, in {cells.place(int(np.isinf(values).argmax()))}.")
+    return values
+
+
+def encoded_target(cells: Cells, schema: Schema, parser: Parser) -> tuple[Array, Array]:
+    """`y` as a schema has it, and which rows have no target."""
+    target = schema.target
+    column = Column(target.name, blank_spellings=target.blank_spellings)
+    if target.task == "regression":
+        values = _finite(cells, measured(cells, column, parser))
+        return values, np.isnan(values)
+    text = as_text(cells)
+    codes = text.spread(_class_coder(target).codes(text.texts, parser.reading, cells.kind == "text"))
+    blank = np.isnan(codes)
+    if (unseen := codes == UNSEEN).any():
+        labels = [text.texts[at] for at in np.unique(text.values[unseen])]
+        if (unseen | blank).all() and len(labels) > 1:
+            known = listing(target.classes)
+            raise DataError(f"The target holds {listing(labels)}, but the tree's classes are {known}.")
+        notice(
+            f"The target has a class that training did not see in {counted(int(unseen.sum()), 'row')}: {listing(labels)}."
+        )
+    return np.where(blank, UNSEEN, codes).astype(np.int32), blank
+
+
+def _class_coder(target: Target) -> LevelCoder:
+    labels: Any = target.class_array()
+    levels = tuple(tidy(text_of(label)) for label in labels)
+    first = target.classes[0]
+    if isinstance(first, bool):
+        return LevelCoder(Column("", "boolean", levels, blank_spellings=target.blank_spellings))
+    stored_as: Any = "text" if isinstance(first, str) else "number"
+    return LevelCoder(Column("", "category", levels, False, stored_as, {}, target.blank_spellings))

@@ -1,0 +1,44 @@
+"""Which texts are one level, and which mean a blank."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from hornbeam.data.reading import Reading
+
+MARKERS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A", "<NA>", "NaT", "\\N"})
+# Real levels in many tables, and so blank only among numbers or dates.
+NUMBER_MARKERS = MARKERS | {"None", "none", "na", "NAN", "Null", "-", "--", "–", "—", ".", "#DIV/0!", "#VALUE!"}
+ANSWERS = frozenset({"yes", "no", "true", "false"})
+
+_REGIONS = frozenset({"EU", "EMEA", "APAC", "APJ", "LATAM", "MEA", "MENA", "ANZ", "ROW"})
+_TWO_CAPITALS = re.compile("[A-Z]{2}")
+
+
+def tidy(text: str) -> str:
+    text = text.strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+
+
+def folded(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def number_markers(reading: Reading) -> frozenset[str]:
+    """The tidy texts that mean a blank among numbers or dates."""
+    return frozenset({"", "NaN", "nan", *(NUMBER_MARKERS if reading.blanks is None else map(tidy, reading.blanks))})
+
+
+def level_markers(texts: Collection[str], reading: Reading) -> set[str]:
+    """Those of a column's tidy texts that mean a blank among levels."""
+    if reading.blanks is not None:
+        return {"", *map(tidy, reading.blanks)}.intersection(texts)
+    markers = {"", *MARKERS}.intersection(texts)
+    if "NA" in markers:
+        others = [text for text in texts if text not in markers]
+        codes = sum(bool(_TWO_CAPITALS.fullmatch(text)) and text not in ("NO", "OK") for text in others)
+        if 2 * codes > len(others) or not _REGIONS.isdisjoint(others):
+            markers.remove("NA")
+    if "?" in markers and ("!" in texts or "," in texts):
+        markers.remove("?")
+    return markers
