@@ -8,9 +8,9 @@ from hornbeam.notices import HornbeamWarning
 
 if TYPE_CHECKING:
     from hornbeam.api import cross_validate, fit, from_sklearn, from_text, load
-    from hornbeam.facade.decision_tree import DecisionTree
     from hornbeam.estimators import DecisionTreeClassifier, DecisionTreeRegressor
     from hornbeam.explain.measures import entropy, gain, gini, misclassification
+    from hornbeam.facade.decision_tree import DecisionTree
 
 __all__ = [
     "DataError",

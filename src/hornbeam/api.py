@@ -1,69 +1,73 @@
-"""The functions that make a `DecisionTree`."""
+"""The functions that make a `DecisionTree`, or measure a way of making one."""
 
-from dataclasses import fields, replace
-from typing import Any
-
-from msgspec import structs
+from collections.abc import Callable
+from dataclasses import fields
+from inspect import Parameter, signature
+from typing import Any, TypeVar
 
 from hornbeam.data.reading import Reading
-from hornbeam.data.table import Table
+from hornbeam.explain.cross_validation import cross_validated
 from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.facade.results import CrossValidation
+from hornbeam.facade.training import READING, prepared, refuse_unknown, trained
 from hornbeam.files import PathLike
 from hornbeam.learn.options import Options
-from hornbeam.notices import collected
+from hornbeam.learn.plan import plan_of
+from hornbeam.tree.from_sklearn import imported
+from hornbeam.tree.model_file import read_model
 
-_OPTIONS = frozenset(field.name for field in fields(Options))
-_READING = frozenset(field.name for field in fields(Reading))
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _listing_options(function: Function) -> Function:
+    """Spell `**options` out in the signature, for `help` and for completion in notebooks."""
+    own = list(signature(function).parameters.values())[:-1]
+    declared = (*fields(Options), *fields(Reading))
+    options = [Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default) for field in declared]
+    function.__signature__ = signature(function).replace(parameters=own + options)  # type: ignore[attr-defined]
+    return function
+
+
+@_listing_options
 def fit(data: Any, target: Any, *, sample_weight: Any = None, groups: Any = None, **options: Any) -> DecisionTree:
     """Learn a tree from a file, a data frame or an array.
 
-    `target`, `sample_weight` and `groups` are each a column's name, or a value per row.
+    `target`, `sample_weight` and `groups` are each a column's name, or a value per row. Rows of one group, such as one
+    customer's, stay in one fold. An option left at None takes the value that `algorithm` presets.
     """
-    from hornbeam.learn.fitting import fit_tree
+    return trained(data, target, {**options, "sample_weight": sample_weight, "groups": groups})[0]
 
-    with collected() as notes:
-        table, chosen = _prepared(data, target, sample_weight, groups, options)
-        tree = fit_tree(table, chosen)
-    return DecisionTree(replace(tree, record=structs.replace(tree.record, notes=tuple(notes))))
+
+@_listing_options
+def cross_validate(
+    data: Any, target: Any, *, sample_weight: Any = None, groups: Any = None, **options: Any
+) -> CrossValidation:
+    """Measure `fit`, with these options, on rows that it has not seen.
+
+    `cv` gives the folds that are held out in turn; there are five by default.
+    """
+    table, chosen = prepared(data, target, {**options, "sample_weight": sample_weight, "groups": groups})
+    return CrossValidation(**vars(cross_validated(table, chosen)))
 
 
 def load(path: PathLike) -> DecisionTree:
     """Read a model file that `DecisionTree.save` wrote."""
-    from hornbeam.tree.model_file import read_model
-
-    return DecisionTree(read_model(path))
+    return DecisionTree(read_model(path, also_check=plan_of))
 
 
-def from_text(text: str, data: Any, target: Any, **options: Any) -> DecisionTree:
-    """Read a tree that a person wrote, and fill in its statistics from the data."""
-    from hornbeam.show.tree_parser import parse_tree
+def from_text(
+    text: str | PathLike, data: Any, target: Any, *, sample_weight: Any = None, **options: Any
+) -> DecisionTree:
+    """Read a tree that a person wrote, given as text or as a file, and fill in its statistics from the data.
 
-    return DecisionTree(parse_tree(text, _prepared(data, target, None, None, options)[0]))
+    The options are those of `fit` that say how the table is read.
+    """
+    refuse_unknown(options, ("task", "ignore", "categorical", "ordered", *READING))
+    return DecisionTree(
+        prepared(data, target, {**options, "sample_weight": sample_weight, "start": text or ""})[1].start
+    )
 
 
 def from_sklearn(model: Any) -> DecisionTree:
     """A fitted scikit-learn tree as one of ours, with the same predictions."""
-    from hornbeam.tree.from_sklearn import imported
-
     return DecisionTree(imported(model))
-
-
-def _prepared(data: Any, target: Any, weights: Any, groups: Any, keywords: dict[str, Any]) -> tuple[Table, Options]:
-    from hornbeam.data.inputs import training_table
-
-    reading = {name: keywords.pop(name) for name in _READING.intersection(keywords)}
-    options = Options(**keywords)
-    table = training_table(
-        data,
-        target,
-        task=options.task,
-        ignore=options.ignore,
-        categorical=options.categorical,
-        ordered=options.ordered,
-        sample_weight=weights,
-        groups=groups,
-        **reading,
-    )
-    return table, options

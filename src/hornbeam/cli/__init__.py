@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from hornbeam.cli.flags import parsed
-from hornbeam.cli.terminal import mistakes_in_one_line, notices_shown
+from hornbeam.cli.terminal import mistakes_in_one_line, notices_shown, write_utf8
 
 COMMANDS = ("fit", "predict", "show", "evaluate", "inspect", "steps", "rules", "why", "plot", "report", "export")
 
@@ -18,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A mistake raises SystemExit(2)."""
     names = [name for name in COMMANDS if find_spec(f"hornbeam.cli.{name}")]
     commands = [getattr(import_module(f"hornbeam.cli.{name}"), name) for name in names]
+    write_utf8()
     with mistakes_in_one_line():
         command = parsed(commands, sys.argv[1:] if arguments is None else arguments)
         with notices_shown():

@@ -1,9 +1,15 @@
 """hornbeam fit"""
 
+import os
+import shlex
+from pathlib import Path
 from typing import Annotated, Any
 
 from hornbeam.cli.arguments import Data
 from hornbeam.cli.show import print_tree
+from hornbeam.cli.terminal import protect
+from hornbeam.errors import OptionError
+from hornbeam.notices import log
 
 
 def fit(
@@ -17,10 +23,31 @@ def fit(
     groups: Annotated[str | None, "A column whose equal values stay in one fold, such as a customer's id."] = None,
     **options: Any,
 ) -> None:
-    """Learn a tree from a table, and print it."""
-    from hornbeam import api
+    """Learn a tree from a table, and print it.
 
-    tree = api.fit(data, target, sample_weight=sample_weight, groups=groups, **options)
-    if output is not None:
+    examples:
+      hornbeam fit credit.csv --target status -o model.json
+      hornbeam fit credit.csv --target status --algorithm cart --costs bad=5,good=1
+      hornbeam fit shirts.xlsx --target sold --ordered size=S,M,L --ignore note,seller
+    """
+    from hornbeam.facade.training import trained
+
+    if "start" in options:
+        options["start"] = Path(str(options["start"]))
+    for path in (output, report):
+        if path == "-":
+            raise OptionError("Standard output takes the printed tree. Name a file for the model or the report.")
+        protect(path, data, options.get("start"))
+    if output and report and os.path.realpath(output) == os.path.realpath(report):
+        raise OptionError("The model and the report need a file each.")
+
+    tree, table = trained(data, target, {**options, "sample_weight": sample_weight, "groups": groups})
+    if output is not None:  # before printing, which a closed pipe would cut short
         tree.save(output)
-    print_tree(tree, "Add --full to see it all.", full=full)
+        log.info(f"Saved the model to {output}.")
+    if report is not None:
+        from hornbeam.show.report import write_report
+
+        write_report(report, tree._tree, table, source=os.path.basename(data))
+        log.info(f"Wrote the report to {report}.")
+    print_tree(tree, "add --full" if output is None else f"hornbeam show {shlex.quote(output)} --full", full=full)

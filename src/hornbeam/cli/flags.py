@@ -24,6 +24,11 @@ Command = Callable[..., None]
 
 _DECLARED = {"reading": (Reading,), "options": (Options, Reading)}
 _SHORT = {"output": ["-o"], "target": ["-t"]}
+_PLACEHOLDERS = {
+    **dict.fromkeys(["output", "report", "start", "test"], "FILE"),
+    **dict.fromkeys(["target", "sample_weight", "groups"], "COLUMN"),
+    **dict.fromkeys(["cv", "random_state"], "N"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -80,7 +85,12 @@ def _add(
             *names, action="store_true" if default is False else argparse.BooleanOptionalAction, **settings
         )
     else:
-        group.add_argument(*names, metavar=placeholder(kind, name.split("_")[-1].upper()), required=required, **typed)
+        group.add_argument(
+            *names,
+            metavar=placeholder(kind, _PLACEHOLDERS.get(name, "NAME" if choices else "TEXT")),
+            required=required,
+            **typed,
+        )
 
 
 def _parser_of(command: Command) -> _Parser:
@@ -107,7 +117,7 @@ def _parser_of(command: Command) -> _Parser:
         flag = parameter.kind is parameter.KEYWORD_ONLY
         _add(parser, name, kind, text, parameter.default, flag=flag)
         if parameter.default is parameter.empty:
-            usage.append(f"{flag_of(name)} {name.upper()}" if flag else name.upper())
+            usage.append(f"{flag_of(name)} {_PLACEHOLDERS.get(name, name.upper())}" if flag else name.upper())
         elif not flag:
             usage.append(f"[{name.upper()}]")
     parser.usage = " ".join([parser.prog, *usage, "[options]"])

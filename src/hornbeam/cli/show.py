@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from hornbeam.cli.arguments import Model
 from hornbeam.cli.terminal import emit
+from hornbeam.notices import log
 
 if TYPE_CHECKING:
     from hornbeam.facade.decision_tree import DecisionTree
@@ -20,15 +21,13 @@ def show(
     """Print a saved tree."""
     from hornbeam.api import load
 
-    print_tree(load(model), "Add --full to see it all.", full=full, depth=depth)
+    print_tree(load(model), "add --full", full=full, depth=depth)
 
 
 def print_tree(tree: "DecisionTree", advice: str, *, full: bool = False, depth: int | None = None) -> None:
     """A big tree is folded to its top levels, and `advice` then says how to see the rest."""
-    from hornbeam.notices import log
-
     if depth is None and not full:
         depth = max(1, sum(level.stop <= _SCREENFUL for level in tree._tree.levels) - 1)
     emit(tree.to_text(full=full, max_depth=depth))
     if depth is not None and depth < tree.depth:
-        log.info(f"This is the top of a tree of depth {tree.depth:,}. {advice}")
+        log.info(f"The tree is folded below depth {depth}. To see it all: {advice}")

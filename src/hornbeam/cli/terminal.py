@@ -1,5 +1,6 @@
 """Where a command's words go: results to standard output; notices, progress and mistakes to standard error."""
 
+import io
 import logging
 import os
 import sys
@@ -9,11 +10,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hornbeam.errors import HornbeamError, OptionError
-from hornbeam.files import write_file
+from hornbeam.files import PathLike, write_file
 from hornbeam.notices import HornbeamWarning, log, watched
 
 _PATIENCE = 1.0  # seconds of work before progress shows
 _REDRAW = 0.1
+
+
+def write_utf8() -> None:
+    """Whatever the locale, so that a tree's text can be written to a file and read back."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def emit(content: str | bytes, output: str | None = None) -> None:
@@ -28,7 +35,7 @@ def emit(content: str | bytes, output: str | None = None) -> None:
         sys.stdout.buffer.write(content)
 
 
-def protect(output: str | None, *inputs: str | None) -> None:
+def protect(output: str | None, *inputs: PathLike | None) -> None:
     """Refuse, before any work, an output that is one of the inputs or has no folder to go in."""
     if output is None or output == "-":
         return

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from hornbeam.errors import ModelError
+from msgspec import structs
+
+from hornbeam.errors import ModelError, OptionError
 from hornbeam.explain import evaluation
 from hornbeam.explain.importances import importances
 from hornbeam.facade.edits import Edits
@@ -10,10 +12,14 @@ from hornbeam.facade.exports import Exports
 from hornbeam.facade.nodes import Nodes
 from hornbeam.facade.pictures import Pictures
 from hornbeam.facade.reasons import Reasons
+from hornbeam.facade.results import Evaluation
 from hornbeam.facade.working import Working
 from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
-from hornbeam.tree.record import Estimate
+from hornbeam.learn.pruning import size_table
+from hornbeam.show.text import tree_text
+from hornbeam.tree.model_file import write_model
+from hornbeam.tree.record import Estimate, SizePoint
 from hornbeam.tree.routing import leaves_of, predictions_of, values_of
 
 if TYPE_CHECKING:
@@ -89,6 +95,18 @@ class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
         """Accuracy or R², against `y` or else the data's own target column."""
         return evaluation.score(self._tree, self._labelled(data, y, sample_weight=sample_weight, **reading))
 
+    def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> Evaluation:
+        """Every measure of the tree's answers, each beside that of no tree."""
+        table = self._labelled(data, y, sample_weight=sample_weight, **reading)
+        return Evaluation(**vars(evaluation.evaluate(self._tree, table)))
+
+    def sizes(self) -> "pl.DataFrame":
+        """The pruning sequence, smallest tree first. Errors and `cp` are shares of the lone leaf's training error."""
+        import polars as pl
+
+        schema = {name: int if name == "leaves" else float for name in SizePoint.__struct_fields__}
+        return pl.DataFrame([structs.astuple(point) for point in size_table(self._tree)], schema, orient="row")
+
     def importances(self) -> "pl.DataFrame":
         """Each column's share of the tree's total gain, greatest first."""
         import polars as pl
@@ -98,14 +116,12 @@ class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
 
     def to_text(self, full: bool = False, *, max_depth: int | None = None) -> str:
         """The tree in the table's own words. Only with `full` does it list every level of a long list."""
-        from hornbeam.show.text import tree_text
-
+        if max_depth is not None and max_depth < 0:
+            raise OptionError("The depth to print cannot be negative.")
         return tree_text(self._tree, full=full, max_depth=max_depth)
 
     def save(self, path: PathLike) -> None:
         """Write the model file, which `hb.load` reads."""
-        from hornbeam.tree.model_file import write_model
-
         write_model(self._tree, path)
 
     def __str__(self) -> str:

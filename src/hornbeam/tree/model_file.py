@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
@@ -9,7 +10,7 @@ import numpy as np
 from msgspec import Raw, Struct
 
 from hornbeam.data.schema import Schema
-from hornbeam.errors import ModelError
+from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.files import PathLike, write_file
 from hornbeam.kernels.records import NODE, SPLIT, Array, Stop
 from hornbeam.tree.record import Policy, Record
@@ -71,15 +72,17 @@ def write_model(tree: Tree, path: PathLike) -> None:
     write_file(path, content)
 
 
-def read_model(path: PathLike) -> Tree:
+def read_model(path: PathLike, also_check: Callable[[Tree], object] = bool) -> Tree:
     with open(os.fspath(path), "rb") as stream:
         try:
             size = os.fstat(stream.fileno()).st_size
             require(size <= MAX_BYTES, f"it exceeds the limit of {MAX_BYTES >> 20:,} MB")
             require(b"{" in stream.peek()[:64], "it does not start as a model file does")
-            return decoded(stream.read(size or MAX_BYTES))  # a pipe has no size
-        except ModelError as error:
-            raise ModelError(f"{os.fspath(path)} cannot be loaded as a model: {error}.") from None
+            tree = decoded(stream.read(size or MAX_BYTES))  # a pipe has no size
+            also_check(tree)
+        except HornbeamError as error:
+            raise ModelError(f"{os.fspath(path)} cannot be loaded as a model: {str(error).rstrip('.')}.") from None
+    return tree
 
 
 def encoded(tree: Tree) -> bytes:

@@ -26,6 +26,9 @@ def require(holds: Any, otherwise: str) -> None:
 def check_tree(tree: Tree) -> None:
     """Raise ModelError at the first fault. The links are taken to follow from the counts of children and splits."""
     require(len(set(tree.schema.names)) == len(tree.schema.columns), "two columns have one name")
+    apart = [*tree.schema.skipped, *({tree.schema.target.position} - {-1})]
+    distinct = len(set(apart)) == len(apart)
+    require(distinct and all(0 <= at < len(tree.schema.columns) + len(apart) for at in apart), "a position is wrong")
     for column in tree.schema.columns:
         _check_column(column)
     _check_target(tree.schema.target)
@@ -41,8 +44,12 @@ def _within(values: Any, least: Any, below: Any = np.inf) -> bool:
 def _check_column(column: Column) -> None:
     count = len(column.levels)
     suited = count == 2 if column.kind == "boolean" else column.has_levels or not count
-    require(suited and len(set(column.levels)) == count, f"the levels of {column.name!r} repeat or do not suit its kind")
-    require(all(0 <= level < count for level in column.spellings.values()), f"a spelling in {column.name!r} has no level")
+    require(
+        suited and len(set(column.levels)) == count, f"the levels of {column.name!r} repeat or do not suit its kind"
+    )
+    require(
+        all(0 <= level < count for level in column.spellings.values()), f"a spelling in {column.name!r} has no level"
+    )
 
 
 def _check_target(target: Target) -> None:

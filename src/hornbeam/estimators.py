@@ -1,0 +1,148 @@
+"""scikit-learn estimators. Their parameters are the fields of `Options`."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import column_or_1d
+
+from hornbeam.errors import DataError
+from hornbeam.explain.importances import importances
+from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.facade.training import OPTIONS, trained
+from hornbeam.kernels.records import Array
+from hornbeam.learn.options import Options
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Estimator(Options, BaseEstimator):
+    algorithm: str = "greedy"
+    task: ClassVar[str]  # type: ignore[misc]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn `tree_` from an array, a sparse matrix or a data frame, which may hold text and blanks."""
+        X = _two_dimensional(X)
+        keywords = {name: value for name in OPTIONS if (value := getattr(self, name)) is not None}
+        keywords.update(sample_weight=sample_weight, groups=groups)
+        self.tree_ = trained(X, self._labels(y), keywords)[0]
+        self.n_features_in_ = X.shape[1]
+        names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Each row's label or value. A frame's columns are matched by name."""
+        return self._fitted.predict(self._rows(X))
+
+    def apply(self, X: Any) -> Array:
+        """The id of each row's leaf."""
+        return self._fitted.apply(self._rows(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R²."""
+        return self._fitted.score(self._rows(X), _flat(y), sample_weight=sample_weight)
+
+    def get_depth(self) -> int:
+        return self._fitted.depth
+
+    def get_n_leaves(self) -> int:
+        return self._fitted.n_leaves
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each input column's share of the tree's total gain."""
+        tree = self._fitted._tree
+        shares = importances(tree)
+        skipped = np.array(tree.schema.skipped, int)
+        return np.insert(shares, skipped - np.arange(len(skipped)), 0)
+
+    @property
+    def _fitted(self) -> DecisionTree:
+        if not hasattr(self, "tree_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+        return self.tree_
+
+    def _labels(self, y: Any) -> Any:
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        return _flat(y)
+
+    def _rows(self, X: Any) -> Any:
+        X = _two_dimensional(X)
+        if X.shape[1] != self.n_features_in_ and not (hasattr(X, "columns") and hasattr(self, "feature_names_in_")):
+            expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise DataError(f"X has {X.shape[1]} features, but {expected}.")
+        return X
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class DecisionTreeClassifier(ClassifierMixin, _Estimator):
+    """A classification tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
+
+    task = "classification"
+    score = _Estimator.score
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted._tree.schema.target.class_array()
+
+    @property
+    def n_classes_(self) -> int:
+        return self._fitted._tree.schema.n_classes
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's probability of each of `classes_`."""
+        return self._fitted.predict_proba(self._rows(X))
+
+    def predict_log_proba(self, X: Any) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _labels(self, y: Any) -> Any:
+        y = super()._labels(y)
+        if isinstance(y, np.ndarray) and y.dtype.kind == "f" and (y > np.floor(y)).any():
+            raise DataError("Unknown label type: continuous. Use DecisionTreeRegressor, or give the classes as text.")
+        return y
+
+
+class DecisionTreeRegressor(RegressorMixin, _Estimator):
+    """A regression tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
+
+    task = "regression"
+    score = _Estimator.score
+
+
+def _with_shape(values: Any) -> Any:
+    if hasattr(values, "shape"):
+        return values
+    with suppress(ValueError):  # rows of different lengths
+        if (array := np.asarray(values)).dtype.kind not in "US":  # else numbers among the text became text
+            return array
+    return np.asarray(values, object)
+
+
+def _two_dimensional(X: Any) -> Any:
+    """The messages are worded as scikit-learn's tools expect them."""
+    X = _with_shape(X)
+    if len(X.shape) != 2:
+        raise DataError("X must be a table. Reshape your data to a row per example and a column per feature.")
+    if not X.shape[1]:
+        raise DataError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    if isinstance(X, np.ndarray) and X.dtype.kind == "c":
+        raise DataError("Complex data not supported.")
+    return X
+
+
+def _flat(y: Any) -> Any:
+    y = _with_shape(y)
+    return column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y

@@ -1,0 +1,43 @@
+"""Scoring a whole way of fitting, its choice of size included, on held-out rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.explain.evaluation import Evaluation, pooled, score
+from hornbeam.learn.fitting import fit_tree
+from hornbeam.learn.folds import folds_of
+from hornbeam.learn.options import Options
+from hornbeam.learn.plan import resolve
+from hornbeam.notices import progress, watched
+
+_FOLDS = 5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CrossValidation(Evaluation):
+    """The measures are those of all the held-out predictions together."""
+
+    fold_scores: tuple[float, ...]
+    fold_leaves: tuple[int, ...]
+
+    @property
+    def standard_error(self) -> float:
+        """Of the score, from its spread over the folds. NaN for a single fold."""
+        count = len(self.fold_scores)
+        return float(np.std(self.fold_scores, ddof=1) / np.sqrt(count)) if count > 1 else np.nan
+
+
+def cross_validated(table: Table, options: Options) -> CrossValidation:
+    folds = folds_of(table, _FOLDS if options.cv is None else options.cv, resolve(options, table.schema).seed)
+    within_fold, parts = replace(options, cv=None), []
+    for train, test in folds:
+        with watched(None):
+            parts.append((fit_tree(table.take(train), within_fold), table.take(test)))
+        progress("Cross-validating", len(parts) / len(folds))
+    return CrossValidation(
+        **vars(pooled(parts)),
+        fold_scores=tuple(score(tree, held_out) for tree, held_out in parts),
+        fold_leaves=tuple(tree.n_leaves for tree, _ in parts),
+    )

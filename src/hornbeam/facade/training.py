@@ -1,0 +1,86 @@
+"""From a caller's data and keywords to a training table, its options, and a fitted tree."""
+
+import os
+from collections.abc import Collection
+from dataclasses import fields, replace
+from typing import Any
+
+from msgspec import structs
+
+from hornbeam.data.inputs import training_table
+from hornbeam.data.reading import Reading
+from hornbeam.data.table import Table
+from hornbeam.errors import ModelError, OptionError, hint
+from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.learn.fitting import fit_tree
+from hornbeam.learn.options import Options
+from hornbeam.learn.plan import implied_task
+from hornbeam.notices import collected
+from hornbeam.show.outline import MAX_CHARACTERS
+from hornbeam.show.tree_parser import parse_tree, written_options
+from hornbeam.tree.model_file import read_model
+
+READING = tuple(field.name for field in fields(Reading))
+OPTIONS = tuple(field.name for field in fields(Options))
+
+_TABLE_KEYWORDS = frozenset((*READING, "sample_weight", "groups"))
+_KEYWORDS = _TABLE_KEYWORDS.union(OPTIONS)
+
+
+def refuse_unknown(keywords: Collection[str], known: Collection[str]) -> None:
+    for name in keywords:
+        if name not in known:
+            raise OptionError(f"There is no option {name!r} here.{hint(name, sorted(known))}")
+
+
+def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionTree, Table]:
+    """The tree, which keeps the notices given on the way, and the table that it was fitted on."""
+    with collected() as notes:
+        table, options = prepared(data, target, keywords)
+        tree = fit_tree(table, options)
+    if notes:
+        tree = replace(tree, record=structs.replace(tree.record, notes=tuple(notes)))
+    return DecisionTree(tree), table
+
+
+def prepared(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options]:
+    """The table and the options, in which `start` has become a `Tree`."""
+    refuse_unknown(keywords, _KEYWORDS)
+    reading = {name: value for name, value in keywords.items() if name in _TABLE_KEYWORDS}
+    options = Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
+    task = implied_task(options)
+    text = None if options.start is None else _text_of(options.start)
+    if text is not None:
+        written = written_options(text)
+        task = task or written.get("task")
+        _adopt(written, options)
+    columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
+    table = training_table(data, target, task=task, **columns, **reading)
+    if text is not None:
+        options.start = parse_tree(text, table)
+    return table, options
+
+
+def _adopt(written: dict[str, Any], options: Options) -> None:
+    """Read the columns as a printed tree's head says, wherever the caller has not said otherwise."""
+    if "ordered" in written:
+        options.ordered = {**written["ordered"], **(options.ordered or {})}
+    if "categorical" in written:
+        given = [options.categorical] if isinstance(options.categorical, str) else options.categorical or []
+        options.categorical = [*given, *(name for name in written["categorical"] if name not in given)]
+
+
+def _text_of(start: Any) -> str:
+    """The text of a tree that is given as itself, as text, or as the path of a text or model file."""
+    if isinstance(start, DecisionTree):
+        return start.to_text(full=True)
+    if isinstance(start, str) and len(start.split(maxsplit=1)) != 1 and not os.path.exists(start):
+        return start
+    if not isinstance(start, str | os.PathLike):
+        raise OptionError(f"A written tree is a tree, its text or a file's path, not a {type(start).__name__}.")
+    try:
+        with open(start, encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_CHARACTERS + 1)
+    except UnicodeError:
+        raise ModelError(f"{os.fspath(start)} is not UTF-8 text. Save it as UTF-8.") from None
+    return DecisionTree(read_model(start)).to_text(full=True) if text.startswith("{") else text
