@@ -1,8 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from export.engines import assert_agrees, module_of
+from export.trees import probing_rows
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from support import EXAMPLES
 
+import hornbeam as hb
 from hornbeam.data.table import Dense
 from hornbeam.errors import ModelError
 from hornbeam.tree.from_sklearn import double_cuts, imported
@@ -71,3 +76,38 @@ def test_statistics_carry_over():
 def test_what_is_not_one_fitted_tree_is_refused(model, message):
     with pytest.raises(ModelError, match=message):
         imported(model)
+
+
+needs_categories = pytest.mark.skipif(
+    "categorical_features" not in DecisionTreeClassifier().get_params(), reason="they came with scikit-learn 1.10"
+)
+
+
+@needs_categories
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ExtraTreeClassifier])
+@pytest.mark.parametrize("blank", [None, np.nan, ""])
+def test_categorical_splits(kind, blank, tmp_path):
+    rng = np.random.default_rng(2)
+
+    def table(*unseen):
+        colours = np.array(["red", "Red", "red ", "NA", "blue", blank, *map(str, unseen)], object)
+        cells = {"x": rng.normal(size=500), "code": rng.choice([2, 7, 10, 30, np.nan, *unseen], 500)}
+        return pd.DataFrame(cells | {"colour": pd.Series(rng.choice(colours, 500), dtype=object), "on": cells["x"] > 1})
+
+    model = kind(categorical_features=["code", "colour", "on"], random_state=0).fit(table(), rng.integers(2, size=500))
+    hb.from_sklearn(model).save(tmp_path / "model.json")
+    tree, rows = hb.load(tmp_path / "model.json"), table(99)
+    assert (tree.predict(rows) == model.predict(rows)).all()
+    assert [module_of(tree)["predict"](row) for row in rows[:50].to_dict("records")] == tree.predict(rows[:50]).tolist()
+    assert "colour in {" in tree.to_text()
+
+
+def test_an_imported_tree_keeps_its_names_and_exports(engine):
+    iris = pd.read_csv(EXAMPLES / "iris.csv")
+    model = DecisionTreeClassifier(random_state=0).fit(iris.iloc[:, :4], iris.iloc[:, 4])
+    tree = hb.from_sklearn(model)
+    rows = probing_rows(tree)
+    assert rows.columns == list(iris.columns[:4])
+    assert_agrees(tree, rows, engine)
+    finite = rows.to_pandas().clip(-1e30, 1e30)
+    assert (tree.predict(finite) == model.predict(finite)).all()

@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.values import text_of
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import Array
 from hornbeam.tree.draft import Draft, built, leaf_records
 from hornbeam.tree.record import Record
 from hornbeam.tree.tree import Split, Tree
-from hornbeam.tree.wording import number_text
 
 _OUR_CRITERIA = {
     "gini": "gini",
@@ -22,7 +24,7 @@ _OUR_CRITERIA = {
     "friedman_mse": "squared_error",
 }
 
-Codes = dict[int, int | None]  # scikit-learn's code of each category, to our level; None for the category None
+Codes = list[tuple[float, int | None]]  # scikit-learn's code of each category, and our level or None for a blank
 
 
 def imported(model: Any) -> Tree:
@@ -131,25 +133,29 @@ def _categories(model: Any) -> dict[int, list[Any]]:
 
 
 def _level_column(name: str, categories: list[Any]) -> tuple[Column, Codes]:
-    known = {code: value for code, value in enumerate(categories) if value is not None and value == value}
-    texts = {code: number_text(value) if isinstance(value, float) else str(value) for code, value in known.items()}
-    levels = {text: index for index, text in enumerate(sorted(texts.values()))}
-    codes: Codes = {code: levels[text] for code, text in texts.items()}
-    if None in categories:
-        codes[categories.index(None)] = None
-    stored_as = "text" if any(isinstance(value, str) for value in known.values()) else "number"
-    return Column(name, "category", tuple(levels), len(known) < len(categories), stored_as), codes  # type: ignore[arg-type]
+    texts = ["" if value is None or value != value else text_of(value) for value in categories]
+    known = [value for value, text in zip(categories, texts, strict=True) if text]
+    column = Column(name, "category", tuple(filter(None, texts)), "" in texts)
+    if known and all(isinstance(value, bool | np.bool_) for value in known):
+        column = structs.replace(column, kind="boolean", levels=("false", "true"), stored_as="boolean")
+    elif not all(isinstance(value, Real) for value in known):
+        column = structs.replace(column, stored_as="text")
+    levels = {text: index for index, text in enumerate(column.levels)}
+    codes = [(code if value == value else math.nan) for code, value in enumerate(categories)]
+    return column, [(code, levels.get(text)) for code, text in zip(codes, texts, strict=True)]
 
 
-def _level_split(source: Any, node: int, codes: Codes, blank: int) -> Split:
+def _level_split(source: Any, node: int, codes: Codes, unseen: int) -> Split:
     """Ask scikit-learn where each category goes, through a copy of the node above two leaves."""
     kind, arguments, state = source.__reduce__()
     nodes = state["nodes"][[node] * 3]
     nodes["left_child"], nodes["right_child"] = (1, -1, -1), (2, -1, -1)
     stump = kind(*arguments)
     stump.__setstate__({"max_depth": 1, "node_count": 3, "nodes": nodes, "values": state["values"][[node] * 3]})
-    probes = np.repeat(np.array(list(codes), np.float32)[:, None], source.n_features, axis=1)
-    sides = dict(zip(codes.values(), (stump.apply(probes) - 1).tolist(), strict=True))
-    unseen, blank = blank, sides.pop(None, blank)
-    levels = sorted(level for level in sides if level is not None)
-    return Split(int(source.feature[node]), True, tuple(levels), tuple(sides[level] for level in levels), blank, unseen)
+    probes = np.repeat(np.array([[code] for code, _ in codes], np.float32), source.n_features, axis=1)
+    sides = list(zip((level for _, level in codes), (stump.apply(probes) - 1).tolist(), strict=True))
+    blank, *others = {side for level, side in sides if level is None} or {unseen}
+    if others:
+        raise ModelError("The model tells None, NaN and empty text apart, which are all blanks here. Refit it on one.")
+    placed = {level: side for level, side in sides if level is not None}
+    return Split(int(source.feature[node]), True, tuple(placed), tuple(placed.values()), blank, unseen)

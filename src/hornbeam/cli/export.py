@@ -1,0 +1,44 @@
+"""hornbeam export"""
+
+import os
+import sys
+from typing import Annotated, Literal
+
+from hornbeam.cli.arguments import Model, Output
+from hornbeam.cli.terminal import emit, protect
+from hornbeam.errors import OptionError
+
+_SUFFIXES = {".sql": "sql", ".py": "python", ".onnx": "onnx", ".dot": "dot", ".gv": "dot"}
+
+
+def export(
+    model: Model,
+    *,
+    format: Annotated[
+        Literal["sql", "python", "onnx", "dot"] | None, "By default it follows from the output's name."
+    ] = None,
+    dialect: Annotated[
+        str | None, "For SQL: sqlite (the default), duckdb, postgresql, mysql, sqlserver, bigquery, snowflake or spark."
+    ] = None,
+    probability_of: Annotated[str | None, "For SQL: give this class's probability instead of the prediction."] = None,
+    output: Output = None,
+) -> None:
+    """Write a saved tree as SQL, Python, ONNX or Graphviz DOT."""
+    from hornbeam.api import load
+
+    protect(output, model)
+    about_sql = dialect is not None or probability_of is not None
+    chosen = format or _SUFFIXES.get(os.path.splitext(output or "")[1].lower(), "sql" if about_sql else None)
+    if chosen is None:
+        raise OptionError("Say what to write: --format sql, python, onnx or dot.")
+    if about_sql and chosen != "sql":
+        raise OptionError(f"--dialect and --probability-of are for SQL, and the format is {chosen}.")
+    if chosen == "onnx" and output is None and sys.stdout.isatty():
+        raise OptionError("An ONNX model is not text. Name a file for it with -o.")
+    tree = load(model)
+    if chosen == "sql":
+        emit(tree.to_sql(dialect or "sqlite", probability_of=probability_of), output)
+    elif chosen == "onnx":
+        emit(tree.to_onnx().SerializeToString(), output)
+    else:
+        emit(tree.to_python() if chosen == "python" else tree.to_dot(), output)

@@ -1,0 +1,197 @@
+"""How each database wants names, text, numbers and dates written, so that it reads exactly what we mean."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from hornbeam.errors import ModelError, OptionError, hint
+from hornbeam.tree.wording import number_text
+
+
+def _with_exponent(number: float) -> str:
+    """Without an exponent a literal is a DECIMAL, which is not always turned into the nearest double."""
+    text = number_text(number)
+    return text if "e" in text else f"{text}e0"
+
+
+def _sqlite_double(number: float) -> str:
+    """SQLite rounds a literal twice, so one that lies almost halfway between two doubles gets more digits."""
+    if 0 < abs(number) < 1e-280:  # it also misreads the smallest, and halving is exact
+        return f"({_sqlite_double(number * 2.0**186)}{f' / {2**62}' * 3})"
+    text = repr(number)
+    off = float(abs(Decimal(text) - Decimal(number)))
+    is_safe = not off or 1e-9 < abs(number) < 1e15 and off < 0.499 * math.ulp(math.nextafter(number, 0))
+    return text if is_safe else f"{number:.18g}"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    title: str
+    sqlglot: str
+    double: Callable[[float], str] = _with_exponent
+    types: dict[str, str] = field(default_factory=dict)  # where they are not the standard's
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    is_nan: str = ""  # the test for a blank that ranks above every number; empty where there is none
+    not_nan: str = ""
+    as_text: str = "CAST({} AS VARCHAR)"
+    exact_text: str = "{}"  # text, compared letter for letter whatever its collation
+    loose_by_default: bool = False  # its usual collation ignores case or accents
+    compared_number: str = "{}"
+    moment: str = "{type} '{text}'"
+    folds_names: bool = True  # it takes "Age" and "age" for one column
+
+    def type(self, kind: str) -> str:
+        return self.types.get(kind) or _STANDARD_TYPES[kind]
+
+    def name(self, name: str) -> str:
+        if self.sqlglot == "sqlite":  # it would take an unknown column in double quotes for a string
+            return "`{}`".format(_without_nul(name).replace("`", "``"))
+        return self._writer.sql(self._syntax.to_identifier(_without_nul(name), quoted=True))
+
+    def text(self, text: str) -> str:
+        literal = self._writer.sql(self._syntax.Literal.string(_without_nul(text)))
+        if self.sqlglot == "tsql":  # a backslash before a line end would join the lines
+            return "N" + literal.replace("\\\n", "\\' + N'\n").replace("\\\r", "\\' + N'\r")
+        if self.sqlglot == "spark":  # it substitutes variables even inside quotes
+            return literal.replace("${", "\\u0024{")
+        return literal
+
+    def value(self, value: str | float | bool) -> str:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, bool):
+            return self.booleans[value]
+        return str(value) if isinstance(value, int) else self.double(value)
+
+    def dated(self, kind: str, text: str) -> str:
+        """A date, datetime or time, from its ISO text."""
+        if kind == "time" and self.sqlglot == "duckdb":  # untyped, it suits TIME_NS as well as TIME
+            return f"'{text}'"
+        return self.moment.format(type=self.type(kind), text=text)
+
+    def compared(self, number: float) -> str:
+        """A number beside a column. A small whole one is exact in every type."""
+        is_small = abs(number) <= 2**24 and number.is_integer()
+        return self.compared_number.format(int(number) if is_small else self.double(number))
+
+    @cached_property
+    def _syntax(self) -> Any:
+        from sqlglot import expressions
+
+        return expressions
+
+    @cached_property
+    def _writer(self) -> Any:
+        import sqlglot
+
+        return sqlglot.Dialect.get_or_raise(self.sqlglot).generator()
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ModelError(f"SQL cannot hold the NUL character in {text!r}. Remove it from the table, and refit.")
+    return text
+
+
+_STANDARD_TYPES = {
+    "number": "DOUBLE",
+    "text": "VARCHAR",
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "datetime": "TIMESTAMP",
+    "time": "TIME",
+}
+
+DIALECTS = {
+    "sqlite": Dialect(
+        "SQLite",
+        "sqlite",
+        _sqlite_double,
+        {
+            "number": "REAL",
+            "text": "TEXT",
+            "boolean": "INTEGER, 0 or 1",
+            "date": "TEXT, YYYY-MM-DD",
+            "datetime": "TEXT, YYYY-MM-DD HH:MM:SS",
+            "time": "TEXT, HH:MM:SS",
+        },
+        booleans=("0", "1"),
+        is_nan="{} = ''",  # what .import makes of an empty cell
+        not_nan="{} <> ''",
+        as_text="CAST({} AS TEXT)",
+        exact_text="{} COLLATE BINARY",
+        compared_number="CAST({} AS REAL)",  # so that a TEXT column is compared as numbers too
+        moment="'{text}'",
+    ),
+    "duckdb": Dialect(
+        "DuckDB", "duckdb", is_nan="isnan({})", not_nan="NOT isnan({})", exact_text='{} COLLATE "binary"'
+    ),
+    "postgresql": Dialect(
+        "PostgreSQL",
+        "postgres",
+        number_text,  # its NUMERIC is exact, and becomes the nearest double
+        {"number": "DOUBLE PRECISION", "text": "TEXT"},
+        is_nan="{} = 'NaN'::float",
+        not_nan="{} <> 'NaN'::float",
+        folds_names=False,
+    ),
+    "mysql": Dialect(
+        "MySQL",
+        "mysql",
+        types={"datetime": "DATETIME(6)", "time": "TIME(6)"},
+        as_text="CAST({} AS CHAR)",
+        exact_text="CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
+        loose_by_default=True,
+        moment="CAST('{text}' AS {type})",
+    ),
+    "sqlserver": Dialect(
+        "SQL Server",
+        "tsql",
+        types={"number": "FLOAT", "text": "NVARCHAR", "boolean": "BIT", "datetime": "DATETIME2"},
+        booleans=("0", "1"),
+        as_text="CAST({} AS NVARCHAR(4000))",
+        exact_text="{} COLLATE Latin1_General_100_BIN2",
+        loose_by_default=True,
+        moment="CAST('{text}' AS {type})",
+    ),
+    "bigquery": Dialect(
+        "BigQuery",
+        "bigquery",
+        repr,
+        {"number": "FLOAT64", "text": "STRING", "boolean": "BOOL", "datetime": "DATETIME"},
+        is_nan="IS_NAN({})",
+        not_nan="NOT IS_NAN({})",
+        as_text="CAST({} AS STRING)",
+    ),
+    "snowflake": Dialect(
+        "Snowflake",
+        "snowflake",
+        lambda number: f"'{number!r}'::FLOAT",
+        {"number": "FLOAT", "datetime": "TIMESTAMP_NTZ"},
+        is_nan="{}::FLOAT = 'NaN'",
+        not_nan="{}::FLOAT <> 'NaN'",
+        moment="'{text}'::{type}",
+        folds_names=False,
+    ),
+    "spark": Dialect(
+        "Spark",
+        "spark",
+        types={"text": "STRING", "datetime": "TIMESTAMP_NTZ", "time": "STRING"},
+        is_nan="isnan({})",
+        not_nan="NOT isnan({})",
+        as_text="CAST({} AS STRING)",
+        moment="CAST('{text}' AS {type})",
+    ),
+}
+
+_OTHER_NAMES = {"postgres": "postgresql", "tsql": "sqlserver", "mssql": "sqlserver"}
+
+
+def dialect_named(name: str) -> Dialect:
+    key = str(name).lower().replace(" ", "")
+    if (dialect := DIALECTS.get(_OTHER_NAMES.get(key, key))) is None:
+        raise OptionError(f"There is no SQL dialect {name!r}.{hint(name, DIALECTS)}")
+    return dialect

@@ -1,0 +1,54 @@
+"""A tree in Graphviz's DOT language."""
+
+import textwrap
+
+from hornbeam.explain.rules import row_counts
+from hornbeam.show.outcomes import prediction_text
+from hornbeam.tree.conditions import conditions_of
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text
+
+_WIDTH = 32  # of a label's line
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+
+
+def dot_graph(tree: Tree) -> str:
+    """A node's name is its id."""
+    lines = [
+        "digraph tree {",
+        "  graph [ordering=out]",
+        '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11]',
+        "  edge [fontname=Helvetica, fontsize=10]",
+    ]
+    rows, parents, is_leaf = row_counts(tree).tolist(), tree.nodes["parent"].tolist(), tree.is_leaf.tolist()
+    conditions, shades = conditions_of(tree), _shades(tree)
+    for node, condition in enumerate(conditions):
+        size = counted(rows[node], "row")
+        if is_leaf[node]:
+            if tree.is_classifier and (total := tree.counts[node].sum()):
+                size += f", {share_text(tree.counts[node, tree.decisions[node]] / total)}"
+            lines.append(f'  {node} [label={_label(prediction_text(tree, node), size)}, fillcolor="{shades[node]}"]')
+        else:
+            column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
+            lines.append(f"  {node} [label={_label(quoted(column.name), size)}]")
+        if condition is not None:
+            lines.append(f"  {parents[node]} -> {node} [label={_label(condition_text(condition, tree.schema))}]")
+    return "\n".join([*lines, "}", ""])
+
+
+def _shades(tree: Tree) -> list[str]:
+    """Hue, saturation and value: a hue for each class, or a deeper blue for a greater value."""
+    decisions = tree.decisions
+    if tree.is_classifier:
+        return [f"{(0.58 + 0.382 * decision) % 1:.3f} 0.25 1" for decision in decisions.tolist()]
+    low, high = decisions.min() / 2, decisions.max() / 2
+    return [f"0.58 {0.05 + 0.45 * rank:.3f} 1" for rank in ((decisions / 2 - low) / (high - low or 1)).tolist()]
+
+
+def _label(*texts: str) -> str:
+    lines = [
+        line
+        for text in texts
+        for line in ([text] if len(text) <= _WIDTH else textwrap.wrap(text, _WIDTH, break_on_hyphens=False))
+    ]
+    return '"{}"'.format("\\n".join(line.translate(_ESCAPES) for line in lines))

@@ -1,0 +1,198 @@
+"""A tree as a Python module that needs only the standard library."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+
+from hornbeam.export.columns import inputs_of
+from hornbeam.export.layout import Step, number_bound, steps
+from hornbeam.export.python_reading import Variable, reading_code, variables_of
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.routing import spreads
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import value_text
+
+_LOOK_UP = '''
+def predict(row):
+    """The prediction for a row, which is a dict from column names to values."""
+    return LEAVES[apply(row)]{}
+'''
+
+_LOOK_UP_PROBABILITIES = '''
+def predict_proba(row):
+    """The probability of each of CLASSES."""
+    return list(LEAVES[apply(row)][1])
+'''
+
+_BLEND_VALUES = '''
+def predict(row):
+    """The prediction for a row, which is a dict from column names to values."""
+    return sum(share * LEAVES[leaf] for leaf, share in _shares(row))
+'''
+
+_BLEND_CLASSES = '''
+def predict(row):
+    """The prediction for a row, which is a dict from column names to values."""
+    shares = list(_shares(row))
+    leaf, share = shares[0]
+    if isinstance(share, int):  # the row was never divided
+        return LEAVES[leaf][0]
+    merits = {}
+    best = max(merits)
+    return next(label for label, merit in zip(CLASSES, merits) if merit >= best - 1e-12 * abs(best))
+
+
+def predict_proba(row):
+    """The probability of each of CLASSES."""
+    return _blend(_shares(row))
+
+
+def _blend(shares):
+    parts = [[share * probability for probability in LEAVES[leaf][1]] for leaf, share in shares]
+    return [sum(part) for part in zip(*parts)]
+'''
+
+_LEAST_COST = """[-sum(p * cost for p, cost in zip(_blend(shares), costs)) for costs in zip(*COSTS)]"""
+
+_LARGEST_SHARE = '''
+def apply(row):
+    """The id of the leaf that holds the largest share of a row."""
+    return min(_shares(row), key=lambda found: (-found[1], found[0]))[0]
+'''
+
+
+def python_module(tree: Tree) -> str:
+    """Users' text appears only as literals, in code and in comments alike."""
+    variables = variables_of(inputs_of(tree))
+    imports, helpers, tables = reading_code(variables.values())
+    parts = [
+        '"""A decision tree, exported by hornbeam. Call predict(row), where row is a dict."""',
+        "\n".join(_expectations(tree, variables)),
+        "\n".join(imports),
+        *_predictors(tree),
+        "\n" + "\n".join(_walker(tree, variables)),
+        *helpers,
+        "\n" + "\n".join(_leaf_table(tree)),
+        "\n".join(tables),
+    ]
+    return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
+
+
+def _expectations(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
+    yield f"# It predicts {tree.schema.target.name!r}."
+    if variables:
+        yield "# It expects these columns, as values or as their text, with None or NaN for a blank:"
+    for variable in variables.values():
+        yield f"#   {variable.given.column.name!r}: {variable.given.type}"
+
+
+def _predictors(tree: Tree) -> list[str]:
+    if not spreads(tree):
+        return [_LOOK_UP.format("[0]"), _LOOK_UP_PROBABILITIES] if tree.is_classifier else [_LOOK_UP.format("")]
+    merits = _LEAST_COST if tree.policy.costs else "_blend(shares)"
+    return [_BLEND_CLASSES.format(merits) if tree.is_classifier else _BLEND_VALUES, _LARGEST_SHARE]
+
+
+def _leaf_table(tree: Tree) -> Iterator[str]:
+    leaves = tree.is_leaf.nonzero()[0]
+    entries = tree.predictions[leaves].tolist()
+    if tree.is_classifier:
+        yield f"CLASSES = {tree.schema.target.class_array().tolist()!r}"
+        if tree.policy.costs and spreads(tree):
+            yield f"COSTS = {tree.policy.costs!r}  # by true class, then by predicted class"
+        entries = zip(entries, tree.values[leaves].tolist(), strict=True)
+    yield f"LEAVES = {{  # each leaf's {'prediction and probabilities' if tree.is_classifier else 'prediction'}"
+    yield from (f"    {leaf}: {entry!r}," for leaf, entry in zip(leaves.tolist(), entries, strict=True))
+    yield "}"
+
+
+def _walker(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
+    if spreads(tree):
+        yield 'def _shares(row):\n    """The leaves that a row reaches, and its share in each: blanks divide it."""'
+    else:
+        yield 'def apply(row):\n    """The id of the leaf that a row reaches."""'
+    yield from (f"    {variable.name} = {variable.reading}" for variable in variables.values())
+    predictions = tree.predictions.tolist()
+    if not variables:
+        yield "    return 0"
+    elif spreads(tree):
+        yield "    share0 = 1"
+    shares = tree.nodes["share"].tolist() if spreads(tree) else []
+    for step in steps(tree):
+        lines = _sharing(step, variables, shares[step.node]) if shares else _choosing(step, variables)
+        if not step.nesting:
+            lines[-1] += f"  # {predictions[step.node]!r}"
+        yield from ("    " * (step.depth + 1) + line for line in lines)
+
+
+def _choosing(step: Step, variables: dict[int, Variable]) -> list[str]:
+    if step.last:
+        return [] if step.nesting else [f"return {step.node}"]
+    lines, test = _branch_test(step, variables)
+    return [*lines, f"if {test}:"] + ([] if step.nesting else [f"    return {step.node}"])
+
+
+def _sharing(step: Step, variables: dict[int, Variable], spread_share: float) -> list[str]:
+    lines, test = _branch_test(step, variables, spread_share)
+    share, part = f"share{step.depth}", f"share{step.depth + 1}"
+    if step.last and step.nesting:
+        return [*lines, f"{share} *= {test}"]
+    return [*lines, f"if {part} := {share} * ({test}):"] + ([] if step.nesting else [f"    yield {step.node}, {part}"])
+
+
+def _branch_test(step: Step, variables: dict[int, Variable], spread_share: float = 0) -> tuple[list[str], str]:
+    """The lines that prepare for it, and an expression for the part of a row that takes a branch."""
+    fork, lines, choices = step.fork, [], []
+    for rank, condition in enumerate(fork.placed):
+        if len(fork.conditions[0]) == 2 and not fork.spreads:
+            placed = _passing(condition, variables)
+        else:  # several branches ask, and it may list thousands of levels
+            placed = f"placed{step.depth}" + (f"_{rank}" if rank else "")
+            lines += [f"{placed} = {_passing(condition, variables)}"] if step.first else []
+        choices.append(f"{_passing(fork.conditions[rank][step.branch], variables)} if {placed} else ")
+    rest = repr(spread_share) if fork.spreads else _passing(fork.conditions[-1][step.branch], variables)
+    if len(choices) < 2:
+        return lines, "".join([*choices, rest])
+    indent = "    " * (step.depth + 1)
+    return lines, "(\n{}\n{})".format(
+        textwrap.indent("\n".join([*map(str.rstrip, choices), rest]), indent + "    "), indent
+    )
+
+
+def _passing(condition: Condition, variables: dict[int, Variable]) -> str:
+    """A blank is NaN among numbers, and None elsewhere."""
+    name, (column, *_), _ = variables[condition.column]
+    if column.has_levels:
+        listed = [repr(column.levels[level]) for level in sorted(condition.levels)]
+        if condition.blank != condition.inverted:
+            listed.append("None")
+        if len(listed) > 1:
+            return f"{name} {'not in' if condition.inverted else 'in'} {{{', '.join(listed)}}}"
+        if listed == ["None"]:
+            return f"{name} is {'not ' * condition.inverted}None"
+        return f"{name} {'!=' if condition.inverted else '=='} {listed[0]}" if listed else str(condition.inverted)
+    is_number = column.kind == "number"
+    is_blank, is_known = (
+        (f"isnan({name})", f"not isnan({name})") if is_number else (f"{name} is None", f"{name} is not None")
+    )
+    options = []
+    for low, high in condition.ranges:
+        test = name
+        if high != math.inf:
+            literal, strict = _bound(variables[condition.column], high)
+            test = f"{test} {'<' if strict else '<='} {literal}"
+        if low is not None:
+            literal, strict = _bound(variables[condition.column], low)
+            alone = f"{name} {'>=' if strict else '>'} {literal}"
+            test = alone if test == name else f"{literal} {'<=' if strict else '<'} {test}"
+        options.append(is_known if test == name else test if is_number or condition.blank else f"{is_known} and {test}")
+    return " or ".join([is_blank] * condition.blank + options) or "False"
+
+
+def _bound(variable: Variable, cut: float) -> tuple[str, bool]:
+    column = variable.given.column
+    if column.kind == "number":
+        number, strict = number_bound(column, cut)
+        return repr(number).removesuffix(".0"), strict
+    fields = value_text(column, cut).translate(str.maketrans("-:.", "   ")).split()
+    return f"{column.kind}({', '.join(str(int(field)) for field in fields)})", False

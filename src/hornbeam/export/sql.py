@@ -1,0 +1,101 @@
+"""A tree as one SQL expression."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from hornbeam.data.schema import Label
+from hornbeam.errors import ModelError, OptionError, hint
+from hornbeam.export.columns import inputs_of
+from hornbeam.export.dialects import Dialect, dialect_named
+from hornbeam.export.layout import Step, steps
+from hornbeam.export.sql_conditions import ColumnTests
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.routing import spreads
+from hornbeam.tree.tree import Tree
+
+# SQL Server allows ten nested CASEs. This leaves one each for surrogates, blank markers and the query around ours.
+_MOST_NESTED = 7
+
+
+def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None = None) -> str:
+    dialect, inputs = dialect_named(dialect_name), inputs_of(tree)
+    if spreads(tree):
+        raise ModelError(
+            "SQL cannot send a row down several branches, as this tree does with blanks. "
+            'Refit with missing="learn" (--missing learn), or export to Python.'
+        )
+    if dialect.folds_names:
+        _check_names(tree, dialect)
+    subject, results = _results(tree, probability_of)
+    write = cache(dialect.value)
+    tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
+    leaves = {leaf: write(results[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
+    body = "\n".join(_case_lines(tree, tests, leaves)) if tests else leaves[0]
+    if isinstance(results[0], float) and dialect.sqlglot == "postgres":
+        body = f"CAST({body} AS DOUBLE PRECISION)"
+    header = [f"-- {subject}, by a decision tree, for {dialect.title}."]
+    if inputs:
+        header.append("-- It expects these columns, with NULL for a blank:")
+        header.extend(f"--   {given.column.name!r}: {dialect.type(given.type)}" for given in inputs.values())
+    return "\n".join([*header, body])
+
+
+def _check_names(tree: Tree, dialect: Dialect) -> None:
+    seen: dict[bytes, str] = {}
+    for name in (tree.schema.columns[index].name for index in tree.used_columns):
+        if (twin := seen.setdefault(name.encode().lower(), name)) != name:
+            raise ModelError(f"{dialect.title} takes {twin!r} and {name!r} for one column. Rename one, and refit.")
+
+
+def _results(tree: Tree, probability_of: Label | None) -> tuple[str, list[Label]]:
+    """What the expression gives, in words and for each node."""
+    target = tree.schema.target
+    if probability_of is None:
+        return f"The prediction of {target.name!r}", tree.predictions.tolist()
+    if not tree.is_classifier:
+        raise OptionError(f"probability_of needs classes, and this tree predicts the number {target.name!r}.")
+    for classes in (target.classes, tuple(map(str, target.classes))):  # the command line has only text
+        if probability_of in classes:
+            index = classes.index(probability_of)
+            return f"The probability that {target.name!r} is {target.classes[index]!r}", tree.values[:, index].tolist()
+    raise OptionError(f"There is no class {probability_of!r}.{hint(probability_of, target.classes)}")
+
+
+def _case_lines(tree: Tree, tests: dict[int, ColumnTests], leaves: dict[int, str]) -> Iterator[str]:
+    """A subtree that would nest too deep gets no CASE: each of its WHENs repeats the tests that lead to it."""
+    yield "CASE"
+    blocks: list[tuple[str, list[str]]] = [("  ", [])]  # the indent and repeated tests of each unfinished subtree
+    for step in steps(tree):
+        indent, repeated = blocks[-1]
+        if step.last and step.nesting:
+            continue
+        parts = repeated if step.last else [*repeated, _branch_test(step, tests, indent)]
+        when = " AND ".join(f"({part})" for part in parts) if len(parts) > 1 else "".join(parts)
+        if step.nesting >= _MOST_NESTED:
+            blocks.append((indent, parts))
+        elif step.nesting:
+            yield f"{indent}WHEN {when} THEN CASE"
+            blocks.append((indent + "  ", []))
+        elif parts:
+            yield f"{indent}WHEN {when} THEN {leaves[step.node]}"
+        else:
+            yield f"{indent}ELSE {leaves[step.node]}\n{indent[2:]}END"
+        if step.last:
+            blocks.pop()
+
+
+def _branch_test(step: Step, tests: dict[int, ColumnTests], indent: str) -> str:
+    """True for the rows that take a branch, and false or NULL for the others."""
+
+    def passing(condition: Condition) -> str:
+        return tests[condition.column].passing(condition)
+
+    *earlier, last = step.fork.conditions
+    if not earlier:
+        return passing(last[step.branch])
+    lines = ["CASE"]
+    for split, placed in zip(earlier, step.fork.placed, strict=True):
+        elsewhere = split[1 - step.branch] if len(split) == 2 else placed
+        lines.append(f"WHEN {passing(split[step.branch])} THEN 1 WHEN {passing(elsewhere)} THEN 0")
+    lines.append(f"WHEN {passing(last[step.branch])} THEN 1 ELSE 0")
+    return f"\n{indent}    ".join(lines) + f"\n{indent}  END = 1"

@@ -1,0 +1,104 @@
+"""Running exports for real. Rows are a polars frame, in which each column has the type that exports expect."""
+
+import sqlite3
+from contextlib import closing
+from datetime import date, time
+
+import numpy as np
+import polars as pl
+import pytest
+
+from hornbeam.tree.routing import spreads
+
+_POSTGRES_TYPES = {pl.Float64: "float8", pl.Int64: "int8", pl.String: "text", pl.Boolean: "bool"}
+_POSTGRES_TYPES |= {pl.Date: "date", pl.Datetime: "timestamp", pl.Time: "time"}
+
+
+def _quoted(name):
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def on_sqlite(expressions, rows):
+    def stored(value, row):  # SQLite's users write moments in several ways
+        if not isinstance(value, date | time):
+            return value
+        if type(value) is date:
+            return value.isoformat()
+        return value.isoformat(timespec="microseconds") if row % 2 else str(value)
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE t ({', '.join(map(_quoted, rows.columns))})")
+        cells = [[stored(value, index) for value in row] for index, row in enumerate(rows.rows())]
+        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * rows.width)})", cells)
+        return database.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+
+
+def on_duckdb(expressions, rows):
+    import duckdb
+
+    duckdb.register("t", rows.to_arrow())
+    return duckdb.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+
+
+def on_postgresql(connection, expressions, rows):
+    columns = [f"{_quoted(name)} {_POSTGRES_TYPES[kind.base_type()]}" for name, kind in rows.schema.items()]
+    with connection.transaction(force_rollback=True), connection.cursor() as cursor:
+        cursor.execute(f"CREATE TABLE t ({', '.join(columns)})")
+        with cursor.copy("COPY t FROM STDIN") as copy:
+            for row in rows.rows():
+                copy.write_row(row)
+        return cursor.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+
+
+def module_of(tree):
+    module = {}
+    exec(tree.to_python(), module)
+    return module
+
+
+def on_onnxruntime(model, rows):
+    import onnx
+    import onnxruntime
+
+    onnx.checker.check_model(model, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    feeds = {}
+    for given in session.get_inputs():
+        cells = rows[given.name]
+        if given.type == "tensor(string)":
+            feeds[given.name] = cells.fill_null("").to_numpy()
+        else:
+            numbers = cells.to_physical() // 1000 if cells.dtype == pl.Time else cells.to_physical()
+            feeds[given.name] = numbers.cast(pl.Float64).to_numpy()
+    return session.run(None, feeds)
+
+
+def assert_agrees(tree, rows, engine):
+    """`engine` is one of the `engine` fixture's (name, function) pairs. Only the documented refusals pass."""
+    name, run = engine
+    expected = tree.predict(rows).tolist()
+    chances = tree.predict_proba(rows) if tree._tree.is_classifier else None
+    has_surrogates = (tree._tree.nodes["n_splits"] > 1).any()
+    if name == "python":
+        module, cells = module_of(tree), rows.to_dicts()
+        found = [module["predict"](row) for row in cells]
+        blended = spreads(tree._tree) and chances is None
+        assert found == (pytest.approx(expected, rel=1e-12) if blended else expected)
+        assert [module["apply"](row) for row in cells] == tree.apply(rows).tolist()
+        if chances is not None:
+            found_chances = [module["predict_proba"](row) for row in cells]
+            np.testing.assert_allclose(found_chances, chances, rtol=1e-12 * spreads(tree._tree))
+    elif spreads(tree._tree) or name == "onnx" and has_surrogates:
+        with pytest.raises(ValueError, match='missing="learn"'):
+            tree.to_onnx() if name == "onnx" else tree.to_sql(name)
+    elif name == "onnx":
+        found, *found_chances = on_onnxruntime(tree.to_onnx(), rows)
+        assert found.tolist() == expected
+        assert chances is None or (found_chances[0] == chances).all()
+    elif chances is None:
+        assert run([tree.to_sql(name)], rows) == [(value,) for value in expected]
+    else:
+        found = run([tree.to_sql(name), tree.to_sql(name, probability_of=tree.classes[-1])], rows)
+        assert found == list(zip(expected, chances[:, -1].tolist(), strict=True))
