@@ -25,6 +25,8 @@ def write_utf8() -> None:
 
 def emit(content: str | bytes, output: str | None = None) -> None:
     """Write a result to the file, if one is named, or else to standard output."""
+    for handler in log.handlers:
+        handler.flush()
     if isinstance(content, str) and not content.endswith("\n"):
         content += "\n"
     if output is not None and output != "-":
@@ -47,36 +49,37 @@ def protect(output: str | None, *inputs: PathLike | None) -> None:
 
 
 class _Status(logging.Handler):
-    """Standard error, whose last line shows the progress on a terminal."""
+    """Standard error, whose last line shows the progress on a terminal.
+
+    Notices wait for a result or for long work, so that a command that is refused says only why.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.due = time.monotonic() + _PATIENCE
         self.drawn = False
+        self.waiting: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.say(record.getMessage())
+        self.waiting.append(record.getMessage())
+        if record.levelno > logging.INFO:
+            self.flush()
 
-    def say(self, text: str) -> None:
-        self.clear()
-        print(text, file=sys.stderr)
-
-    def progress(self, stage: str, share_done: float) -> None:
-        if share_done >= 1:
-            self.clear()
-        elif time.monotonic() >= self.due:
-            self.due, self.drawn = time.monotonic() + _REDRAW, True
-            print(
-                f"\r{stage} [{'#' * int(20 * share_done):<20}] {share_done:.0%}\033[K",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    def clear(self) -> None:
+    def flush(self) -> None:
         if self.drawn:
             self.drawn = False
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            sys.stderr.write("\r\033[K")
+        while self.waiting:
+            print(self.waiting.pop(0), file=sys.stderr, flush=True)
+
+    def progress(self, stage: str, share_done: float) -> None:
+        if time.monotonic() < self.due:
+            return
+        self.due = time.monotonic() + _REDRAW
+        self.flush()
+        if share_done < 1 and sys.stderr.isatty():
+            self.drawn = True
+            print(f"{stage} [{'#' * int(20 * share_done):<20}] {share_done:.0%}", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -85,12 +88,15 @@ def notices_shown() -> Iterator[None]:
     log.addHandler(status)
     log.setLevel(logging.INFO)
     try:
-        with warnings.catch_warnings(), watched(status.progress if sys.stderr.isatty() else None):
+        with warnings.catch_warnings(), watched(status.progress):
             warnings.simplefilter("always", HornbeamWarning)
-            warnings.showwarning = lambda message, *where, **more: status.say(f"Warning: {message}")
+            warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
             yield
+    except BaseException:
+        status.waiting.clear()
+        raise
     finally:
-        status.clear()
+        status.flush()
         log.removeHandler(status)
         log.setLevel(level)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.explain.evaluation import Evaluation, pooled, score
+from hornbeam.explain.evaluation import Evaluation, evaluation_of, summed
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.folds import folds_of
 from hornbeam.learn.options import Options
@@ -31,13 +31,12 @@ class CrossValidation(Evaluation):
 
 def cross_validated(table: Table, options: Options) -> CrossValidation:
     folds = folds_of(table, _FOLDS if options.cv is None else options.cv, resolve(options, table.schema).seed)
-    within_fold, parts = replace(options, cv=None), []
+    within_fold, sums, scores, leaves = replace(options, cv=None), [], [], []
     for train, test in folds:
         with watched(None):
-            parts.append((fit_tree(table.take(train), within_fold), table.take(test)))
-        progress("Cross-validating", len(parts) / len(folds))
-    return CrossValidation(
-        **vars(pooled(parts)),
-        fold_scores=tuple(score(tree, held_out) for tree, held_out in parts),
-        fold_leaves=tuple(tree.n_leaves for tree, _ in parts),
-    )
+            tree = fit_tree(table.take(train), within_fold)
+        sums.append(summed(tree, table.take(test)))
+        scores.append(evaluation_of(tree, sums[-1:]).score)
+        leaves.append(tree.n_leaves)
+        progress("Cross-validating", len(sums) / len(folds))
+    return CrossValidation(**vars(evaluation_of(tree, sums)), fold_scores=tuple(scores), fold_leaves=tuple(leaves))

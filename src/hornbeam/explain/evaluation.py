@@ -1,5 +1,6 @@
 """How well a tree's answers fit labelled rows, beside the answer of no tree at all: its root's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -53,35 +54,54 @@ class _Groups(NamedTuple):
     counts: Array  # each class's weight; the last column is for unknown classes
 
 
+class _Errors(NamedTuple):
+    """A regression's errors on some rows, in a form that merges and cannot overflow."""
+
+    weight: float
+    mean: float  # of the target
+    deviation: float
+    rmse: float
+    mae: float
+
+
+class Sums(NamedTuple):
+    """All that an evaluation needs of some rows, such as a fold or a partition."""
+
+    rows: int
+    tree: _Groups | _Errors
+    baseline: _Groups | _Errors
+
+
 def score(tree: Tree, table: Table) -> float:
     """Accuracy, or R²."""
     decisions = decisions_of(tree, table.features)
     if tree.is_classifier:
         return float(np.average(decisions == table.target, weights=table.weights))
-    return _regression_scores(table.target, decisions, table.weights).score
+    return _regression_scores(_errors(table, decisions)).score
 
 
 def evaluate(tree: Tree, table: Table) -> Evaluation:
-    return pooled([(tree, table)])
+    return evaluation_of(tree, [summed(tree, table)])
 
 
-def pooled(parts: Sequence[tuple[Tree, Table]]) -> Evaluation:
-    """One evaluation of several trees, each on its own rows, as the folds of a cross-validation give."""
-    first = parts[0][0]
-    if first.is_classifier:
-        groups = [_groups(tree, table) for tree, table in parts]
-        roots = [
-            _Groups(tree.values[:1], tree.decisions[:1], group.counts.sum(axis=0, keepdims=True))
-            for (tree, _), group in zip(parts, groups, strict=True)
-        ]
-        scores, baseline = (_class_scores(first, *map(np.concatenate, zip(*g, strict=True))) for g in (groups, roots))
-    else:
-        y = np.concatenate([table.target for _, table in parts])
-        weights = None if parts[0][1].weights is None else np.concatenate([table.weights for _, table in parts])
-        predicted = np.concatenate([decisions_of(tree, table.features) for tree, table in parts])
-        means = np.concatenate([np.full(table.n_rows, tree.decisions[0]) for tree, table in parts])
-        scores, baseline = _regression_scores(y, predicted, weights), _regression_scores(y, means, weights)
-    return Evaluation(**vars(scores), rows=sum(table.n_rows for _, table in parts), baseline=baseline)
+def summed(tree: Tree, table: Table) -> Sums:
+    if not tree.is_classifier:
+        return Sums(table.n_rows, _errors(table, decisions_of(tree, table.features)), _errors(table, tree.decisions[0]))
+    groups = _groups(tree, table)
+    root = _Groups(tree.values[:1], tree.decisions[:1], groups.counts.sum(axis=0, keepdims=True))
+    return Sums(table.n_rows, groups, root)
+
+
+def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
+    """The sums may come from different trees, if those share the classes and costs of `tree`."""
+
+    def scores(parts: Sequence[Any]) -> Scores:
+        if tree.is_classifier:
+            return _class_scores(tree, *map(np.concatenate, zip(*parts, strict=True)))
+        return _regression_scores(_merged(parts))
+
+    rows, own, baseline = zip(*sums, strict=True)
+    return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=scores(baseline))
 
 
 def _groups(tree: Tree, table: Table) -> _Groups:
@@ -128,13 +148,30 @@ def _area_under_roc(merits: Array, positives: Array, negatives: Array) -> float:
     return float(positives / positives.sum() @ (np.cumsum(negatives) - negatives / 2) / negatives.sum())
 
 
-def _regression_scores(y: Array, predicted: Array, weights: Array | None) -> Scores:
-    unit = 2.0 ** (np.frexp(np.abs(y).max())[1] - 1)  # so that no square overflows or vanishes
-    y, errors = y / unit, y / unit - predicted / unit
-    squared_error = np.average(errors**2, weights=weights)
-    variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
-    return Scores(
-        rmse=float(np.sqrt(squared_error) * unit),
-        mae=float(np.average(np.abs(errors), weights=weights) * unit),
-        r2=float(1 - squared_error / variance if y.min() < y.max() else squared_error == 0),
-    )
+def _errors(table: Table, predicted: Array) -> _Errors:
+    y, weights = table.target, table.weights
+    mean, misses = _mean(y, weights), np.abs(y - predicted)
+    total = table.n_rows if weights is None else weights.sum()
+    return _Errors(total, mean, _rms(y - mean, weights), _rms(misses, weights), _mean(misses, weights))
+
+
+def _merged(parts: Sequence[_Errors]) -> _Errors:
+    weights, means, deviations, rmses, maes = np.array(parts).T
+    mean = _mean(means, weights)
+    deviation = math.hypot(_rms(deviations, weights), _rms(means - mean, weights))
+    return _Errors(weights.sum(), mean, deviation, _rms(rmses, weights), _mean(maes, weights))
+
+
+def _mean(values: Array, weights: Array | None) -> float:
+    """Exact where the values are all equal."""
+    return float(values[0] + np.average(values - values[0], weights=weights))
+
+
+def _rms(values: Array, weights: Array | None) -> float:
+    unit = np.abs(values).max() or 1  # so that no square overflows or vanishes
+    return float(unit * np.sqrt(np.average(np.square(values / unit), weights=weights)))
+
+
+def _regression_scores(errors: _Errors) -> Scores:
+    ratio = errors.rmse / errors.deviation if errors.deviation else float(errors.rmse > 0)
+    return Scores(rmse=errors.rmse, mae=errors.mae, r2=1 - ratio * ratio)
