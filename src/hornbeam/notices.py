@@ -3,14 +3,17 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
+Value = TypeVar("Value")
 Watcher = Callable[[str, float], None]
 
 log = logging.getLogger("hornbeam")
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_muted = ContextVar("muted", default=False)
 
 
 class HornbeamWarning(UserWarning):
@@ -19,13 +22,15 @@ class HornbeamWarning(UserWarning):
 
 def notice(text: str) -> None:
     """State something that was decided for the user. A fit keeps its notices with the tree."""
-    _keep(text)
-    log.info(text)
+    if not _muted.get():
+        _keep(text)
+        log.info(text)
 
 
 def warn(text: str) -> None:
-    _keep(text)
-    warnings.warn(text, HornbeamWarning, stacklevel=2)
+    if not _muted.get():
+        _keep(text)
+        warnings.warn(text, HornbeamWarning, stacklevel=2)
 
 
 def _keep(text: str) -> None:
@@ -34,14 +39,22 @@ def _keep(text: str) -> None:
 
 
 @contextmanager
-def collected() -> Iterator[list[str]]:
-    """Gather the notices and warnings given inside the block."""
-    notes: list[str] = []
-    token = _notes.set(notes)
+def _setting(variable: ContextVar[Any], value: Value) -> Iterator[Value]:
+    token = variable.set(value)
     try:
-        yield notes
+        yield value
     finally:
-        _notes.reset(token)
+        variable.reset(token)
+
+
+def collected() -> AbstractContextManager[list[str]]:
+    """Gather the notices and warnings given inside the block."""
+    return _setting(_notes, [])
+
+
+def muted() -> AbstractContextManager[bool]:
+    """Drop the notices and warnings given inside the block."""
+    return _setting(_muted, True)
 
 
 def progress(stage: str, share_done: float) -> None:
@@ -49,11 +62,6 @@ def progress(stage: str, share_done: float) -> None:
         watcher(stage, share_done)
 
 
-@contextmanager
-def watched(watcher: Watcher | None) -> Iterator[None]:
+def watched(watcher: Watcher | None) -> AbstractContextManager[Watcher | None]:
     """Send the progress made inside the block to `watcher`."""
-    token = _watcher.set(watcher)
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
+    return _setting(_watcher, watcher)

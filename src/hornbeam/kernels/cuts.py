@@ -5,7 +5,7 @@ from typing import Any
 from numpy import uint64
 
 from hornbeam.kernels.criteria import cut_gain, screen, slot_scale
-from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.state import (
     AMOUNTS,
     LEFT,
@@ -41,6 +41,7 @@ def _consider(s: Search, whole: int, weight: float, size: float, amount: float, 
         stats[LEFT, AMOUNTS] = weight - amount
         stats[LEFT, now.width - 1] = amount
     gain = cut_gain(s, LEFT, whole)
+    now.tied = abs(gain - found.gain) <= now.tie or (now.tied and gain < found.gain)
     if gain <= found.gain + now.tie and found.gain >= 0:
         return False
     found.gain, found.low, found.high, found.left_weight, found.left_amount = gain, low, high, weight, amount
@@ -69,7 +70,8 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
         slope, offset = 0.5, (slope - 0.5) * total / 2
     elif now.width == AMOUNTS + 2:
         scale = slot_scale(now.criterion, slope) + slot_scale(now.criterion, 1 - slope)
-    curve, flat = screen(s, whole, found.gain + now.tie / 2 if found.gain >= 0 else found.gain, scale)
+    margin = -now.tie if s.rules[0].replays_ties else now.tie / 2
+    curve, flat = screen(s, whole, found.gain + margin if found.gain >= 0 else found.gain, scale)
 
     improved = False
     weight = size = amount = squares = 0.0
@@ -83,7 +85,7 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
         if (spread > curve * weight * (total - weight) + flat) & (entry > limit):
             if _consider(s, whole, weight, size, amount, at, found):
                 improved = True
-                curve, flat = screen(s, whole, found.gain + now.tie / 2, scale)
+                curve, flat = screen(s, whole, found.gain + margin, scale)
         limit = entry | LOW
         row = rows[uint64(entry & LOW)]
         weight += row.weight
@@ -99,7 +101,7 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
     return improved
 
 
-@inner
+@classic
 def count_cuts(s: Search, start: int, stop: int, whole: int, gap: float) -> int:
     arena, rows = s.arena, s.rows
     count, size = 0, 0.0

@@ -4,9 +4,9 @@ from typing import Any
 
 from numpy import uint64
 
-from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.records import SPREAD, Array
-from hornbeam.kernels.state import LOW, Growth
+from hornbeam.kernels.state import LOW, Growth, Search
 
 
 @inline
@@ -61,13 +61,13 @@ def room_for(n_rows: int, n_segments: int, parent_length: int) -> int:
     return min(parent_length, (n_segments + 2) * (n_rows + 1)) + 2
 
 
-@inner
-def divide(arena: Array, g: Growth, node: Any, start: int, stop: int, n_segments: int, first: int, last: int) -> None:
+@classic
+def divide(s: Search, g: Growth, node: Any, start: int, stop: int, n_segments: int, first: int, last: int) -> None:
     """Write a block after the parent's for each of the frames from `first` to `last`. A spread row enters them all.
 
     A child's `split` field holds its frame, or -1 where it is to stay a leaf.
     """
-    frames, nodes, sides = g.frames, g.nodes, g.sides
+    arena, frames, nodes, sides = s.arena, g.frames, g.nodes, g.sides
     top = stop
     for index in range(first, last):
         frames[index].start = frames[index].stop = top

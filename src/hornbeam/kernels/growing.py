@@ -131,7 +131,7 @@ def push_children(s: Search, g: Growth, gain: float, spread: bool) -> bool:
         staying, moving = nodes[node.child + larger].split, nodes[node.child + 1 - larger].split
         divide_in_two(arena, g, start, stop, frames[staying], frames[moving if moving >= 0 else -2], 1 - larger)
     elif last > first:
-        divide(arena, g, node, start, stop, n_segments, first, last)
+        divide(s, g, node, start, stop, n_segments, first, last)
     used.frames = last
     enter_podium(g.podium, priority)
     return True

@@ -4,7 +4,7 @@ from typing import Any
 
 from hornbeam.kernels.criteria import clear, combine, cut_gain, information, part_gain
 from hornbeam.kernels.cuts import allowed
-from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.segments import add_entries, run_end
 from hornbeam.kernels.sorting import argsort
 from hornbeam.kernels.state import AMOUNTS, BLANK, BUCKETS, LEFT, SIZE, TOTAL, WEIGHT, Search
@@ -105,7 +105,7 @@ def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
     return improved
 
 
-@inner
+@classic
 def branch_per_level(s: Search, count: int, whole: int, found: Any) -> bool:
     """Score the split with a branch for each bucket. Blanks, if they are a bucket, join the level that suits best."""
     stats, now = s.stats, s.now[0]

@@ -16,6 +16,9 @@ class _Reference(types.Type):
         self.target = target
         super().__init__(f"&{target.instance_class.__name__}")
 
+    def field(self, name: str) -> Any:
+        return self.target[self.target.fields.index(name)]
+
     @property
     def key(self) -> Any:
         return self.target
@@ -32,7 +35,7 @@ class _Attributes(AttributeTemplate):
     key = _Reference
 
     def generic_resolve(self, kind: _Reference, name: str) -> Any:
-        return kind.target[kind.target.fields.index(name)]
+        return kind.field(name)
 
 
 @lower_getattr_generic(_Reference)

@@ -7,9 +7,10 @@ from numpy import uint64
 
 from hornbeam.kernels.criteria import clear, combine, information, part_gain
 from hornbeam.kernels.cuts import best_cut, count_cuts
-from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.levels import best_subset, branch_per_level, choose_sides, fill_buckets
 from hornbeam.kernels.records import PASS
+from hornbeam.kernels.replay import replay
 from hornbeam.kernels.segments import add_entries, entries_of, run_end, splice
 from hornbeam.kernels.state import (
     BLANK,
@@ -38,7 +39,7 @@ def mixed(seed: Any, salt: int) -> Any:
     return state ^ state >> uint64(29)
 
 
-@inner
+@classic
 def typical_rank(s: Search, start: int, stop: int, by_level: bool) -> int:
     """The rank of the entries' commonest level, or of their median."""
     clear(s, LEFT)
@@ -89,55 +90,73 @@ def _search_order(s: Search, start: int, blanks: int, stop: int, whole: int, fou
 
 
 @inner
-def search_column(s: Search, at: int, floor: float, found: Any) -> bool:
-    """Look for a split of one segment that gains more than `floor`."""
-    now, rules, stats = s.now[0], s.rules[0], s.stats
-    found.at, found.column, found.gain, found.blank, found.candidates = at, s.arena[at] >> 32, floor, PASS, 0.0
+def _search_entries(s: Search, start: int, blanks: int, stop: int, whole: int, found: Any) -> bool:
+    rules, stats = s.rules[0], s.stats
     by_level = s.columns[found.column].n_levels > 0
-    start, blanks, stop = entries_of(s, at)
-    if start == blanks:
-        return False
-    whole, apart, improved = TOTAL, 0.0, False
-    if blanks < stop and now.missing == IMPUTE:
-        scratch = len(s.rows)
-        stop = splice(s, start, blanks, blanks, stop, typical_rank(s, start, blanks, by_level), scratch)
-        start, blanks = scratch, stop
-    elif blanks < stop and now.missing != LEARN:
-        clear(s, BLANKS)
-        add_entries(s, BLANKS, blanks, stop)
-        combine(s, KNOWN, TOTAL, -1.0, BLANKS)
-        whole, stop = KNOWN, blanks
-        if now.missing == OWN_BRANCH:
-            if min(stats[BLANKS, SIZE], stats[KNOWN, SIZE]) < now.min_leaf:
-                return False
-            apart = max(part_gain(s, KNOWN, TOTAL) + part_gain(s, BLANKS, TOTAL), 0.0)
-            found.gain = floor - apart - now.tie if floor > apart + now.tie else NO_GAIN
-
-    if by_level:
-        improved = _search_levels(s, start, stop, whole, found)
-    else:
-        improved = _search_order(s, start, blanks, stop, whole, found)
+    improved = (
+        _search_levels(s, start, stop, whole, found)
+        if by_level
+        else _search_order(s, start, blanks, stop, whole, found)
+    )
     if rules.by_ratio and improved and not (by_level and rules.multiway):
         total, left = stats[TOTAL, WEIGHT], found.left_weight
         found.information = information(left, total) + information(stats[whole, WEIGHT] - left, total)
-
-    if whole == KNOWN and now.missing == OWN_BRANCH:
-        found.gain = found.gain + apart if improved else apart
-        if found.gain <= floor + now.tie and floor >= 0:
-            return False
-        if not improved:  # the blanks alone are split off
-            found.high, found.information = BLANK, information(stats[KNOWN, WEIGHT], stats[TOTAL, WEIGHT])
-            count = fill_buckets(s, start, stop) if by_level else 0
-            for bucket in range(count):
-                s.sides[bucket] = 0
-            choose_sides(s, count, found.column)
-        improved, found.blank = True, BLANK
-    if whole == KNOWN and rules.by_ratio:
-        found.information += information(stats[BLANKS, WEIGHT], stats[TOTAL, WEIGHT])
     return improved
 
 
 @inner
+def _search_with_own_branch(s: Search, start: int, blanks: int, found: Any) -> bool:
+    """Blanks go apart, and the known values may be split besides."""
+    now, stats, floor = s.now[0], s.stats, found.gain
+    if min(stats[BLANKS, SIZE], stats[KNOWN, SIZE]) < now.min_leaf:
+        return False
+    apart = max(part_gain(s, KNOWN, TOTAL) + part_gain(s, BLANKS, TOTAL), 0.0)
+    found.gain = floor - apart - now.tie if floor > apart + now.tie else NO_GAIN
+    split_too = _search_entries(s, start, blanks, blanks, KNOWN, found)
+    found.gain, found.blank = found.gain + apart if split_too else apart, BLANK
+    if found.gain <= floor + now.tie and floor >= 0:
+        return False
+    if not split_too:
+        found.high, found.information = BLANK, information(stats[KNOWN, WEIGHT], stats[TOTAL, WEIGHT])
+        count = fill_buckets(s, start, blanks) if s.columns[found.column].n_levels else 0
+        for bucket in range(count):
+            s.sides[bucket] = 0
+        choose_sides(s, count, found.column)
+    return True
+
+
+@classic
+def _search_around_blanks(s: Search, start: int, blanks: int, stop: int, found: Any) -> bool:
+    """For the rules other than the learned branch."""
+    missing = s.now[0].missing
+    if missing == IMPUTE:
+        scratch, typical = len(s.rows), typical_rank(s, start, blanks, s.columns[found.column].n_levels > 0)
+        stop = splice(s, start, blanks, blanks, stop, typical, scratch)
+        return _search_entries(s, scratch, stop, stop, TOTAL, found)
+    clear(s, BLANKS)
+    add_entries(s, BLANKS, blanks, stop)
+    combine(s, KNOWN, TOTAL, -1.0, BLANKS)
+    if missing == OWN_BRANCH:
+        improved = _search_with_own_branch(s, start, blanks, found)
+    else:
+        improved = _search_entries(s, start, blanks, blanks, KNOWN, found)
+    found.information += information(s.stats[BLANKS, WEIGHT], s.stats[TOTAL, WEIGHT])
+    return improved
+
+
+@inner
+def search_column(s: Search, at: int, floor: float, found: Any) -> bool:
+    """Look for a split of one segment that gains more than `floor`."""
+    found.at, found.column, found.gain, found.blank, found.candidates = at, s.arena[at] >> 32, floor, PASS, 0.0
+    start, blanks, stop = entries_of(s, at)
+    if start == blanks:
+        return False
+    if blanks < stop and s.now[0].missing != LEARN:
+        return _search_around_blanks(s, start, blanks, stop, found)
+    return _search_entries(s, start, blanks, stop, TOTAL, found)
+
+
+@classic
 def _best_ratio(s: Search, count: int) -> int:
     """Among the columns with at least the average gain, the one with the highest gain ratio."""
     now, rules, found = s.now[0], s.rules[0], s.found
@@ -168,7 +187,7 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
             at += 1 + (arena[at] & LOW)
             remaining += 1
     count, tried, at = 0, 0, first
-    while at < stop and (floor < now.impurity - now.tie or rules.count_candidates):
+    while at < stop and (floor < now.impurity - now.tie or rules.count_candidates or rules.replays_ties):
         seed = mixed(seed, 0)
         if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:
             tried += 1
@@ -185,5 +204,7 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
         column = found[best].column
         if s.columns[column].n_levels and now.chosen_column != column:
             search_column(s, found[best].at, NO_GAIN, found[best])
+        if rules.replays_ties and now.tied and not s.columns[column].n_levels:
+            replay(s, first, stop, found[best])
         found[best].candidates *= tried
     return best

@@ -15,7 +15,7 @@ def begin(s: Search, node: Any, counts: Array, index: int) -> None:
     """Set the search up for a node, whose class counts are `counts[index]`."""
     now, rules = s.now[0], s.rules[0]
     now.criterion, now.missing, now.min_leaf = rules.criterion, rules.missing, rules.min_leaf
-    now.n_rows, now.centre, now.chosen_column = node.rows, node.mean, -1
+    now.n_rows, now.centre, now.chosen_column, now.tied = node.rows, node.mean, -1, False
     now.impurity = node.impurity * node.weight
     now.tie = TIE * now.impurity + rules.tolerance * node.weight
     n_slots = 0

@@ -53,6 +53,7 @@ RULES = _record(
     tolerance=float,  # gains per unit of weight that differ by less are equal
     quinlan=bool,  # C4.5's sizes by weight, its minimum sizes and its price for the choice of a cut
     count_candidates=bool,
+    replays_ties=bool,
     level_price=float,  # how much of the luck that many levels bring is taken off their gain
 )
 
@@ -75,6 +76,7 @@ NOW = _record(
     tie=float,
     min_leaf=float,
     floor=float,  # a gain that some cut between two bins is known to beat
+    tied=bool,  # some cut has gained just as much as the best
     n_chosen=int,  # the levels in `Search.chosen`
     chosen_column=int,
 )
@@ -125,6 +127,7 @@ class Search(NamedTuple):
     spare: Array
     chosen: Array  # the best subset so far: rows of (rank, branch)
     found: Array  # FOUND, by segment
+    classic: Array | None  # None leaves out the parts marked `classic`; else rpart's factor for each class, if any
 
 
 class Growth(NamedTuple):

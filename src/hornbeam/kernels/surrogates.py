@@ -7,7 +7,7 @@ from typing import Any
 
 from hornbeam.kernels.criteria import clear, combine
 from hornbeam.kernels.cuts import best_cut
-from hornbeam.kernels.jit import inner
+from hornbeam.kernels.jit import classic, inner
 from hornbeam.kernels.levels import choose_sides, fill_buckets
 from hornbeam.kernels.nodes import add_split
 from hornbeam.kernels.records import PASS
@@ -65,7 +65,7 @@ def _imitate(s: Search, at: int, found: Any) -> None:
         found.blank = 2 * found.left_amount > found.left_weight
 
 
-@inner
+@classic
 def add_surrogates(s: Search, g: Growth, node: Any, frame: Any) -> None:
     """Append the best surrogates to a node's primary split, given each row's branch in `g.sides`."""
     now, arena, stats = s.now[0], s.arena, s.stats

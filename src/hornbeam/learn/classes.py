@@ -48,14 +48,18 @@ def scaled_by_class(table: Table, factors: Array) -> Table:
 def class_weighted(table: Table, plan: Plan) -> Table:
     if plan.class_weight is None:
         return table
-    totals = class_totals(table)
+    return scaled_by_class(table, class_factors(plan, class_totals(table), table.schema.target))
+
+
+def class_factors(plan: Plan, totals: Array, target: Target) -> Array:
+    """What `class_weight` multiplies each class's weight by."""
     if isinstance(plan.class_weight, str):
         factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
     else:
-        factors = _by_class("class_weight", plan.class_weight, table.schema.target, 1.0)
+        factors = _by_class("class_weight", plan.class_weight or {}, target, 1.0)
     if not (factors * totals).any():
         raise OptionError("class_weight leaves no row with any weight.")
-    return scaled_by_class(table, factors)
+    return factors
 
 
 def _cost_matrix(costs: Mapping[Any, Any], target: Target) -> Array:

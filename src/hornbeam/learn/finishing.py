@@ -61,10 +61,13 @@ def joined(pieces: list[Piece], problem: Problem) -> Tree:
 
 
 def _observed_cuts(table: Table, column: int, lows: Array, highs: Array) -> Array:
-    """The largest value in the whole table that is not above each midpoint."""
-    values = np.unique(table.features.column(column)).astype(float)
-    middles = shortest_cuts(lows, highs, 0.0)
-    cuts = values[np.searchsorted(values, middles, "right") - 1]
+    """The largest value in the whole table that is not above each midpoint; of two nearly equal, the first seen."""
+    cells = table.features.column(column)
+    values, middles = np.unique(cells).astype(float), shortest_cuts(lows, highs, 0.0)
+    places = np.searchsorted(values, middles, "right") - 1
+    cuts, below = values[places], values[np.maximum(places - 1, 0)]
+    for index in np.flatnonzero((lows <= below) & (below < cuts) & (cuts <= below + 1.000001e-6)):
+        cuts[index] = cells[np.isin(cells, (below[index], cuts[index])).argmax()]
     return np.where(np.isfinite(cuts), cuts, middles)
 
 

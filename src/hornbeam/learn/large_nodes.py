@@ -40,7 +40,7 @@ def can_use_histograms(problem: Problem) -> bool:
     plain = (
         rules["missing"] == LEARN and not (rules["multiway"] and problem.most_levels) and not rules["count_candidates"]
     )
-    return bool(plain and rules["max_features"] == len(problem.columns) > 0 and problem.factors is None)
+    return bool(plain and rules["max_features"] == len(problem.columns) > 0)
 
 
 class LargeNode:

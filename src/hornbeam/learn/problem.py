@@ -14,6 +14,7 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import class_totals, loss_matrix, scaled_by_class, splitting_factors
 from hornbeam.learn.intervals import in_intervals
 from hornbeam.learn.plan import Plan
+from hornbeam.learn.rpart import rounded_ones
 from hornbeam.threads import thread_count
 from hornbeam.tree.record import Policy
 
@@ -47,6 +48,7 @@ class Problem:
     edges: dict[int, Array]  # of the columns that are in intervals
     threads: int
     most_levels: int  # in any one column
+    classic: Array | None = None  # as `Search.classic`
 
     def sized_for(self, rows: Array) -> "Problem":
         """The problem with the limits that these rows would have as a table of their own."""
@@ -112,6 +114,9 @@ def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
         "tolerance": manner.tolerance * (schema.n_classes > 0),
         "quinlan": manner.quinlan,
         "count_candidates": manner.quinlan or plan.significance is not None,
+        "replays_ties": manner.rpart
+        and plan.criterion in ("gini", "entropy")
+        and (plan.missing, plan.max_features) == ("surrogate", None),
     }
     rules[0] = tuple(values.get(name, 0) for name in state.RULES.names or ())
     return rules
@@ -126,15 +131,25 @@ def columns_of(schema: Schema) -> Array:
     return columns
 
 
+def _least_gap(cells: Array) -> float:
+    finite = cells[np.isfinite(cells)]
+    return 1e-5 * min(1.0, float(finite.max()) - float(finite.min())) if len(finite) else 0.0
+
+
 def _add_quinlan_habits(columns: Array, table: Table) -> None:
     """C4.5 cuts no values that are nearly equal, and does not let columns with very many levels set the average."""
     for index, column in enumerate(table.schema.columns):
         if column.kind == "number":
-            cells = table.features.column(index)
-            finite = cells[np.isfinite(cells)]
-            columns["gap"][index] = 1e-5 * min(1.0, float(finite.max()) - float(finite.min())) if len(finite) else 0.0
+            columns["gap"][index] = _least_gap(table.features.column(index))
     crowded = columns["n_levels"] >= 0.3 * table.n_rows
     columns["crowded"] = crowded & (not crowded.all())
+
+
+def _classic_part(table: Table, rules: Array) -> Array | None:
+    if rules["replays_ties"][0]:
+        return rounded_ones(class_totals(table))
+    needed = any(rules[name][0] for name in ("by_ratio", "multiway", "count_candidates"))
+    return np.empty(0) if needed or rules["missing"][0] != state.LEARN else None
 
 
 def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
@@ -154,7 +169,8 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     if plan.manner.quinlan:
         _add_quinlan_habits(columns, table)
     most_levels = int(columns["n_levels"].max(initial=0))
-    return Problem(table, plan, policy, rules, columns, loss, factors, edges, thread_count(plan.n_jobs), most_levels)
+    threads, classic = thread_count(plan.n_jobs), _classic_part(table, rules)
+    return Problem(table, plan, policy, rules, columns, loss, factors, edges, threads, most_levels, classic)
 
 
 def with_rules(problem: Problem, **changes: float) -> Problem:

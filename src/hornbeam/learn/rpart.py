@@ -1,11 +1,19 @@
-"""rpart's habits that go beyond the search: its one-pass pruning sequence, and its majority branch."""
+"""rpart's habits that go beyond the search: its one-pass pruning sequence, its majority branch and its rounding."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.kernels.records import SPREAD, Array, copied
 from hornbeam.tree.tree import Tree
+
+
+def _second_is_left(tree: Tree) -> Array:
+    """By node. The left child is the one with the lower mean target, or the lower mean class index."""
+    nodes, means = tree.nodes, tree.nodes["mean"]
+    if tree.is_classifier:
+        means = tree.counts @ np.arange(tree.schema.n_classes) / np.maximum(nodes["weight"], 1e-300)
+    return ~tree.is_leaf & (means[np.minimum(nodes["child"] + 1, len(nodes) - 1)] < means[nodes["child"]])
 
 
 def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
@@ -15,11 +23,7 @@ def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
     elder sibling. The result is nearly always the optimal sequence.
     """
     nodes, risk, size = tree.nodes, risks.tolist(), len(risks)
-    means = nodes["mean"]
-    if tree.is_classifier:
-        means = tree.counts @ np.arange(tree.schema.n_classes) / np.maximum(nodes["weight"], 1e-300)
-    firsts = nodes["child"]
-    swapped = ~tree.is_leaf & (means[np.minimum(firsts + 1, size - 1)] < means[firsts])
+    firsts, swapped = nodes["child"], _second_is_left(tree)
     elders, youngers, leaf = (firsts + swapped).tolist(), (firsts + 1 - swapped).tolist(), tree.is_leaf.tolist()
     prices, n_splits, left_over = [0.0] * size, [0] * size, list(risk)
     stack = [(0, risk[0], 0)]  # a node, its cap, and how many of its children are done
@@ -47,9 +51,16 @@ def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
 
 
 def with_majority_by_rows(tree: Tree) -> Tree:
-    """A row that no split places follows the child with more rows."""
-    nodes = tree.nodes.copy()
+    """A row that no split places follows the child with more rows, or on a tie the right one."""
+    nodes = copied(tree.nodes)
     binary = np.flatnonzero((nodes["n_children"] == 2) & (nodes["fallback"] != SPREAD))
     first, second = (nodes["rows"][nodes["child"][binary] + branch] for branch in (0, 1))
-    nodes["fallback"][binary] = np.where(first == second, nodes["fallback"][binary], second > first)
+    nodes["fallback"][binary] = np.where(first == second, ~_second_is_left(tree)[binary], second > first)
     return replace(tree, nodes=nodes)
+
+
+def rounded_ones(class_totals: Array) -> Array:
+    """Each class's altered prior over its share, where neither priors nor costs are given: 1, but for rounding."""
+    shares = class_totals / class_totals.sum()
+    terms = np.repeat(shares[:, None], max(len(shares) - 1, 1), axis=1)  # one for each wrong answer
+    return np.cumsum(terms, axis=1)[:, -1] / (np.cumsum(terms)[-1] * np.where(shares > 0, shares, 1))

@@ -37,6 +37,7 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
         np.empty(2 * n_buckets, np.int64),
         np.empty((n_buckets, 2), np.int64),
         np.empty(len(columns) + 1, state.FOUND),
+        problem.classic,
     )
 
 
