@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from hornbeam.data.table import Dense, Table
+from hornbeam.data.table import Dense
 from hornbeam.kernels import state
 from hornbeam.kernels.records import Array
 from hornbeam.kernels.scoring import fill_impurities, fill_part_gains
-from hornbeam.learn.classes import class_weighted
 from hornbeam.learn.finishing import finished
 from hornbeam.learn.growth import grown
-from hornbeam.learn.plan import plan_of
-from hornbeam.learn.problem import CRITERIA, Problem, problem_of, with_rules
+from hornbeam.learn.problem import CRITERIA, Problem, with_rules
 from hornbeam.tree.tree import Tree
 
 
@@ -35,31 +33,14 @@ def part_gains(weights: Array, amounts: Array, whole_weight: float, whole_amount
     return gains
 
 
-def problem_for(tree: Tree, table: Table) -> Problem:
-    """The table as the tree's own options would have it searched. Row numbers hold unless a class weighs nothing."""
-    plan = plan_of(tree)
-    return problem_of(class_weighted(table, plan), plan, tree.policy)
-
-
-def _stump(problem: Problem) -> Tree:
-    free = with_rules(
-        problem, max_depth=1, max_features=len(problem.columns), min_split=0, min_gain=0, needs_gain=False
-    )
-    return grown(free)
-
-
-def greedy_choice(problem: Problem) -> Tree:
-    """The one split that the greedy search takes on a node's problem (see `Problem.take`), or a lone leaf."""
-    return finished(_stump(problem), problem)
-
-
-def best_of_column(problem: Problem, column: int) -> Tree:
-    """As `greedy_choice`, with one column to choose from."""
+def best_of_column(problem: Problem, column: int, whole: Problem) -> Tree:
+    """The one split that the greedy search takes from a column, on a node's part of the `whole`; or a lone leaf."""
     table = problem.table
     schema = structs.replace(table.schema, columns=(table.schema.columns[column],))
     alone = replace(table, schema=schema, features=Dense([table.features.column(column)], table.n_rows))
     columns = problem.columns[column : column + 1].copy()
     columns["crowded"] = False
-    stump = _stump(replace(problem, table=alone, columns=columns))
+    free = with_rules(problem, max_depth=1, max_features=1, min_split=0, min_gain=0, needs_gain=False)
+    stump = grown(replace(free, table=alone, columns=columns))
     stump.splits["column"] = column
-    return finished(replace(stump, schema=table.schema), problem)
+    return finished(replace(stump, schema=table.schema), whole)

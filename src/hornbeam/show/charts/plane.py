@@ -1,0 +1,115 @@
+"""Two columns' plane, with the rows and the regions that the tree cuts it into."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from hornbeam.data.table import Dense, Table
+from hornbeam.errors import DataError, ModelError
+from hornbeam.explain.importances import importances
+from hornbeam.explain.reach import splits_by_column
+from hornbeam.kernels.records import Array
+from hornbeam.show.charts.frame import chart, name_ticks, short, value_ticks
+from hornbeam.show.picture.palette import MUTED, PAPER, Palette, ramp
+from hornbeam.tree.routing import decisions_of
+from hornbeam.tree.tree import Tree
+
+_MOST_POINTS, _MOST_LEVELS, _MOST_CELLS = 3000, 30, 300
+_MARKERS = "os^Dv"
+
+
+class _Axis(NamedTuple):
+    edges: Array  # of the cells, within each of which the tree answers alike
+    values: Array  # a stored value in each cell
+    places: Array  # of the rows; NaN for those that are not drawn
+
+
+def _axis(tree: Tree, table: Table, index: int, axis: Any, random: np.random.Generator) -> _Axis:
+    column, cells = tree.schema.columns[index], table.features.column(index).astype(float)
+    known = np.isfinite(cells) & (not column.has_levels or cells >= 0)
+    if not known.any():
+        raise DataError(f"Column {column.name!r} has no values to draw.")
+    if column.has_levels:
+        sizes = np.bincount(cells[known].astype(np.intp))
+        levels = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_LEVELS)])
+        places = np.searchsorted(levels, cells) + random.uniform(-0.33, 0.33, len(cells))
+        name_ticks(axis, [column.levels[level] for level in levels])
+        axis.set_label_text(short(column.name, 380))
+        return _Axis(
+            np.arange(len(levels) + 1) - 0.5, levels.astype(float), np.where(np.isin(cells, levels), places, np.nan)
+        )
+    low, high = cells[known].min(), cells[known].max()
+    margin = 0.04 * (high - low) or 0.5
+    of_column = np.repeat(tree.splits["column"] == index, tree.splits["stop"] - tree.splits["start"])
+    cuts = np.unique(tree.points[of_column & (tree.points >= low) & (tree.points < high)])
+    if len(cuts) > _MOST_CELLS:
+        cuts = np.linspace(low, high, _MOST_CELLS, endpoint=False)
+    value_ticks(axis, column, high - low)
+    return _Axis(np.r_[low - margin, cuts, high + margin], np.r_[cuts, high], np.where(known, cells, np.nan))
+
+
+def _typical(tree: Tree, table: Table, index: int) -> float:
+    cells = table.features.column(index)
+    if not len(cells := cells[~np.isnan(cells)]):
+        return np.nan
+    if not tree.schema.columns[index].has_levels:
+        return float(np.median(cells))
+    return float(np.bincount(cells.astype(np.intp) + 1).argmax() - 1)
+
+
+def _regions(tree: Tree, table: Table, columns: tuple[int, ...], x: _Axis, y: _Axis) -> Array:
+    size = len(x.values) * len(y.values)
+    used = set(tree.used_columns)
+    grid = [
+        np.broadcast_to(_typical(tree, table, i) if i in used else np.nan, size)
+        for i in range(len(tree.schema.columns))
+    ]
+    grid[columns[0]], grid[columns[1]] = (values.ravel() for values in np.meshgrid(x.values, y.values))
+    return decisions_of(tree, Dense(grid, size)).reshape(len(y.values), len(x.values))
+
+
+def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
+    """By default the columns are the two that matter most."""
+    if len(tree.schema.columns) < 2:
+        raise ModelError("A plane needs two columns, and the tree has only one.")
+    asked = splits_by_column(tree)
+    columns = columns or tuple(np.lexsort((-importances(tree), asked == 0))[:2].tolist())
+    palette, random = Palette(tree), np.random.default_rng(0)
+    remarks = [f"A sample of {_MOST_POINTS:,} rows."] * (table.n_rows > _MOST_POINTS)
+    if set(np.flatnonzero(asked).tolist()) - set(columns):
+        remarks.append("Regions are for rows whose other columns have their median or commonest value.")
+    with chart(f"Where the tree predicts what {tree.schema.target.name}", " ".join(remarks), (7.8, 5.4)) as axes:
+        x, y = (_axis(tree, table, *pair, random) for pair in zip(columns, (axes.xaxis, axes.yaxis), strict=True))
+        regions = _regions(tree, table, columns, x, y)
+        decisions, places = np.unique(regions, return_inverse=True)
+        tints = 1 - 0.2 * (1 - to_rgba_array([palette.of_decision(decision) for decision in decisions]))
+        axes.pcolormesh(x.edges, y.edges, tints[places.reshape(regions.shape)], rasterized=True)
+        across, along = np.nonzero(np.diff(regions, axis=1))
+        axes.vlines(x.edges[along + 1], y.edges[across], y.edges[across + 1], MUTED, linewidth=0.7)
+        across, along = np.nonzero(np.diff(regions, axis=0))
+        axes.hlines(y.edges[across + 1], x.edges[along], x.edges[along + 1], MUTED, linewidth=0.7)
+        rows = random.permutation(table.n_rows)[:_MOST_POINTS]
+        dots = {"s": 30 if len(rows) < 500 else 11, "edgecolors": PAPER, "linewidths": 0.4, "zorder": 3}
+        if tree.is_classifier:
+            _class_points(axes, palette, x.places[rows], y.places[rows], table.target[rows], dots)
+        else:
+            axes.scatter(x.places[rows], y.places[rows], c=[palette.of_value(v) for v in table.target[rows]], **dots)
+            colours = ListedColormap([ramp(step / 63) for step in range(64)])
+            scale = ScalarMappable(Normalize(palette.low, palette.high), colours)
+            axes.figure.colorbar(scale, ax=axes, extend="both", shrink=0.7).outline.set_visible(False)
+        axes.set(xlim=x.edges[[0, -1]], ylim=y.edges[[0, -1]])
+    return axes.figure
+
+
+def _class_points(axes: Any, palette: Palette, x: Array, y: Array, classes: Array, dots: dict[str, Any]) -> None:
+    """Classes differ in shape too."""
+    for index in sorted(set(classes[classes >= 0].tolist()), key=lambda index: -np.sum(classes == index)):
+        mine = classes == index
+        axes.scatter(x[mine], y[mine], c=palette.classes[index], marker=_MARKERS[index % len(_MARKERS)], **dots)
+    keys = [Line2D([], [], ls="", c=palette.classes[i], marker=_MARKERS[i % len(_MARKERS)]) for i in palette.named]
+    names = [short(palette.tree.schema.target.classes[index], 130) for index in palette.named]
+    axes.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + (len(keys) > 18), handletextpad=0.1)

@@ -1,0 +1,1 @@
+"""The parts of the report: its template, style and scripts, and the summaries that fill them."""

@@ -1,0 +1,152 @@
+"""What the report says of the whole tree: its headline, its rules and how its table was read."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.schema import Column
+from hornbeam.explain.importances import importances
+from hornbeam.explain.reach import splits_by_column
+from hornbeam.explain.rules import Clause, branch_clauses, narrowed, row_counts
+from hornbeam.kernels.records import Array
+from hornbeam.show.picture.captions import decision_caption, score_caption, support_caption
+from hornbeam.show.picture.palette import Palette
+from hornbeam.show.rule_text import RuleWriter
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import counted, share_text
+
+_MOST_RULES, _MOST_CLAUSES, _MOST_IMPORTANCES, _MOST_COLUMNS = 200, 24, 8, 300
+
+
+class Rule(NamedTuple):
+    clauses: list[str]
+    prediction: str
+    support: str
+    colour: str
+
+
+class Tile(NamedTuple):
+    figure: str
+    meaning: str
+    margin: str = ""
+
+
+class Rules:
+    """The rule of any node. Only the paths that are asked for are worked out, however big the tree."""
+
+    def __init__(self, tree: Tree, palette: Palette) -> None:
+        self.tree, self.palette, self.rows = tree, palette, row_counts(tree)
+        self._writer = RuleWriter(tree.schema)
+        self._clauses: dict[int, dict[int, Clause]] = {0: {}}
+        self._branches: dict[int, list[Clause]] = {}
+
+    def of(self, node: int) -> Rule:
+        tree, unknown = self.tree, [node]
+        while unknown[-1] not in self._clauses:
+            unknown.append(int(tree.nodes["parent"][unknown[-1]]))
+        for parent, child in zip(unknown[::-1], unknown[-2::-1], strict=False):
+            if parent not in self._branches:
+                self._branches[parent] = branch_clauses(tree, parent)
+            branch = self._branches[parent][child - tree.children(parent).start]
+            self._clauses[child] = narrowed(self._clauses[parent], branch)
+        clauses = list(self._clauses[node].values())
+        texts = self._writer.conditions(clauses[:_MOST_CLAUSES])
+        if len(clauses) > _MOST_CLAUSES:
+            texts.append(counted(len(clauses) - _MOST_CLAUSES, "more condition"))
+        support = support_caption(tree, node, self.rows[node])
+        return Rule(texts, decision_caption(tree, node), support, self.palette.of_node(node))
+
+
+def _by_weight(tree: Tree) -> Array:
+    leaves = np.flatnonzero(tree.is_leaf)
+    return leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
+
+
+def _telling_leaves(tree: Tree) -> list[int]:
+    """The leaf that best shows each of the main classes; or the highest, the largest and the lowest of some size."""
+    leaves = _by_weight(tree)
+    decisions = tree.decisions[leaves]
+    if tree.is_classifier:
+        order = np.argsort(-tree.counts[leaves, decisions], kind="stable")
+        firsts = np.sort(np.unique(decisions[order], return_index=True)[1])
+        chosen = [*leaves[order[firsts[:3]]], *leaves[order[:3]]]
+    else:
+        large = max(np.count_nonzero(tree.nodes["weight"][leaves] >= tree.nodes["weight"][0] / 50), 2)
+        chosen = [leaves[decisions[:large].argmax()], leaves[0], leaves[decisions[:large].argmin()]]
+    return [int(leaf) for leaf in dict.fromkeys(chosen) if tree.nodes["weight"][leaf]][:3]
+
+
+def _lead(tree: Tree, ranked: list[str]) -> str:
+    rows = counted(tree.nodes["rows"][0], "row")
+    if tree.n_leaves == 1:
+        return f"The tree makes no split: it predicts {decision_caption(tree, 0)} for all of its {rows}."
+    names = " and ".join(filter(None, [", ".join(ranked[:3][:-1]), ranked[:3][-1]]))
+    groups = f"The tree sorts {rows} into {counted(tree.n_leaves, 'group')}"
+    if len(ranked) <= 3:
+        return f"{groups}, by {names}."
+    return f"{groups}. It asks about {len(ranked):,} of the {len(tree.schema.columns):,} columns, above all {names}."
+
+
+def _tiles(tree: Tree, held_out: Tile | None) -> list[Tile]:
+    measure = "accuracy" if tree.is_classifier else "R²"
+    tiles = [held_out] if held_out else []
+    if estimate := tree.record.estimate:
+        meaning = f"{measure} to expect on new rows, by {estimate.method}"
+        tiles.insert(
+            0, Tile(score_caption(tree, estimate.score), meaning, score_caption(tree, estimate.standard_error))
+        )
+        guess = "the commonest class" if tree.is_classifier else "the mean"
+        tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
+    elif not held_out:
+        tiles.append(Tile("Not measured", f"The {measure} on new rows needs held-out rows, or cross-validation."))
+    deepest = f"at most {counted(len(tree.levels) - 1, 'question')} deep"
+    tiles.append(Tile(f"{tree.n_leaves:,}", f"{'leaves' if tree.n_leaves > 1 else 'leaf'}, {deepest}"))
+    columns = counted(len(tree.schema.columns), "column")
+    return [*tiles, Tile(f"{tree.nodes['rows'][0]:,}", f"training rows, with {columns}")]
+
+
+def _kind(column: Column) -> str:
+    if column.kind in ("category", "ordered"):
+        return counted(len(column.levels), "ordered level" if column.kind == "ordered" else "level")
+    return {"boolean": "true or false", "datetime": "date and time"}.get(column.kind, column.kind)
+
+
+def findings(rules: Rules, held_out: Tile | None) -> dict[str, Any]:
+    """The template's variables."""
+    tree, columns = rules.tree, rules.tree.schema.columns
+    shares, splits = importances(tree), splits_by_column(tree)
+    ranked = np.lexsort((-splits, -shares)).tolist()
+    leaves = _by_weight(tree)[:_MOST_RULES].tolist()
+    remark = "One for each leaf, largest first"
+    if len(leaves) < tree.n_leaves:
+        covered = share_text(tree.nodes["weight"][leaves].sum() / tree.nodes["weight"][0])
+        remark = f"The {len(leaves)} largest of {tree.n_leaves:,}, which cover {covered} of the rows"
+    agreement = "the share that it gets right" if tree.is_classifier else "their standard deviation"
+    listed = sorted(ranked[:_MOST_COLUMNS])
+    options = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in tree.record.options.items()]
+    return {
+        "lead": _lead(tree, [columns[index].name for index in ranked if splits[index]]),
+        "tiles": _tiles(tree, held_out),
+        "findings": [rules.of(leaf) for leaf in _telling_leaves(tree)],
+        "importances": [
+            (columns[index].name, round(100 * shares[index] / shares.max(), 1), share_text(shares[index]))
+            for index in ranked[:_MOST_IMPORTANCES]
+            if shares[index]
+        ],
+        "rules": [rules.of(leaf) for leaf in leaves],
+        "rules_remark": f"{remark}. Each has its training rows, and {agreement}.",
+        "notes": tree.record.notes,
+        "options": ", ".join(option if len(option) < 200 else option[:200] + "…" for option in options) or "none given",
+        "columns_title": f"The {counted(len(listed), 'column')}"
+        + (f" that matter most, of {len(columns):,}" if len(listed) < len(columns) else ""),
+        "columns": [
+            (
+                columns[index].name,
+                _kind(columns[index]),
+                "some" if columns[index].has_blanks else "",
+                splits[index] or "",
+            )
+            for index in listed
+        ],
+    }

@@ -1,0 +1,91 @@
+"""What the report's form predicts from: the tree's own records, and the levels that they refer to."""
+
+import base64
+import gzip
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.explain.distributions import CROWD
+from hornbeam.explain.sizes import scores_of
+from hornbeam.kernels.records import Array
+from hornbeam.learn.plan import plan_of
+from hornbeam.learn.pruning import errors_of, sequence_of
+from hornbeam.tree.routing import spreads
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import counted, share_text
+
+_LIKELIEST = 3  # the classes that the form shows
+_SLIDER_STEPS = 80
+_MENU = 60  # a column with more levels is typed, not picked
+
+
+def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
+    """The first step of the size slider at which each node splits, and a caption for each step."""
+    sequence = sequence_of(tree, plan_of(tree))
+    prices = sequence.steps()
+    # Splits that save nothing go at a price of 0, so the whole tree is a step of its own.
+    leaves = sequence.totals(np.ones(len(tree.nodes)), prices).round().astype(int)
+    prices, leaves = prices[leaves < tree.n_leaves], leaves[leaves < tree.n_leaves]
+    if len(prices) > _SLIDER_STEPS:
+        kept = np.unique(np.searchsorted(leaves, np.geomspace(1, leaves[-1], _SLIDER_STEPS) - 1e-6))
+        prices, leaves = prices[kept], leaves[kept]
+    errors = errors_of(tree)
+    lost = np.append(sequence.totals(errors, prices), errors[tree.is_leaf].sum())
+    measure, scores = scores_of(tree, lost / (errors[0] or 1))
+    figures = [share_text(score, 1) if measure == "accuracy" else f"{score:z.3f}" for score in scores]
+    captions = [
+        f"{counted(count, 'leaf', 'leaves')} · training {measure} {figure}"
+        for count, figure in zip([*leaves, tree.n_leaves], figures, strict=True)
+    ]
+    return np.searchsorted(-prices * (1 + 1e-9), -sequence.prices, "right") * ~tree.is_leaf, captions
+
+
+def packed_records(tree: Tree, steps: Array) -> str:
+    """As `routing.js` reads them. `steps` has the first step of the size slider at which each node splits."""
+    nodes, splits, blends = tree.nodes, tree.splits, spreads(tree)
+    records: dict[str, Any] = {name: nodes[name] for name in ("n_children", "n_splits", "fallback")}
+    records |= {name: splits[name] for name in ("column", "by_level", "blank", "other")}
+    records |= {"n_points": splits["stop"] - splits["start"], "branches": tree.branches, "step": steps}
+    records |= {"decisions": tree.decisions, "share": nodes["share"] if blends else [], "costs": tree.policy.costs}
+    records["points"] = [
+        point if abs(point) < np.inf else "Infinity" if point > 0 else "-Infinity" for point in tree.points.tolist()
+    ]
+    # A row that is spread adds up several leaves' probabilities, so it needs them all, and exactly.
+    records["listed"] = listed = tree.schema.n_classes if blends else min(tree.schema.n_classes, _LIKELIEST)
+    likeliest = np.argsort(-tree.values, axis=1, kind="stable")[:, :listed]
+    chances = np.take_along_axis(tree.values, likeliest, axis=1)
+    records |= {"likeliest": likeliest.ravel(), "chances": (chances if blends else chances.round(4)).ravel()}
+    text = msgspec.json.encode(records, enc_hook=np.ndarray.tolist)
+    return base64.b64encode(gzip.compress(text, 5, mtime=0)).decode()
+
+
+def nameable_levels(tree: Tree, table: Table | None, index: int) -> set[int]:
+    """The levels of a column that a report may name: those that its splits name, and common ones of a short list."""
+    column = tree.schema.columns[index]
+    splits, count = tree.splits[tree.splits["column"] == index], len(column.levels)
+    if column.kind == "boolean" or not splits["by_level"].all():
+        return set(range(count))
+    levels: set[int] = set()
+    for split in splits:
+        points, branches = (array[split["start"] : split["stop"]] for array in (tree.points, tree.branches))
+        levels.update(points[(branches != split["other"]) | (count <= _MENU)].astype(int).tolist())
+    if table is not None and count <= _MENU:
+        codes = table.features.column(index)
+        levels.update(np.flatnonzero(np.bincount(codes[codes >= 0].astype(np.intp)) >= CROWD).tolist())
+    return levels
+
+
+def field_of(tree: Tree, table: Table | None, index: int) -> dict[str, Any]:
+    """A column of the form. A level that is left out goes wherever an unseen one does."""
+    column = tree.schema.columns[index]
+    field = {"column": index, "name": column.name, "kind": column.kind, "blanks": column.blank_spellings}
+    if not column.has_levels:
+        return field | {"levels": None}
+    named = nameable_levels(tree, table, index)
+    alike = {column.levels[code].casefold() for code in named}  # else one would be taken for another's misspelling
+    levels = [(level, code) for code, level in enumerate(column.levels) if level.casefold() in alike]
+    spellings = [*levels, *((text, code) for text, code in column.spellings.items() if code in named)]
+    return field | {"levels": levels, "spellings": spellings, "is_menu": len(column.levels) <= _MENU}

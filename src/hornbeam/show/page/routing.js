@@ -1,0 +1,93 @@
+// Prediction from the tree's own split records, step for step as the library does it.
+const PASS = -1, SPREAD = -2, UNSEEN = -1;
+
+async function unpackRecords(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const tree = await new Response(stream).json();
+  const starts = (lengths, at) => lengths.map((length) => (at += length) - length);
+  tree.child = starts(tree.n_children, 1);
+  tree.split = starts(tree.n_splits, 0);
+  tree.start = starts(tree.n_points, 0);
+  tree.points = tree.points.map(Number); // JSON has no infinity, so that comes as text
+  return tree;
+}
+
+// Whether a node is a leaf once the tree is cut back to this step of the pruning sequence.
+const isLeaf = (tree, node, step) => !tree.n_children[node] || tree.step[node] > step;
+
+function leavesBelow(tree, step) {
+  const leaves = new Int32Array(tree.n_children.length).fill(1);
+  for (let node = leaves.length - 1; node >= 0; node--) {
+    if (isLeaf(tree, node, step)) continue;
+    leaves[node] = 0;
+    for (let i = 0; i < tree.n_children[node]; i++) leaves[node] += leaves[tree.child[node] + i];
+  }
+  return leaves;
+}
+
+function branchOf(tree, split, value) {
+  if (Number.isNaN(value)) return tree.blank[split];
+  let at = tree.start[split];
+  for (const last = at + tree.n_points[split] - 1; at < last && tree.points[at] < value; ) at++;
+  return tree.by_level[split] && tree.points[at] !== value ? tree.other[split] : tree.branches[at];
+}
+
+// Every node that a row enters, with its share there and the column that sent it: none if it fell back.
+function visitsOf(tree, row, step) {
+  const visits = [{ node: 0, share: 1 }];
+  for (const visit of visits) {
+    const { node, share } = visit;
+    if ((visit.ends = isLeaf(tree, node, step))) continue;
+    let branch = PASS, by;
+    for (let split = tree.split[node]; branch === PASS && split < tree.split[node] + tree.n_splits[node]; split++) {
+      by = tree.column[split];
+      branch = branchOf(tree, split, row.get(by));
+    }
+    if (branch === PASS) [branch, by] = [tree.fallback[node], undefined];
+    const asked = tree.column[tree.split[node]];
+    if (branch !== SPREAD) visits.push({ node: tree.child[node] + branch, share, asked, by });
+    for (let i = 0; branch === SPREAD && i < tree.n_children[node]; i++) {
+      const child = tree.child[node] + i;
+      if (tree.share[child] > 0) visits.push({ node: child, share: share * tree.share[child], asked, spread: true });
+    }
+  }
+  return visits;
+}
+
+// The class index or value, and the likeliest classes as [class, probability].
+function predictionOf(tree, visits, nClasses) {
+  const ends = visits.filter((visit) => visit.ends);
+  const chances = new Array(nClasses).fill(0);
+  for (const { node, share } of ends) {
+    for (let i = node * tree.listed; i < (node + 1) * tree.listed; i++) chances[tree.likeliest[i]] += share * tree.chances[i];
+  }
+  let decision = tree.decisions[ends[0].node];
+  if (visits.some((visit) => visit.spread)) {
+    const merits = chances.map((chance, said) =>
+      tree.costs.length ? -chances.reduce((cost, p, truth) => cost + p * tree.costs[truth][said], 0) : chance);
+    const best = Math.max(...merits);
+    decision = nClasses
+      ? merits.findIndex((merit) => merit >= best - 1e-12 * Math.abs(best))
+      : ends.reduce((sum, { node, share }) => sum + share * tree.decisions[node], 0);
+  }
+  return { decision, chances: [...chances.entries()].filter(([, p]) => p > 0).sort((a, b) => b[1] - a[1]) };
+}
+
+// A typed cell as the tree stores it: NaN for a blank, and undefined for text that the column cannot hold.
+function cellOf(field, typed) {
+  const text = typed.trim().normalize("NFC");
+  if (field.spellings) {
+    const exact = field.spellings.find(([spelling]) => spelling === text);
+    if (exact) return exact[1];
+    if (!text || field.blanks.includes(text)) return NaN;
+    const alike = field.spellings.filter(([spelling]) => spelling.toLowerCase() === text.toLowerCase());
+    return new Set(alike.map(([, code]) => code)).size === 1 ? alike[0][1] : UNSEEN;
+  }
+  if (!text || field.blanks.includes(text)) return NaN;
+  if (field.kind === "number") return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
+  const moment = { date: `${text}T00:00Z`, datetime: `${text}Z`, time: `1970-01-01T${text}Z` }[field.kind];
+  const milliseconds = Date.parse(moment);
+  if (Number.isNaN(milliseconds)) return undefined;
+  return field.kind === "date" ? milliseconds / 86400000 : milliseconds * 1000;
+}

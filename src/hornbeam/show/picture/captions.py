@@ -1,0 +1,78 @@
+"""The short texts that pictures carry."""
+
+import math
+import re
+from dataclasses import replace
+
+from msgspec import structs
+
+from hornbeam.data.schema import Column, Schema
+from hornbeam.show.outcomes import amount_text
+from hornbeam.tree.conditions import Condition
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import condition_text, counted, share_text, value_text
+
+_NAME = "\ue000"  # a character for private use, which stands in for the column's name
+_LIST = re.compile(rf"{_NAME} (not )?in \{{(.*?)(?:, \.\.\. ([\d,]+) more)?\}}( or missing)?")
+_MEMBER = re.compile(r'"(?:\\.|[^"\\])*"|[^, ][^,]*')
+_LONG_NUMBER = re.compile(r"(\b(?:0\.0*[1-9]|[1-9]\d*\.\d)\d\d)\d{9,}\b")  # as a cut in single precision gives
+_SHORTENINGS = {"<= ": "≤\xa0", ">= ": "≥\xa0", "> ": ">\xa0", "< ": "<\xa0", "!= ": "not ", "= ": "", "is ": ""}
+
+
+def branch_captions(condition: Condition, schema: Schema) -> list[str]:
+    """A condition without its column's name, which the split shows: `≤ 2.45`, `sunny`. Lists come ever shorter."""
+    nameless = Schema((structs.replace(schema.columns[condition.column], name=_NAME),), schema.target)
+    text = condition_text(replace(condition, column=0), nameless)
+    if match := _LIST.fullmatch(text):
+        members, blanks = _MEMBER.findall(match[2]), match[4] or ""
+        if match[1] or not members:
+            return [("any other" if members else "none") + blanks]
+        total = len(members) + int((match[3] or "0").replace(",", ""))
+        return [
+            ", ".join(members[:kept]) + (f" +{total - kept:,}\xa0more" if kept < total else "") + blanks
+            for kept in range(len(members), 0, -1)
+        ]
+    if not nameless.columns[0].has_levels:
+        text = _LONG_NUMBER.sub(r"\1…", text)
+    text = text.replace(f" <= {_NAME} <= ", " to ").replace(f" {_NAME} <= ", " x ≤ ").replace(f" {_NAME} < ", " x < ")
+    for sign, short in _SHORTENINGS.items():
+        text = re.sub(f"(^|(?<= or )){_NAME} {sign}", short, text)
+    return [text.replace(" <= x ", " ≤ x ")]
+
+
+def axis_caption(column: Column, value: float, span: float) -> str:
+    """A value at the end of an axis of this length, to a twentieth of it or finer."""
+    if column.kind == "number":
+        value = round(value, -math.floor(math.log10(span / 20))) if 1e-300 < span < math.inf else value
+        return f"{value:z,.12g}" if abs(value) >= 10_000 else f"{value:z.12g}"  # a year takes no comma
+    text = value_text(column, value)
+    if column.kind == "datetime":
+        return text[:10] if span > 2 * 86_400e6 else text[11:16]
+    return text[:5] if column.kind == "time" else text
+
+
+def amount_caption(tree: Tree, amount: float) -> str:
+    return re.sub(r"^-?\d{5,}", lambda whole: f"{int(whole[0]):,}", amount_text(tree, amount))
+
+
+def decision_caption(tree: Tree, node: int) -> str:
+    decision = tree.decisions[node]
+    return str(tree.schema.target.classes[decision]) if tree.is_classifier else amount_caption(tree, decision)
+
+
+def rows_caption(rows: float) -> str:
+    return counted(round(rows) if rows >= 100 else rows, "row")
+
+
+def support_caption(tree: Tree, node: int, rows: float) -> str:
+    """The rows behind a prediction, and how well they agree with it."""
+    if not (weight := tree.nodes["weight"][node]):
+        return "no rows"
+    if tree.is_classifier:
+        return f"{rows_caption(rows)} · {share_text(tree.counts[node, tree.decisions[node]] / weight)}"
+    return f"{rows_caption(rows)} · sd {amount_caption(tree, math.sqrt(max(tree.nodes['impurity'][node], 0)))}"
+
+
+def score_caption(tree: Tree, score: float) -> str:
+    """An accuracy, or an R²."""
+    return share_text(score, 1) if tree.is_classifier else f"{score:z.3f}"

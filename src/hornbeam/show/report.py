@@ -1,0 +1,133 @@
+"""The report: one HTML file that works offline. It holds the tree and summaries, and no rows."""
+
+import base64
+import hashlib
+import math
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.explain.evaluation import evaluate
+from hornbeam.explain.importances import importances
+from hornbeam.explain.reach import Reach, splits_by_column
+from hornbeam.files import PathLike, write_file
+from hornbeam.show.page.details import details_of
+from hornbeam.show.page.errors import RowKind, errors_of
+from hornbeam.show.page.findings import Rules, Tile, findings
+from hornbeam.show.page.records import field_of, packed_records, slider_steps
+from hornbeam.show.picture import layout
+from hornbeam.show.picture.captions import amount_caption, score_caption
+from hornbeam.show.picture.cards import Card, leaf_card
+from hornbeam.show.picture.marks import printable
+from hornbeam.show.picture.palette import Palette, ramp
+from hornbeam.show.picture.svg import FONTS, elements
+from hornbeam.tree.tree import Tree
+from hornbeam.tree.wording import counted
+
+_MOST_LEAVES, _MOST_DEPTH = 160, 40  # of the part that is drawn
+_FIRST_FIELDS = 16
+
+
+def _asset(name: str) -> str:
+    return files("hornbeam.show.page").joinpath(name).read_text("utf-8")
+
+
+def _picture(rules: Rules, shown: dict[int, list[int]], reach: Reach | None) -> dict[str, Any]:
+    """The layout's items for `canvas.js`, each with a card for when it is open and one for when it is closed."""
+    tree, palette = rules.tree, rules.palette
+    items = layout.items_of(tree, shown, reach, palette)
+    places = {item: index for index, item in enumerate(items)}
+
+    def drawn(card: Card) -> dict[str, Any]:
+        return {"svg": elements(card.marks), "width": round(card.width, 2), "height": round(card.height, 2)}
+
+    def entry(item: layout.Item) -> dict[str, Any]:
+        node, tip = item.node, f"<title>{escape(printable(item.tip))}</title>" if item.tip else ""
+        closed = item.card if node == layout.REST else leaf_card(tree, node, rules.rows[node], palette, item.thickness)
+        return {
+            name: round(getattr(item, name), 2) for name in ("node", "x", "thickness", "above", "below", "bend")
+        } | {
+            "stripes": [(colour, round(share, 4)) for colour, share in item.stripes],
+            "children": [places[child] for child in item.children],
+            "tip": item.tip,
+            "label": tip + elements(item.label.marks),
+            "open": drawn(item.card) if item.children else None,
+            "closed": drawn(closed),
+        }
+
+    return {"items": [*map(entry, items)], "heaviest": [*shown], "spacing": layout.SPACING, "thinnest": layout.THINNEST}
+
+
+def _errors(palette: Palette, parts: list[tuple[Table, RowKind]]) -> tuple[list[dict[str, Any]], Tile | None]:
+    """A section for each table, and the headline figure of the held-out one."""
+    tree, sections, tile = palette.tree, [], None
+    for table, kind in parts:
+        evaluation = evaluate(tree, table)
+        sections.append(errors_of(evaluation, kind, palette))
+        if kind == "held-out":
+            measured = f"{'accuracy' if tree.is_classifier else 'R²'} on {counted(table.n_rows, 'held-out row')}"
+            baseline = score_caption(tree, evaluation.baseline.score)
+            tile = Tile(score_caption(tree, evaluation.score), f"{measured}, against {baseline} with no tree")
+    return sections, tile
+
+
+def _key(palette: Palette) -> dict[str, Any]:
+    if palette.tree.is_classifier:
+        return {"legend": palette.legend(), "scale": None}
+    low, high = (amount_caption(palette.tree, end) for end in (palette.low, palette.high))
+    return {"legend": [], "scale": {"low": low, "high": high, "colours": [ramp(step / 4) for step in range(5)]}}
+
+
+def report_text(tree: Tree, table: Table | None = None, test: Table | None = None, source: str = "") -> str:
+    """Distributions and rivals need the training table. Any other `table` only has its errors reported."""
+    palette, reach = Palette(tree), None if table is None else Reach(tree, table)
+    parts: list[tuple[Table, RowKind]] = []
+    if test is not None:
+        parts.append((test, "training" if Reach(tree, test).is_training() else "held-out"))
+    if reach:
+        parts.append((reach.table, "training" if reach.is_training() else "other"))
+        reach = reach if reach.is_training() else None
+    errors, held_out = _errors(palette, parts)
+    rules, shown = Rules(tree, palette), layout.opened(tree, _MOST_LEAVES, _MOST_DEPTH)
+    nodes = [0, *(child for children in shown.values() for child in children)]
+    splits, shares = splits_by_column(tree), importances(tree)
+    asked = sorted(tree.used_columns, key=lambda index: (not splits[index], -shares[index]))
+    fields = [field_of(tree, reach and reach.table, index) for index in asked]
+    steps, sizes = slider_steps(tree)
+    spread = math.sqrt(max(tree.nodes["impurity"][0], 0))
+    script_data = {
+        "target": tree.schema.target.name,
+        "classes": [str(label) for label in tree.schema.target.classes],
+        "colours": palette.classes,
+        "decimals": min(max(2 - math.floor(math.log10(spread)), 0), 9) if 0 < spread < math.inf else 6,
+        "picture": _picture(rules, shown, reach),
+        "nodes": details_of(rules, nodes, reach),
+        "fields": [{key: value for key, value in field.items() if key != "levels"} for field in fields],
+        "sizes": sizes,
+        "records": packed_records(tree, steps),
+    }
+    script = "\n".join(map(_asset, ("routing.js", "canvas.js", "page.js")))
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.from_string(_asset("page.html")).render(
+        findings(rules, held_out) | _key(palette),
+        target=tree.schema.target.name,
+        source=source,
+        errors=errors,
+        fields=fields,
+        n_first_fields=min(np.count_nonzero(splits), _FIRST_FIELDS),
+        undrawn=len(nodes) < len(tree.nodes),
+        script_data=script_data,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=_asset("page.css"),
+        fonts=FONTS,
+    )
+
+
+def write_report(path: PathLike, tree: Tree, table: Table | None, test: Table | None = None, source: str = "") -> None:
+    write_file(path, report_text(tree, table, test, source).encode(errors="replace"))

@@ -1,0 +1,161 @@
+"""A tree's growth, told node by node as text or as Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from hornbeam.explain.arithmetic import WEIGHT
+from hornbeam.explain.rules import row_counts
+from hornbeam.explain.search import Search, split_text
+from hornbeam.explain.steps import Step, step_at
+from hornbeam.kernels.records import Stop
+from hornbeam.notices import progress
+from hornbeam.show.outcomes import prediction_text
+from hornbeam.show.text import text_width
+from hornbeam.show.working import IMPURITY_NAMES, contents, figure, gain_formulas, impurity_formula, merit_name, verdict
+from hornbeam.tree.conditions import branch_conditions
+from hornbeam.tree.wording import condition_text, counted, quoted
+
+_MOST_RIVALS, _MOST_BRANCHES = 8, 12
+_CRITERIA = {
+    "gini": "the fall in Gini impurity",
+    "entropy": "information gain: the fall in entropy, in bits",
+    "gain_ratio": "gain ratio: the fall in entropy, over the entropy of the branches’ sizes",
+    "misclassification": "the fall in the share of errors",
+    "squared_error": "the fall in variance",
+}
+_PRUNERS = {
+    "cv": "to the size with the least cross-validated error",
+    "cv-1se": "to the smallest size within a standard error of the least cross-validated error",
+    "cost-complexity": "wherever a subtree saved less than the price of its leaves",
+    "pessimistic": "wherever a leaf’s pessimistic error was no worse than its subtree’s",
+    "reduced-error": "wherever a leaf did no worse than its subtree on validation rows",
+}
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|$~&]|<(?![ =])|(?<!\w)_|_(?![^\W_])|^[-+#>]|(?<=:)/(?=/)|(?<=www)\.|@")
+
+
+class Block(NamedTuple):
+    kind: Literal["title", "heading", "words", "lines", "table"]
+    content: Any  # text; a list of texts for lines; rows of texts for a table
+
+
+def _rivals(search: Search, step: Step) -> Iterator[Block]:
+    by_ratio = search.plan.criterion == "gain_ratio"
+    name = IMPURITY_NAMES[search.plan.criterion]
+    rows = [["each column’s best split", f"weighted {name}", "gain", *["gain ratio"] * by_ratio, ""]]
+    for place, rival in enumerate(step.rivals):
+        if place < _MOST_RIVALS or rival is step.own:
+            figures = [rival.arithmetic.remaining[0], rival.gain, *[rival.merit] * by_ratio]
+            mark = "← chosen" if rival is step.own else ""
+            rows.append([split_text(rival.conditions, search.tree.schema), *map(figure, figures), mark])
+    if more := len(step.rivals) - len(rows) + 1:
+        rows.append([f"and {more:,} more", *[""] * (len(rows[0]) - 1)])
+    yield Block("table", rows)
+
+
+def _split_blocks(search: Search, step: Step) -> Iterator[Block]:
+    tree, arithmetic = search.tree, step.arithmetic
+    if step.rivals:
+        yield from _rivals(search, step)
+    conditions, lines = branch_conditions(tree, step.node), []
+    for condition, sums in zip(conditions[:_MOST_BRANCHES], arithmetic.sums[0], strict=False):
+        lines.append(f"{condition_text(condition, tree.schema)}: {contents(tree, arithmetic, sums)}")
+        lines[-1] += f"; {impurity_formula(arithmetic, sums)}" if sums[WEIGHT] else ""
+    if len(conditions) > _MOST_BRANCHES:
+        lines.append(f"and {counted(len(conditions) - _MOST_BRANCHES, 'more branch', 'more branches')}")
+    yield Block("lines", lines + gain_formulas(step))
+    name = quoted(tree.schema.columns[conditions[0].column].name)
+    yield Block("words", f"Split on {name}. {verdict(tree, step, search.plan)}".strip())
+
+
+def _node_blocks(search: Search, node: int, rows: float) -> Iterator[Block]:
+    tree, step = search.tree, step_at(search, node)
+    arithmetic, parent, branch = step.arithmetic, int(tree.nodes["parent"][node]), "all rows"
+    if node:
+        condition = branch_conditions(tree, parent)[node - tree.children(parent).start]
+        branch = f"from #{parent}, where {condition_text(condition, tree.schema)}"
+    yield Block("heading", f"Node #{node}: {branch}")
+    held = contents(tree, arithmetic, arithmetic.node)
+    lines = [f"{counted(rows, 'row')}: {held}" if tree.is_classifier and rows else held]
+    lines += [impurity_formula(arithmetic, arithmetic.node)] if arithmetic.impurity(arithmetic.node) else []
+    if not tree.is_leaf[node]:
+        yield Block("lines", lines)
+        yield from _split_blocks(search, step)
+        return
+    if step.rivals:
+        best = step.rivals[0]
+        lines.append(
+            f"best split: {split_text(best.conditions, tree.schema)}, {merit_name(search.plan)} {figure(best.merit)}"
+        )
+    yield Block("lines", [*lines, f"Predict {prediction_text(tree, node)}. {verdict(tree, step, search.plan)}"])
+
+
+def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
+    tree, plan, rows = search.tree, search.plan, row_counts(search.tree)
+    preset = f"The preset is {plan.algorithm}. " if "algorithm" in tree.record.options else ""
+    yield Block("title", f"How the tree for {quoted(tree.schema.target.name)} grew")
+    yield Block("words", f"{preset}Splits are scored by {_CRITERIA[plan.criterion]}.")
+    if search.problem.table.weights is not None:
+        yield Block("words", "Counts are sums of the rows’ weights, which take in any class weights, priors and costs.")
+    for done, node in enumerate(nodes):
+        progress("Working", done / len(nodes))
+        yield from _node_blocks(search, node, rows[node])
+    progress("Working", 1)
+    yield Block("heading", "Result")
+    result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."
+    if (pruned := tree.is_leaf & (tree.nodes["stop"] == Stop.PRUNED)).any():
+        grown = int(np.maximum(tree.nodes["removed"][tree.is_leaf], 1).sum())
+        how = f", {_PRUNERS[plan.prune]}" if plan.prune in _PRUNERS else ""
+        result += f" Pruning removed {counted(pruned.sum(), 'subtree')}, and so cut it back from {grown:,} leaves{how}."
+    if len(nodes) < len(tree.nodes):
+        result += f" These steps tell {len(nodes):,} of its {len(tree.nodes):,} nodes: raise max_nodes, or name a node."
+    yield Block("words", result)
+
+
+def _text(block: Block) -> str:
+    if block.kind == "lines":
+        return "\n".join(f"  {line}" for line in block.content)
+    if block.kind == "table":
+        widths = [max(map(text_width, column)) for column in zip(*block.content, strict=True)]
+        padded = (
+            [cell + " " * (w - text_width(cell)) for cell, w in zip(row, widths, strict=True)] for row in block.content
+        )
+        return "\n".join(f"  {'   '.join(row)}".rstrip() for row in padded)
+    return block.content
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text)
+
+
+def _markdown(block: Block) -> str:
+    if block.kind == "lines":
+        return "\n".join(f"- {_escaped(line)}" for line in block.content)
+    if block.kind == "table":
+        head, *rows = (f"| {' | '.join(map(_escaped, row))} |" for row in block.content)
+        return "\n".join([head, "|---" * len(block.content[0]) + "|", *rows])
+    return {"title": "# ", "heading": "## ", "words": ""}[block.kind] + _escaped(block.content)
+
+
+def steps_text(search: Search, start: int, max_nodes: int, markdown: bool) -> str:
+    """The nodes from `start` down, in reading order; if they are too many, those nearest to it."""
+    tree, nearest = search.tree, [start]
+    for node in nearest:  # the list grows as it is read
+        nearest.extend(tree.children(node)[: max_nodes - len(nearest)])
+    told = set(nearest)
+    blocks = _blocks(search, [node for node in tree.preorder() if node in told])
+    if markdown:
+        return "\n\n".join(map(_markdown, blocks)) + "\n"
+    parts, indent = [], ""
+    for block in blocks:
+        if block.kind == "heading":
+            parts.append(f"\n{block.content}")
+            indent, gap = "  ", ""
+        elif indent:
+            parts.append(gap + indent * (block.kind == "words") + _text(block))
+            gap = "\n"
+        else:
+            parts.append(_text(block))
+    return "\n".join(parts)
