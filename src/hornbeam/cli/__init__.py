@@ -3,6 +3,8 @@
 Command modules import what they need inside their functions, so that `hornbeam --help` loads no NumPy.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     names = [name for name in COMMANDS if find_spec(f"hornbeam.cli.{name}")]
     commands = [getattr(import_module(f"hornbeam.cli.{name}"), name) for name in names]
     write_utf8()
+    atexit.register(gc.freeze)  # collecting Numba's objects on the way out would take a sixth of a small fit
     with mistakes_in_one_line():
         command = parsed(commands, sys.argv[1:] if arguments is None else arguments)
         with notices_shown():
