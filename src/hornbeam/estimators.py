@@ -20,7 +20,7 @@ from hornbeam.learn.options import Options
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Estimator(Options, BaseEstimator):
     algorithm: str = "greedy"
-    task: ClassVar[str]  # type: ignore[misc]
+    task: ClassVar[str]  # type: ignore[misc]  # each estimator has its own, so it is no parameter
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn `tree_` from an array, a sparse matrix or a data frame, which may hold text and blanks."""
@@ -32,8 +32,8 @@ class _Estimator(Options, BaseEstimator):
         names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def predict(self, X: Any) -> Array:
@@ -89,7 +89,7 @@ class _Estimator(Options, BaseEstimator):
 class DecisionTreeClassifier(ClassifierMixin, _Estimator):
     """A classification tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
 
-    task = "classification"
+    task = "classification"  # type: ignore[misc]
     score = _Estimator.score
 
     @property
@@ -118,7 +118,7 @@ class DecisionTreeClassifier(ClassifierMixin, _Estimator):
 class DecisionTreeRegressor(RegressorMixin, _Estimator):
     """A regression tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
 
-    task = "regression"
+    task = "regression"  # type: ignore[misc]
     score = _Estimator.score
 
 

@@ -124,7 +124,7 @@ def _class_scores(tree: Tree, probabilities: Array, decisions: Array, counts: Ar
     hits = confusion.diagonal()
     surprises = -np.log(np.maximum(np.pad(probabilities, ((0, 0), (0, 1))), _LEAST_PROBABILITY))
     present = np.flatnonzero(confusion.any(axis=1))
-    ranked = present if len(present) + unknown.any() > 1 else []
+    ranked = present if len(present) + unknown.any() > 1 else present[:0]
     areas = [_area_under_roc(probabilities[:, c], counts[:, c], sizes - counts[:, c]) for c in ranked]
     costs = np.array(tree.policy.costs)
     with np.errstate(invalid="ignore"):
