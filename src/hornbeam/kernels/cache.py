@@ -40,7 +40,7 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            compiled = super().load_overload(signature, context)
+            compiled = self._load_overload(signature, context)  # without importing Numba's whole library first
         except Exception:
             compiled = None
             with suppress(OSError):

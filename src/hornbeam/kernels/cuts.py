@@ -23,10 +23,13 @@ _ROUNDING = 1 + 1e-9  # keeps the running sums from ruling out a cut by their ow
 
 @inline
 def allowed(s: Search, whole: int, left_size: float, low: int, high: int, gap: float) -> bool:
-    least = s.now[0].min_leaf
-    if left_size < least or s.stats[whole, SIZE] - left_size < least:
+    """Whether the limits allow a split with this size, and LEFT's weight, on its left."""
+    now, stats = s.now[0], s.stats
+    if min(left_size, stats[whole, SIZE] - left_size) < now.min_leaf:
         return False
-    return gap == 0 or high >= len(s.values) or not s.values[high] - s.values[low] <= gap
+    if min(stats[LEFT, WEIGHT], stats[whole, WEIGHT] - stats[LEFT, WEIGHT]) < now.min_weight:
+        return False
+    return gap == 0 or high >= len(s.values) or not s.values[low] + gap >= s.values[high]
 
 
 @inner
@@ -34,9 +37,9 @@ def _consider(s: Search, whole: int, weight: float, size: float, amount: float, 
     """Score the cut before the entry at `at`, and keep it if it is the best so far."""
     stats, now = s.stats, s.now[0]
     low, high = s.arena[at - 1] >> 32, s.arena[at] >> 32
+    stats[LEFT, WEIGHT] = weight
     if not allowed(s, whole, size, low, high, s.columns[found.column].gap):
         return False
-    stats[LEFT, WEIGHT] = weight
     if now.width <= AMOUNTS + 2:
         stats[LEFT, AMOUNTS] = weight - amount
         stats[LEFT, now.width - 1] = amount
@@ -104,10 +107,12 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
 @classic
 def count_cuts(s: Search, start: int, stop: int, whole: int, gap: float) -> int:
     arena, rows = s.arena, s.rows
-    count, size = 0, 0.0
+    count, size, weight = 0, 0.0, 0.0
     for at in range(start + 1, stop):
-        size += rows[uint64(arena[uint64(at - 1)] & LOW)].size
+        row = rows[uint64(arena[uint64(at - 1)] & LOW)]
+        size, weight = size + row.size, weight + row.weight
         low, high = arena[uint64(at - 1)] >> 32, arena[uint64(at)] >> 32
         if low != high:
+            s.stats[LEFT, WEIGHT] = weight
             count += allowed(s, whole, size, low, high, gap)
     return count

@@ -8,6 +8,7 @@ every constant that it is called with. Here an inner function is only translated
 whole, once. That takes a quarter of the time.
 """
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -54,6 +55,15 @@ class _KernelCompiler(compiler.Compiler):
         library = _WholeKernel(target_context.codegen(), "kernel")
         library.enable_object_caching()
         super().__init__(typing_context, target_context, library, *rest)
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # it would spend a tenth of the time, and find little
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def kernel(function: Function) -> Function:

@@ -67,7 +67,7 @@ def settle(rules: Any, nodes: Array, counts: Array, index: int, depth: int) -> N
         node.stop = PURE
     elif depth >= rules.max_depth:
         node.stop = DEPTH
-    elif size < rules.min_split:
+    elif size < rules.min_split or node.weight < 2 * rules.min_weight:
         node.stop = FEW_ROWS
     else:
         node.stop = SPLIT

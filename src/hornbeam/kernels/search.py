@@ -6,7 +6,7 @@ from typing import Any
 from numpy import uint64
 
 from hornbeam.kernels.criteria import clear, combine, information, part_gain
-from hornbeam.kernels.cuts import best_cut, count_cuts
+from hornbeam.kernels.cuts import allowed, best_cut, count_cuts
 from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.levels import best_subset, branch_per_level, choose_sides, fill_buckets
 from hornbeam.kernels.records import PASS
@@ -108,7 +108,8 @@ def _search_entries(s: Search, start: int, blanks: int, stop: int, whole: int, f
 def _search_with_own_branch(s: Search, start: int, blanks: int, found: Any) -> bool:
     """Blanks go apart, and the known values may be split besides."""
     now, stats, floor = s.now[0], s.stats, found.gain
-    if min(stats[BLANKS, SIZE], stats[KNOWN, SIZE]) < now.min_leaf:
+    combine(s, LEFT, TOTAL, -1.0, BLANKS)
+    if not allowed(s, TOTAL, stats[KNOWN, SIZE], 0, 0, 0.0):
         return False
     apart = max(part_gain(s, KNOWN, TOTAL) + part_gain(s, BLANKS, TOTAL), 0.0)
     found.gain = floor - apart - now.tie if floor > apart + now.tie else NO_GAIN

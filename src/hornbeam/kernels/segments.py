@@ -16,6 +16,7 @@ def begin(s: Search, node: Any, counts: Array, index: int) -> None:
     now, rules = s.now[0], s.rules[0]
     now.criterion, now.missing, now.min_leaf = rules.criterion, rules.missing, rules.min_leaf
     now.n_rows, now.centre, now.chosen_column, now.tied = node.rows, node.mean, -1, False
+    now.min_weight = rules.min_weight
     now.impurity = node.impurity * node.weight
     now.tie = TIE * now.impurity + rules.tolerance * node.weight
     n_slots = 0

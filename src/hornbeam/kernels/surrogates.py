@@ -69,7 +69,7 @@ def _imitate(s: Search, at: int, found: Any) -> None:
 def add_surrogates(s: Search, g: Growth, node: Any, frame: Any) -> None:
     """Append the best surrogates to a node's primary split, given each row's branch in `g.sides`."""
     now, arena, stats = s.now[0], s.arena, s.stats
-    now.criterion, now.width, now.min_leaf = MISCLASSIFICATION, AMOUNTS + 2, 2.0
+    now.criterion, now.width, now.min_leaf, now.min_weight = MISCLASSIFICATION, AMOUNTS + 2, 2.0, -1.0
     for i in range(frame.start, frame.start + node.rows):
         side = g.sides[arena[i]]
         weight = g.weights[i + node.rows] * (side != PASS)

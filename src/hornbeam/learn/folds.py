@@ -44,6 +44,8 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
             raise OptionError(f"cv must be at least 2, on at least 2 rows; it is {cv!r}, on {table.n_rows}.")
         return folds_from(fold_numbers(table, int(cv), np.random.default_rng(seed)))
     try:
+        if isinstance(cv, str | float):
+            raise TypeError(f"it is {cv!r}")
         if hasattr(cv, "get_n_splits"):
             cv = cv.split(np.zeros((table.n_rows, 1)), table.target, table.groups)
         listed = list(cv)

@@ -30,12 +30,13 @@ class Options:
     max_features: int | float | str | None = _option(
         "Method", "Columns drawn at each node: a count, a share, sqrt or log2."
     )
-    start: Any = _option("Method", "A tree, or its text, whose splits are kept and grown further.")
+    start: Any = _option("Method", "A tree, its text or a file of either, whose splits are kept and grown further.")
 
     max_depth: int | None = _option("Size", "The most splits between the root and a leaf.")
     max_leaf_nodes: int | None = _option("Size", "The most leaves; the best splits come first.")
     min_samples_split: int | float | None = _option("Size", "The rows, or share of rows, that a node needs to split.")
     min_samples_leaf: int | float | None = _option("Size", "The rows, or share of rows, that a leaf needs.")
+    min_weight_fraction_leaf: float | None = _option("Size", "The share of all the weight that a leaf needs.")
     min_impurity_decrease: float | None = _option("Size", "The gain, times the node's share, that a split needs.")
     significance: float | None = _option("Size", "The corrected p-value that a split must be below.")
     prune: str | None = _option("Size", "How the grown tree is cut back.", PRUNERS)

@@ -33,6 +33,7 @@ _MISSING = {
     "branch": state.OWN_BRANCH,
     "impute": state.IMPUTE,
 }
+_LEVEL_PRICE = 1.15  # a little over the luck that is to be expected
 _LARGEST_TARGET = 1e100  # its square, summed and squared again in a bound, stays finite
 
 
@@ -108,6 +109,8 @@ def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
         "max_depth": depth,
         "min_split": min_split,
         "min_leaf": min_leaf,
+        "min_weight": ((plan.min_weight_fraction_leaf or 0.0) - 1e-12) * weight,
+        "level_price": _LEVEL_PRICE * manner.wary,
         "min_gain": (plan.min_impurity_decrease or 0.0) * weight,
         "needs_gain": manner.needs_gain and plan.min_impurity_decrease is None,
         "leaf_price": -1.0,

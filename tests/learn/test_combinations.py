@@ -1,0 +1,71 @@
+"""Whatever the options, fitting, printing, saving, loading and predicting agree."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import hornbeam as hb
+from hornbeam.learn.options import ALGORITHMS, CRITERIA, MISSING, PRUNERS
+
+CHOICES = {
+    "criterion": CRITERIA[:4],
+    "splits": ("binary", "multiway"),
+    "search": ("greedy", "lookahead"),
+    "missing": MISSING,
+    "prune": [name for name in PRUNERS if name != "cost-complexity"],
+    "intervals": (3, {"amount": [-0.5, 0.5]}),
+    "max_depth": (1, 3),
+    "max_leaf_nodes": (3, 9),
+    "min_samples_leaf": (4, 0.05),
+    "max_features": (2,),
+    "significance": (0.5,),
+    "shrink": (3,),
+    "costs": ({"high": 3},),
+    "priors": ({"low": 0.6},),
+    "start": ("flag = yes\nflag = no",),
+}
+
+
+def table(rng, regression):
+    size = 160
+    amount, count = rng.normal(size=size), rng.integers(0, 9, size)
+    colour, grade = rng.integers(0, 4, size), rng.integers(0, 3, size)
+    signal = amount + (colour == 2) + grade / 2 + count % 2 + rng.normal(size=size) / 2
+    columns = {
+        "amount": amount.round(2).tolist(),
+        "count": count.tolist(),
+        "colour": np.array(["red", "green", "blue", "grey"])[colour].tolist(),
+        "grade": np.array(["poor", "fair", "good"])[grade].tolist(),
+        "flag": rng.choice(["yes", "no"], size).tolist(),
+    }
+    rows = {name: [None if rng.random() < 0.08 else cell for cell in cells] for name, cells in columns.items()}
+    labels = np.array(["low", "middle", "high"])[np.searchsorted([0.7, 1.8], signal)]
+    return rows | {"y": (signal if regression else labels).tolist()}
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_options(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    regression = seed % 4 == 0
+    rows = table(rng, regression)
+    options = {name: values[rng.integers(len(values))] for name, values in CHOICES.items() if rng.random() < 0.25}
+    options |= {"algorithm": ALGORITHMS[seed % 5], "ordered": {"grade": ["poor", "fair", "good"]}}
+    for name in ("criterion", "costs", "priors") if regression else ():
+        options.pop(name, None)
+    try:
+        tree = hb.fit(rows, "y", **options)
+    except hb.OptionError as refusal:
+        assert any(name in str(refusal) for name in options)
+        return
+    assert tree.n_leaves <= options.get("max_leaf_nodes", np.inf)
+    assert tree.depth <= options.get("max_depth", np.inf)
+    tree.save(tmp_path / "tree.json")
+    for copy in (hb.load(tmp_path / "tree.json"), pickle.loads(pickle.dumps(tree)), hb.fit(rows, "y", **options)):
+        assert copy.to_text(full=True) == tree.to_text(full=True)
+        np.testing.assert_array_equal(copy.predict(rows), tree.predict(rows))
+    np.testing.assert_array_equal(
+        hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"]).apply(rows), tree.apply(rows)
+    )
+    if not regression:
+        np.testing.assert_allclose(tree.predict_proba(rows).sum(axis=1), 1)
