@@ -9,6 +9,7 @@ from random_trees import random_cases, strange_rows
 from hornbeam.data.table import Dense
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.reasons import alternatives_of, row_of
+from hornbeam.explain.row_sets import RowSets
 from hornbeam.explain.rule_list import ordered_rules
 from hornbeam.explain.rules import leaf_clauses
 from hornbeam.facade.rule_sets import Rules
@@ -63,6 +64,17 @@ def test_conditions_combine_as_sets_do():
                 assert np.array_equal((one & other).passes(values), one.passes(values) & other.passes(values))
                 assert np.array_equal(union([one, other]).passes(values), one.passes(values) | other.passes(values))
                 assert np.array_equal(opposite(one, by_level, blank=not one.blank).passes(values), ~one.passes(values))
+
+
+def test_sets_of_bits_weigh_what_their_rows_do():
+    for rng, table, tree in random_cases("learn", 6):
+        conditions = tuple(branch_conditions(tree, node)[0] for node in np.flatnonzero(~tree.is_leaf)[:3])
+        masks = np.array([condition.passes(table.features.column(condition.column)) for condition in conditions])
+        naive = np.array([np.delete(masks, at, axis=0).all(axis=0) for at in range(3)] + [masks.all(axis=0)])
+        for weights, tolerance in (None, 0), (rng.choice([0.5, 3], 200), 1e-12), (rng.lognormal(size=200), 0.045):
+            sets = RowSets(table.features, weights)
+            expected = naive.sum(axis=1) if weights is None else naive @ weights
+            assert np.allclose(sets.weight(sets.meeting_all_but_one(conditions)), expected, rtol=tolerance)
 
 
 @each_kind
@@ -133,6 +145,7 @@ def test_reasons_follow_the_row_and_their_changes_work(blanks):
                 assert min(len(escape.values), 3) <= _fewest_changes(tree, table, row)
 
 
+@pytest.mark.filterwarnings("ignore:Line .* no branch takes")
 def test_damaged_text_gives_a_tree_or_a_named_mistake():
     pieces = [
         *"\n\n  \t|{}()[],:\"'#<>=!-.\\\x00→",

@@ -22,7 +22,6 @@ from hornbeam.tree.tree import Tree
 _Z = 0.6745  # the normal quantile at C4.5's confidence of 25%
 _PRICE = 0.5  # of a condition, in errors
 _DEFAULTS_TRIED = 3
-_ORDER_Z = 0.6745
 
 
 class ClassRule(NamedTuple):
@@ -74,11 +73,11 @@ def _merged(rules: list[ClassRule]) -> list[ClassRule]:
     return [kept for index, rule in enumerate(rules) if (kept := joined.get(index, rule))]
 
 
-def _pessimistic_error(rows: Array, right: Array, z: float = _Z) -> Array:
+def _pessimistic_error(rows: Array, right: Array) -> Array:
     """The upper end of the error rate's Wilson interval."""
     rows = np.maximum(rows, 1e-9)
     errors = np.minimum(rows - right + 0.5, rows)
-    return (errors + z * z / 2 + z * np.sqrt(errors * (1 - errors / rows) + z * z / 4)) / (rows + z * z)
+    return (errors + _Z**2 / 2 + _Z * np.sqrt(errors * (1 - errors / rows) + _Z**2 / 4)) / (rows + _Z**2)
 
 
 def _stakes(tree: Tree, table: Table) -> Array | None:
@@ -92,15 +91,17 @@ def _stakes(tree: Tree, table: Table) -> Array | None:
 class _Search:
     def __init__(self, tree: Tree, table: Table) -> None:
         self.sets = RowSets(table.features, _stakes(tree, table))
-        self.classes = np.array([packed(table.target == index) for index in range(tree.schema.n_classes)])
+        target = table.target[self.sets.rows]
+        self.classes = np.array([packed(target == index) for index in range(tree.schema.n_classes)])
+        self.classes &= self.sets.everyone
 
-    def _error(self, sets: Array, decision: int, z: float) -> Array:
-        return _pessimistic_error(self.sets.weight(sets), self.sets.weight(sets & self.classes[decision]), z)
+    def _error(self, sets: Array, decision: int) -> Array:
+        return _pessimistic_error(self.sets.weight(sets), self.sets.weight(sets & self.classes[decision]))
 
     def generalised(self, rule: ClassRule) -> ClassRule:
         conditions = rule.conditions
         while len(conditions) > 1:
-            errors = self._error(self.sets.meeting_all_but_one(conditions), rule.decision, _Z)
+            errors = self._error(self.sets.meeting_all_but_one(conditions), rule.decision)
             if (weakest := int(errors.argmin())) == len(conditions):
                 break
             conditions = conditions[:weakest] + conditions[weakest + 1 :]
@@ -115,7 +116,7 @@ class _Search:
             rows = self.sets.meeting(rule.conditions) & left
             if not rule.conditions or not (rows & self.classes[rule.decision]).any():
                 continue
-            error = float(self._error(rows, rule.decision, _ORDER_Z))
+            error = float(self._error(rows, rule.decision))
             if queue and error > queue[0][0]:
                 heapq.heappush(queue, (error, index))
             else:

@@ -1,9 +1,7 @@
 """Edits, each of which returns a new tree."""
 
-from numbers import Integral
 from typing import Any, Self
 
-from hornbeam.errors import OptionError
 from hornbeam.facade.base import Base
 
 
@@ -18,7 +16,7 @@ class Edits(Base):
         from hornbeam.learn.editing import teaching, with_split
         from hornbeam.show.tree_parser import parse_split
 
-        node = self._edited_node(node)
+        node = self._node(node)
         table = teaching(self._tree, self._labelled(data, y, every_column=True, sample_weight=sample_weight, **reading))
         return type(self)(with_split(self._tree, node, parse_split(condition, table), table))
 
@@ -26,14 +24,13 @@ class Edits(Base):
         """A tree in which a node is a leaf."""
         from hornbeam.learn.editing import with_leaf
 
-        return type(self)(with_leaf(self._tree, self._edited_node(node)))
+        return type(self)(with_leaf(self._tree, self._node(node)))
 
     def prune(self, leaves: int | None = None, *, cp: float | None = None) -> Self:
         """The tree of the pruning sequence that has at most so many leaves, or that is best at this `cp`."""
-        from hornbeam.learn.editing import edited
-        from hornbeam.learn.pruning import pruned_to
+        from hornbeam.learn.editing import cut_back
 
-        return type(self)(edited(pruned_to(self._tree, leaves=leaves, cp=cp)))
+        return type(self)(cut_back(self._tree, leaves, cp))
 
     def merge_branches(self) -> Self:
         """A tree in which sibling branches that predict alike are one."""
@@ -46,9 +43,3 @@ class Edits(Base):
         from hornbeam.learn.reshaping import binary
 
         return type(self)(binary(self._tree))
-
-    def _edited_node(self, node: Any) -> int:
-        node, count = getattr(node, "id", node), len(self._tree.nodes)
-        if isinstance(node, bool) or not isinstance(node, Integral) or not 0 <= int(node) < count:
-            raise OptionError(f"There is no node {node!r}. The printed tree shows their ids, from 0 to {count - 1}.")
-        return int(node)

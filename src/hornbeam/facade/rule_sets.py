@@ -12,8 +12,9 @@ from hornbeam.errors import ModelError
 from hornbeam.explain import evaluation
 from hornbeam.explain.rule_list import OrderedRules
 from hornbeam.explain.rules import Clause, leaf_clauses, leaf_scores
+from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
-from hornbeam.show.outcomes import amount_text, decision_text
+from hornbeam.show.outcomes import amount_text, count_texts, decision_text
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.routing import predictions_of, values_of
 from hornbeam.tree.tree import Tree
@@ -109,10 +110,10 @@ class Rules(Sequence[Rule]):
         """With `full`, the conditions spell out every level, blank and surrogate."""
         tree, (reading, title, mark) = self._scored, self._head()
         cells = [(title, "rows", "accuracy" if tree.is_classifier else "RMSE")]
-        for rule in self._rules:
+        for rule, rows in zip(self._rules, count_texts(rule.rows for rule in self._rules), strict=True):
             score = "" if rule.rmse is None else amount_text(tree, rule.rmse)
             score = score if rule.accuracy is None else share_text(rule.accuracy)
-            cells.append((f"{mark}{rule.id}", counted(rule.rows, "row").partition(" ")[0], score))
+            cells.append((f"{mark}{rule.id}", rows, score))
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
             "  ".join([*map(str.rjust, row, widths), sentence]).rstrip()
@@ -170,6 +171,7 @@ class RuleList(Rules):
         """Accuracy or R², against `y` or else the data's own target column."""
         return evaluation.score(self._scored, self._labelled(data, y, sample_weight=sample_weight, **reading))
 
-    def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> evaluation.Evaluation:
+    def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> Evaluation:
         """The measures of `DecisionTree.evaluate`."""
-        return evaluation.evaluate(self._scored, self._labelled(data, y, sample_weight=sample_weight, **reading))
+        table = self._labelled(data, y, sample_weight=sample_weight, **reading)
+        return Evaluation(**vars(evaluation.evaluate(self._scored, table)))

@@ -10,7 +10,9 @@ from hornbeam.errors import DataError
 from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.learn.classes import class_weighted
 from hornbeam.learn.plan import plan_of
+from hornbeam.learn.pruning import pruned_to
 from hornbeam.learn.statistics import with_statistics
+from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Split, Tree
@@ -42,6 +44,18 @@ def with_leaf(tree: Tree, node: int) -> Tree:
     return edited(tree.collapsed([node], Stop.GIVEN))
 
 
+def cut_back(tree: Tree, leaves: int | None, cp: float | None) -> Tree:
+    """A person's splits in a fitted tree stay. In a tree that is all by hand, any can go."""
+    if not tree.record.options and tree.nodes["pinned"][~tree.is_leaf].all():
+        nodes = tree.nodes.copy()
+        nodes["pinned"] = 0
+        tree = replace(tree, nodes=nodes)
+    smaller = pruned_to(tree, leaves=leaves, cp=cp)
+    if leaves is not None and smaller.n_leaves > leaves:
+        warn(f"Pruning keeps the splits that were written by hand, so {smaller.n_leaves} leaves remain. Use collapse.")
+    return edited(smaller)
+
+
 def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
     """The tree with two new leaves in place of whatever is below a node, and with a table's statistics."""
     drafts = drafts_of(tree)
@@ -68,7 +82,8 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     strays: dict[int, list[int]] = {}
     for level, below in zip(tree.levels, tree.levels[1:], strict=False):
-        rows, reached, weights = (array[~tree.is_leaf[reached]] for array in (rows, reached, weights))
+        going = ~tree.is_leaf[reached] & (weights > 0)
+        rows, reached, weights = rows[going], reached[going], weights[going]
         gates["n_children"][level] = nodes["n_children"][level]
         descend(gates, tree.splits, tree.points, tree.branches, table.features.layout, rows, reached)
         stuck = reached < below.start
@@ -79,12 +94,14 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
         known[firsts + heaviest] += known[firsts + heaviest] == 0  # where no row is placed, the first takes all
         nodes["share"][below] = known / np.repeat(np.add.reduceat(known, firsts), widths)
         open_nodes = nodes["fallback"][inner] == PASS
+        nodes["fallback"][inner[open_nodes]] = heaviest[open_nodes]
+        if not stuck.any():
+            continue
         for node in np.intersect1d(inner[open_nodes], reached[stuck]).tolist():
             if (split := tree.splits[nodes["split"][node]])["by_level"]:
                 values = table.features.column(split["column"])[rows[reached == node]]
                 if levels := values[values >= 0].astype(int).tolist():
                     strays[node] = levels
-        nodes["fallback"][inner[open_nodes]] = heaviest[open_nodes]
         fallbacks = np.where(stuck, nodes["fallback"][reached], 0)
         spread = fallbacks == SPREAD
         copies = np.where(spread, nodes["n_children"][reached], 1)
@@ -92,5 +109,4 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
         rows, reached, weights, spread = (np.repeat(array, copies) for array in (rows, reached, weights, spread))
         reached += np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
         weights = np.where(spread, weights * nodes["share"][reached], weights)
-        rows, reached, weights = (array[weights > 0] for array in (rows, reached, weights))
     return with_statistics(replace(tree, nodes=nodes), table, plan.criterion), strays

@@ -1,9 +1,16 @@
 """What a tree's nodes predict, in words."""
 
 import math
+from collections.abc import Iterable
 
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import label_text, number_text
+
+
+def count_texts(counts: Iterable[float]) -> list[str]:
+    """Numbers of rows that line up: all have a decimal if any needs one."""
+    texts = [f"{count:,.1f}" for count in counts]
+    return [text[:-2] for text in texts] if all(text.endswith(".0") for text in texts) else texts
 
 
 def amount_text(tree: Tree, amount: float) -> str:

@@ -16,7 +16,7 @@ _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^
 _MASK = re.compile(r"\x00(\d+)\x00")
 _HEAD = re.compile(r"(Classification|Regression) tree for |Expected \S+ on new rows: ")
 _WEKA = re.compile(r"J48 (un)?pruned tree$|Id3$|(Number of Leaves|Size of the tree) : \d+$")
-_ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|-+>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
+_ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|(?<!-)-++>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
 _KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?: |$)", re.IGNORECASE)
 _ELSE = re.compile(r" (?=else[ :])", re.IGNORECASE)
 _SUBTREE = re.compile(r"\[subtree \w+\]")
@@ -48,6 +48,7 @@ class Line:
 @dataclass
 class Outline:
     root: Line
+    is_printed: bool = False  # it has our head, so its branches name the levels of the table that it was fitted on
     shares_blanks: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # what the head says about how to read the table
 
@@ -94,7 +95,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     subject, _, rest = line.test.partition(": ")
     if match := _HEAD.match(line.test):
         if match[1]:
-            outline.options["task"] = match[1].lower()
+            outline.is_printed, outline.options["task"] = True, match[1].lower()
     elif line.test == SHARED_BLANKS:
         outline.shares_blanks = True
     elif subject.startswith("Order of ") and rest:

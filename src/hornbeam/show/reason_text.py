@@ -9,7 +9,7 @@ from hornbeam.data.table import Features
 from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turns_of
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
-from hornbeam.show.outcomes import amount_text, decision_text
+from hornbeam.show.outcomes import amount_text, count_texts, decision_text
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
@@ -61,7 +61,6 @@ class _Teller:
         self.row = row_of(tree, features)
         self.decision = decisions_of(tree, features)[0]
         self.followed = int(self.decision) if tree.is_classifier else 0  # the column of `values` that is shown
-        self.rows = row_counts(tree)
 
     def reasons(self) -> Why:
         tree = self.tree
@@ -134,12 +133,11 @@ class _Teller:
         figure = share_text if tree.is_classifier else lambda amount: amount_text(tree, amount)
         measure = decision_text(tree, self.decision) if tree.is_classifier else "prediction"
         root = figure(tree.values[0, self.followed])
-        table = [("", "this row", "branch", measure, "rows"), ("#0", "", "all rows", root, self._count(0))]
-        for turn, step in zip(turns, steps, strict=True):
+        everyone, *counts = count_texts(row_counts(tree)[[0, *(step.node for step in steps)]])
+        table = [("", "this row", "branch", measure, "rows"), ("#0", "", "all rows", root, everyone)]
+        for turn, step, count in zip(turns, steps, counts, strict=True):
             moved = f"{figure(step.before)} → {figure(step.after)}"
-            table.append(
-                (f"#{step.node}", self._fact(turn.condition.column), step.condition, moved, self._count(step.node))
-            )
+            table.append((f"#{step.node}", self._fact(turn.condition.column), step.condition, moved, count))
         widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
         lines = []
         for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
@@ -154,9 +152,6 @@ class _Teller:
             why = "this leaf's label was set by an edit" if is_written else "this one has the least expected cost"
             lines.append(f"Another class is likelier, but {why}.")
         return lines
-
-    def _count(self, node: int) -> str:
-        return counted(self.rows[node], "row").partition(" ")[0]
 
     def _alternative(self, escape: Escape) -> Alternative:
         names, classes = self.schema.names, self.schema.target.class_array()

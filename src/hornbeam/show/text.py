@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.show.outcomes import amount_text, decision_text, prediction_text
+from hornbeam.show.outcomes import amount_text, count_texts, decision_text, prediction_text
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
@@ -62,20 +62,22 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
     for column in columns if full else ():
         if column.kind == "ordered":
             yield f"Order of {quoted(column.name)}: {', '.join(map(quoted, column.levels))}"
-        elif column.kind == "category" and all(
-            level[-1:].isdigit() and level[:1] in "-0123456789" for level in column.levels
-        ):
+        elif column.kind == "category" and 2 * sum(map(_looks_numeric, column.levels)) >= len(column.levels):
             yield f"Categorical: {quoted(column.name)}"
+
+
+def _looks_numeric(level: str) -> bool:
+    return level[-1:].isdigit() and level[0] in "-0123456789"
 
 
 class _Printer:
     def __init__(self, tree: Tree, full: bool, max_depth: int | None) -> None:
         self.tree, self.full, self.max_depth = tree, full, max_depth
-        self.rows = row_counts(tree)
+        self.rows = count_texts(row_counts(tree).tolist())
         self.spreads = spreads(tree)
         self.leaves_below = None if max_depth is None else tree.summed_up(np.ones(len(tree.nodes), int))
         self.id_width = len(str(len(tree.nodes) - 1))
-        self.rows_width = len(counted(self.rows[0], "row")) + 2 * bool((self.rows % 1).any())
+        self.rows_width = len(self.rows[0])
 
     def lines(self) -> Iterator[Line]:
         tree, sections = self.tree, [0]
@@ -109,8 +111,8 @@ class _Printer:
 
     def _remark(self, node: int, with_purity: bool) -> str:
         tree, record = self.tree, self.tree.nodes[node]
-        rows = counted(self.rows[node], "row")
-        remark = f"#{node:<{self.id_width}}  {rows:>{self.rows_width - rows.endswith('row')}}"
+        rows = self.rows[node]
+        remark = f"#{node:<{self.id_width}}  {rows:>{self.rows_width}} {'row' if rows == '1' else 'rows'}"
         if not with_purity or not record["weight"]:
             return remark
         decision = tree.decisions[node]

@@ -10,14 +10,15 @@ from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD
 from hornbeam.learn.editing import in_order, settled
+from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, Names, written_number
 from hornbeam.show.outcomes import amount_text
-from hornbeam.show.outline import Line, masked, outline_of
+from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
 from hornbeam.tree.draft import Draft, built
 from hornbeam.tree.tree import Split, Tree
-from hornbeam.tree.wording import number_text
+from hornbeam.tree.wording import condition_text, counted, number_text
 
 _LABEL_WORDS = ("class", "value", "predict", "prediction", "return")
 _LABEL_PREFIX = re.compile(r"(?:return|predict|→|->) ", re.IGNORECASE)
@@ -35,7 +36,7 @@ def written_options(text: str) -> dict[str, Any]:
 def parse_tree(text: str, table: Table) -> Tree:
     """The written splits and labels, with the statistics of a training table."""
     outline = outline_of(text)
-    return _Parser(table, outline.shares_blanks).tree(outline.root)
+    return _Parser(table, outline).tree(outline.root)
 
 
 def parse_split(text: str, table: Table) -> Split:
@@ -49,8 +50,8 @@ def parse_split(text: str, table: Table) -> Split:
 
 
 class _Parser:
-    def __init__(self, table: Table, shares_blanks: bool) -> None:
-        self.table, self.schema, self.shares_blanks = table, table.schema, shares_blanks
+    def __init__(self, table: Table, outline: Outline) -> None:
+        self.table, self.schema, self.outline = table, table.schema, outline
         self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table)
         classes = enumerate(table.schema.target.classes)
         self.classes = Names((number_text(c) if isinstance(c, float) else str(c), index) for index, c in classes)
@@ -103,7 +104,7 @@ class _Parser:
         if len(branches) < 2:
             raise below[0].mistake("a split needs a second branch. Add one, or an else.")
         draft.children = [Draft() for _ in branches]
-        draft.fields["pinned"], draft.fields["fallback"] = 1, SPREAD if self.shares_blanks else PASS
+        draft.fields["pinned"], draft.fields["fallback"] = 1, SPREAD if self.outline.shares_blanks else PASS
         for direction in directions:
             self._direct(draft, direction)
         return [branch for branch, _ in branches]
@@ -203,7 +204,10 @@ class _Parser:
         for node, levels in strays.items():
             if written.nodes["fallback"][node] == PASS and written.nodes["n_splits"][node] == 1:
                 missed = Condition(written.splits_of(node)[0].column, levels=frozenset(levels))
-                raise gap_mistake(lines[node], missed, self.schema)
+                if not self.outline.is_printed:
+                    raise gap_mistake(lines[node], missed, self.schema)
+                rows = f"{condition_text(missed, self.schema)} ({counted(len(levels), 'row')})"
+                warn(f"Line {lines[node].number}: no branch takes {rows}, so the heavier one does.")
         nodes = tree.nodes.copy()
         for node in () if tree.is_classifier else np.flatnonzero(tree.is_leaf).tolist():
             if nodes["weight"][node] and lines[node].label == amount_text(tree, nodes["mean"][node]):

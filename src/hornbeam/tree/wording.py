@@ -9,7 +9,7 @@ from functools import lru_cache
 from hornbeam.data.schema import Column, Label, Schema
 from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, opposite
 
-LISTED_LEVELS = 6  # a longer list is abridged
+_WHOLE_LIST, _ABRIDGED_LIST = 8, 5  # a list of more levels than the first is cut to the second
 EPOCH = datetime(1970, 1, 1)
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -111,7 +111,7 @@ def _range_text(column: Column, name: str, span: Range) -> str:
 def _list_text(column: Column, name: str, values: list[float] | list[int], negated: bool, full: bool) -> list[str]:
     if len(values) < 2:
         return [f"{name} {'!=' if negated else '='} {value_text(column, value)}" for value in values]
-    shown = values if full or len(values) <= LISTED_LEVELS else values[: LISTED_LEVELS - 1]
+    shown = values if full or len(values) <= _WHOLE_LIST else values[:_ABRIDGED_LIST]
     words = [value_text(column, value) for value in shown]
     if len(shown) < len(values):
         words.append(f"... {len(values) - len(shown):,} more")
