@@ -5,11 +5,13 @@ from dataclasses import fields
 from inspect import Parameter, signature
 from typing import Any, TypeVar
 
+from hornbeam.cluster import is_partitioned
 from hornbeam.data.reading import Reading
 from hornbeam.explain.cross_validation import cross_validated
+from hornbeam.facade import partitioned
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.results import CrossValidation
-from hornbeam.facade.training import READING, prepared, refuse_unknown, trained
+from hornbeam.facade.training import READING, prepared, refuse_unknown, separated, trained, trained_on_dask
 from hornbeam.files import PathLike
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import plan_of
@@ -29,24 +31,50 @@ def _listing_options(function: Function) -> Function:
 
 
 @_listing_options
-def fit(data: Any, target: Any, *, sample_weight: Any = None, groups: Any = None, **options: Any) -> DecisionTree:
+def fit(
+    data: Any,
+    target: Any,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> DecisionTree:
     """Learn a tree from a file, a data frame or an array.
 
     `target`, `sample_weight` and `groups` are each a column's name, or a value per row. Rows of one group, such as one
     customer's, stay in one fold. An option left at None takes the value that `algorithm` presets.
+
+    A Dask frame, a folder or a pattern is fitted in partitions, on the current Dask client if there is one. So is one
+    large file, given a `scheduler`: "local", or a cluster's address.
     """
-    return trained(data, target, {**options, "sample_weight": sample_weight, "groups": groups})[0]
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    if scheduler is not None or is_partitioned(data):
+        return trained_on_dask(data, target, keywords, scheduler)
+    return trained(data, target, keywords)[0]
 
 
 @_listing_options
 def cross_validate(
-    data: Any, target: Any, *, sample_weight: Any = None, groups: Any = None, **options: Any
+    data: Any,
+    target: Any,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    scheduler: str | None = None,
+    **options: Any,
 ) -> CrossValidation:
     """Measure `fit`, with these options, on rows that it has not seen.
 
     `cv` gives the folds that are held out in turn; there are five by default.
     """
-    table, chosen = prepared(data, target, {**options, "sample_weight": sample_weight, "groups": groups})
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    if scheduler is not None or is_partitioned(data):
+        reading, chosen = separated(keywords)
+        return CrossValidation(
+            **vars(partitioned.cross_validated(data, target, chosen, scheduler=scheduler, **reading))
+        )
+    table, chosen = prepared(data, target, keywords)
     return CrossValidation(**vars(cross_validated(table, chosen)))
 
 

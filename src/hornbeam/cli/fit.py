@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from hornbeam.cli.arguments import Data
 from hornbeam.cli.show import print_tree
 from hornbeam.cli.terminal import protect
+from hornbeam.cluster import is_partitioned
 from hornbeam.errors import OptionError
 from hornbeam.notices import log
 
@@ -21,6 +22,7 @@ def fit(
     full: Annotated[bool, "Print the whole tree, however big."] = False,
     sample_weight: Annotated[str | None, "A column that holds each row's weight."] = None,
     groups: Annotated[str | None, "A column whose equal values stay in one fold, such as a customer's id."] = None,
+    scheduler: Annotated[str | None, "Fit in partitions, on Dask: local, or a cluster's address."] = None,
     **options: Any,
 ) -> None:
     """Learn a tree from a table, and print it.
@@ -30,7 +32,7 @@ def fit(
       hornbeam fit credit.csv --target status --algorithm cart --costs bad=5,good=1
       hornbeam fit shirts.xlsx --target sold --ordered size=S,M,L --ignore note,seller
     """
-    from hornbeam.facade.training import trained
+    from hornbeam.facade.training import trained, trained_on_dask
 
     if "start" in options:
         options["start"] = Path(str(options["start"]))
@@ -41,7 +43,13 @@ def fit(
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise OptionError("The model and the report need a file each.")
 
-    tree, table = trained(data, target, {**options, "sample_weight": sample_weight, "groups": groups})
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    if scheduler is None and not is_partitioned(data):
+        tree, table = trained(data, target, keywords)
+    elif report is None:
+        tree = trained_on_dask(data, target, keywords, scheduler)
+    else:
+        raise OptionError("--report is not available on Dask. Save the model, and run `hornbeam report` on one file.")
     if output is not None:  # before printing, which a closed pipe would cut short
         tree.save(output)
         log.info(f"Saved the model to {output}.")

@@ -1,18 +1,20 @@
 """Scoring a whole way of fitting, its choice of size included, on held-out rows."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.explain.evaluation import Evaluation, evaluation_of, summed
+from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.folds import folds_of
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
 from hornbeam.notices import progress, watched
+from hornbeam.tree.tree import Tree
 
-_FOLDS = 5
+FOLDS = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,13 +32,24 @@ class CrossValidation(Evaluation):
 
 
 def cross_validated(table: Table, options: Options) -> CrossValidation:
-    folds = folds_of(table, _FOLDS if options.cv is None else options.cv, resolve(options, table.schema).seed)
-    within_fold, sums, scores, leaves = replace(options, cv=None), [], [], []
-    for train, test in folds:
+    return validation_of(_fold_sums(table, options))
+
+
+def _fold_sums(table: Table, options: Options) -> Iterator[tuple[Tree, list[Sums]]]:
+    folds = folds_of(table, FOLDS if options.cv is None else options.cv, resolve(options, table.schema).seed)
+    within_fold = replace(options, cv=None)
+    for done, (train, test) in enumerate(folds, 1):
         with watched(None):
             tree = fit_tree(table.take(train), within_fold)
-        sums.append(summed(tree, table.take(test)))
-        scores.append(evaluation_of(tree, sums[-1:]).score)
+        yield tree, [summed(tree, table.take(test))]
+        progress("Cross-validating", done / len(folds))
+
+
+def validation_of(folds: Iterable[tuple[Tree, list[Sums]]]) -> CrossValidation:
+    """From each fold's tree, and the sums of the rows that were held out from it."""
+    sums, scores, leaves = [], [], []
+    for tree, held_out in folds:
+        sums += held_out
+        scores.append(evaluation_of(tree, held_out).score)
         leaves.append(tree.n_leaves)
-        progress("Cross-validating", len(sums) / len(folds))
     return CrossValidation(**vars(evaluation_of(tree, sums)), fold_scores=tuple(scores), fold_leaves=tuple(leaves))

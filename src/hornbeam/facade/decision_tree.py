@@ -1,12 +1,15 @@
 """The fitted tree that users hold."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
+from hornbeam.cluster import is_partitioned
 from hornbeam.errors import ModelError, OptionError
 from hornbeam.explain import evaluation
 from hornbeam.explain.importances import importances
+from hornbeam.facade import partitioned
 from hornbeam.facade.edits import Edits
 from hornbeam.facade.exports import Exports
 from hornbeam.facade.nodes import Nodes
@@ -78,25 +81,34 @@ class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
         return self._tree.record.notes
 
     def predict(self, data: Any, **reading: Any) -> Array:
-        """Each row's label or value."""
-        return predictions_of(self._tree, self._table(data, **reading).features)
+        """Each row's label or value. For a Dask frame, a lazy series."""
+        return self._answers(predictions_of, "prediction", data, reading)
 
     def predict_proba(self, data: Any, **reading: Any) -> Array:
         """Each row's probability of each of `classes`."""
         if not self._tree.is_classifier:
             raise ModelError("A regression tree has no probabilities. Use predict, or fit with task='classification'.")
-        return values_of(self._tree, self._table(data, **reading).features)
+        return self._answers(values_of, "probability", data, reading)
 
     def apply(self, data: Any, **reading: Any) -> Array:
         """The id of each row's leaf."""
-        return leaves_of(self._tree, self._table(data, **reading).features)
+        return self._answers(leaves_of, "leaf", data, reading)
+
+    def _answers(self, answer: Callable[..., Array], name: str, data: Any, reading: dict[str, Any]) -> Array:
+        if is_partitioned(data):
+            return partitioned.answers(answer, name, self._tree, data, **reading)
+        return answer(self._tree, self._table(data, **reading).features)
 
     def score(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> float:
         """Accuracy or R², against `y` or else the data's own target column."""
+        if is_partitioned(data):
+            return self.evaluate(data, y, sample_weight=sample_weight, **reading).score
         return evaluation.score(self._tree, self._labelled(data, y, sample_weight=sample_weight, **reading))
 
     def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> Evaluation:
         """Every measure of the tree's answers, each beside that of no tree."""
+        if is_partitioned(data):
+            return Evaluation(**vars(partitioned.evaluation(self._tree, data, y, sample_weight, **reading)))
         table = self._labelled(data, y, sample_weight=sample_weight, **reading)
         return Evaluation(**vars(evaluation.evaluate(self._tree, table)))
 

@@ -11,6 +11,7 @@ from hornbeam.data.inputs import training_table
 from hornbeam.data.reading import Reading
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError, OptionError, hint
+from hornbeam.facade import partitioned
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
@@ -19,6 +20,7 @@ from hornbeam.notices import collected
 from hornbeam.show.outline import MAX_CHARACTERS
 from hornbeam.show.tree_parser import parse_tree, written_options
 from hornbeam.tree.model_file import read_model
+from hornbeam.tree.tree import Tree
 
 READING = tuple(field.name for field in fields(Reading))
 OPTIONS = tuple(field.name for field in fields(Options))
@@ -38,16 +40,30 @@ def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionT
     with collected() as notes:
         table, options = prepared(data, target, keywords)
         tree = fit_tree(table, options)
-    if notes:
-        tree = replace(tree, record=structs.replace(tree.record, notes=tuple(notes)))
-    return DecisionTree(tree), table
+    return _with_notes(tree, notes), table
+
+
+def trained_on_dask(data: Any, target: Any, keywords: dict[str, Any], scheduler: str | None) -> DecisionTree:
+    reading, options = separated(keywords)
+    with collected() as notes:
+        tree = partitioned.fitted(data, target, options, scheduler=scheduler, **reading)
+    return _with_notes(tree, notes)
+
+
+def _with_notes(tree: Tree, notes: list[str]) -> DecisionTree:
+    return DecisionTree(replace(tree, record=structs.replace(tree.record, notes=tuple(notes))) if notes else tree)
+
+
+def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
+    """The keywords that say how the table is read, and the options."""
+    refuse_unknown(keywords, _KEYWORDS)
+    reading = {name: value for name, value in keywords.items() if name in _TABLE_KEYWORDS}
+    return reading, Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
 
 
 def prepared(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options]:
     """The table and the options, in which `start` has become a `Tree`."""
-    refuse_unknown(keywords, _KEYWORDS)
-    reading = {name: value for name, value in keywords.items() if name in _TABLE_KEYWORDS}
-    options = Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
+    reading, options = separated(keywords)
     task = implied_task(options)
     text = None if options.start is None else _text_of(options.start)
     if text is not None:

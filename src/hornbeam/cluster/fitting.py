@@ -1,0 +1,102 @@
+"""A whole fit on a table in partitions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.cluster.growth import grown_on_blocks
+from hornbeam.cluster.listing import parts_of, with_column
+from hornbeam.cluster.running import runner_for
+from hornbeam.cluster.sampling import drawn, summary_of
+from hornbeam.cluster.survey import Roles, surveyed
+from hornbeam.cluster.tables import Partitioned, partitioned
+from hornbeam.data.inputs import _listed
+from hornbeam.data.reading import reading_of
+from hornbeam.errors import DataError, OptionError
+from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
+from hornbeam.learn.finishing import finished
+from hornbeam.learn.options import Options
+from hornbeam.learn.plan import Plan, given_options, recorded, resolve
+from hornbeam.learn.problem import problem_of, rules_of
+from hornbeam.learn.pruning import given_price, sequence_of
+from hornbeam.learn.stopping import within_limits
+from hornbeam.tree.tree import Tree
+
+_EDGE_ROWS, _EDGE_CELLS = 1 << 16, 1 << 22  # the most that are sampled to choose bins
+
+# The values that each algorithm honours, of the options that are not honoured whatever their value.
+_BOTH = {"splits": ("binary",), "missing": ("learn",)}
+_HONOURED: dict[str, dict[str, tuple[str, ...]]] = {
+    "greedy": _BOTH | {"search": ("greedy",), "prune": ("none", "cost-complexity")},
+    "auto": _BOTH | {"prune": ("none", "cv", "cv-1se", "cost-complexity")},
+}
+_REFUSED = ("intervals", "max_features", "start", "significance", "confidence", "cv")
+
+
+def _refuse_unhonoured(options: Options, groups: Any) -> None:
+    def refusal(what: str, choices: Any = ()) -> OptionError:
+        remedy = f"Use {' or '.join(map(repr, choices))}" if choices else "Leave it out"
+        return OptionError(f"{what} is not available on Dask. {remedy}, or fit a table that is in memory.")
+
+    given = given_options(options)
+    algorithm = given.get("algorithm", "auto")
+    if algorithm not in _HONOURED:
+        raise refusal(f"algorithm={algorithm!r}", _HONOURED)
+    for name, value in (given | {"groups": groups}).items():
+        if name in (*_REFUSED, "groups") and value is not None:
+            raise refusal(name)
+        if (choices := _HONOURED[algorithm].get(name)) and value not in choices:
+            raise refusal(f"{name}={value!r}", choices)
+
+
+@contextmanager
+def training_blocks(
+    data: Any,
+    target: Any,
+    options: Options,
+    *,
+    scheduler: str | None = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    **reading: Any,
+) -> Iterator[Partitioned]:
+    """As `training_table`, for as long as the scheduler is in use."""
+    _refuse_unhonoured(options, groups)
+    if target is None:
+        raise DataError("Name the column to predict as `target`.")
+    data, target = with_column(data, target, "target")
+    data, sample_weight = with_column(data, sample_weight, "sample_weight")
+    roles = Roles(target, sample_weight, tuple(_listed(options.ignore)), reading_of(reading))
+    with runner_for(scheduler) as runner:
+        parts = parts_of(data, roles.reading)
+        yield partitioned(parts, surveyed(parts, roles, options, runner), runner)
+
+
+def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
+    size = min(_EDGE_ROWS, max(1024, _EDGE_CELLS // len(table.schema.columns)))
+    sample, totals = summary_of(table, drawn(table.n_rows, size, 0))
+    if plan.class_weight is not None:
+        factors = class_factors(plan, class_totals(totals), table.schema.target)
+        table, totals = table.scaled_by_class(factors), scaled_by_class(totals, factors)
+    problem = problem_of(totals, plan, policy_of(plan, totals))
+    if problem.factors is not None:
+        table = table.scaled_by_class(problem.factors)
+    if plan.class_weight is not None or problem.factors is not None:
+        sample = replace(sample, weights=np.ones(sample.n_rows))
+    weight = float(np.sum(problem.table.weights))
+    problem = replace(problem, rules=rules_of(plan, table.schema, table.n_rows, weight))
+    tree = finished(within_limits(grown_on_blocks(table, problem, sample), plan), problem)
+    if plan.prune == "none":
+        return tree
+    sequence = sequence_of(tree, plan)
+    return sequence.at(given_price(sequence, plan))
+
+
+def fit_blocks(table: Partitioned, options: Options) -> Tree:
+    plan = resolve(options, table.schema)
+    tree = _greedy_tree(table, plan)
+    return replace(tree, record=structs.replace(tree.record, options=recorded(plan)))
