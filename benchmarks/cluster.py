@@ -23,7 +23,7 @@ import hornbeam as hb
 from hornbeam.notices import watched
 
 FILE_ROWS, N_COLUMNS = 500_000, 28
-PEER_MEMORY = "4GB"  # xgboost holds the whole table, and does not fit 3,000,000 rows in less than about 2 GB
+PEER_MEMORY = "4GB"  # so that the table fits in memory
 
 
 def write_files(folder, n_files):
@@ -119,7 +119,8 @@ def peer(client, folder, depth):
     frame = dd.read_parquet(folder)
     matrix = xgboost.dask.DaskQuantileDMatrix(client, frame.drop(columns="y"), frame["y"])
     options = {"tree_method": "hist", "max_depth": depth, "objective": "binary:logistic", "eta": 1}
-    return xgboost.dask.train(client, options, matrix, num_boost_round=1)
+    loopback = xgboost.collective.Config(tracker_host_ip="127.0.0.1")
+    return xgboost.dask.train(client, options, matrix, num_boost_round=1, coll_cfg=loopback)
 
 
 def scaling(folder, sizes, depth, memory):
@@ -131,20 +132,18 @@ def scaling(folder, sizes, depth, memory):
             with watched(traffic):
                 tree, seconds, own, worker = measured(client, lambda data=data: ours(data, depth))
             print(
-                f"{n_rows:>12,} rows: {seconds:.2f} s, {seconds / n_rows * 1e6:.2f} s per million, {tree.n_leaves} leaves;"
-                f" peak {own:.0f} MB in the client and {worker:.0f} MB in a worker"
+                f"{n_rows:>12,} rows: {seconds:.2f} s, {seconds / n_rows * 1e6:.2f} s per million,"
+                f" {tree.n_leaves} leaves; peak {own:.0f} MB in the client and {worker:.0f} MB in a worker"
             )
             traffic.show()
 
 
 def beside_peer(folder, n_rows, depth):
-    import dask
     import dask.dataframe as dd
 
     print(f"{n_rows:,} rows to depth {depth}, on two workers of {PEER_MEMORY}; the best of two runs")
     data, times = first_files(folder, n_rows), []
-    tracker = dask.config.set({"xgboost.scheduler_address": "127.0.0.1"})
-    with tracker, two_workers(PEER_MEMORY) as cluster, Client(cluster) as client:
+    with two_workers(PEER_MEMORY) as cluster, Client(cluster) as client:
         for name, work in (
             ("xgboost.dask, one binned tree", lambda: peer(client, data, depth)),
             ("hornbeam, the folder", lambda: ours(data, depth)),

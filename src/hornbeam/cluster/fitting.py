@@ -87,7 +87,8 @@ def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
         table = table.scaled_by_class(problem.factors)
     if plan.class_weight is not None or problem.factors is not None:
         sample = replace(sample, weights=np.ones(sample.n_rows))
-    weight = float(np.sum(problem.table.weights))
+    assert problem.table.weights is not None
+    weight = float(problem.table.weights.sum())
     problem = replace(problem, rules=rules_of(plan, table.schema, table.n_rows, weight))
     tree = finished(within_limits(grown_on_blocks(table, problem, sample), plan), problem)
     if plan.prune == "none":
