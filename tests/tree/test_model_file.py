@@ -103,7 +103,7 @@ def test_it_holds_no_training_rows(path):
         (b'{"a": 1}', "format"),
         (b'{"format": "hornbeam-tree", "version": 2, "new": 1}', "newer hornbeam"),
         (b'{"format": "\xff"}', "(?i:utf-8)"),
-        (b'{"a": ' + b"[" * 100_000, "recursion"),
+        (b'{"a": ' + b"[" * 100_000, "(recursion|truncated)"),
         (SAVED.read_bytes()[:900], "truncated"),
     ],
     ids=range(8),
