@@ -116,7 +116,7 @@ def peer(client, folder, depth):
     import dask.dataframe as dd
     import xgboost.dask
 
-    frame = dd.read_parquet(folder)
+    frame = dd.read_parquet(folder).persist()  # or else its columns and its labels are partitioned differently
     matrix = xgboost.dask.DaskQuantileDMatrix(client, frame.drop(columns="y"), frame["y"])
     options = {"tree_method": "hist", "max_depth": depth, "objective": "binary:logistic", "eta": 1}
     loopback = xgboost.collective.Config(tracker_host_ip="127.0.0.1")
