@@ -1,6 +1,6 @@
 """A table as its source held it, before anything is decided about its columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -34,7 +34,14 @@ class Cells:
     def take(self, rows: Array) -> "Cells":
         numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
         absent = None if self.absent is None else self.absent[rows]
-        return replace(self, values=self.values[rows], absent=absent, row_numbers=numbers)
+        return replace(self, values=self.values[rows], absent=absent, row_numbers=numbers).compacted()
+
+    def compacted(self) -> "Cells":
+        """Without the texts that no cell holds."""
+        if self.kind != "text" or (used := self.counts() > 0).all():
+            return self
+        texts = [text for text, kept in zip(self.texts, used.tolist(), strict=True) if kept]
+        return replace(self, values=self.spread(np.cumsum(used) - 1, -1, np.int32), texts=texts)
 
     def blank(self) -> Array:
         """Which cells hold no value at all."""
@@ -81,11 +88,33 @@ class Source:
     typed: bool = True  # False for a file in which numbers and text are written alike
     separator: str = ""  # of a delimited file
     row_numbers: Sequence[int] | Array | None = None
+    literal: Callable[[int], Cells] | None = None  # as `fetch`, but never reading text as numbers on the way
+    series: Callable[[int], Any] | None = None  # the polars column, where there is one
+    origins: Sequence[int] | None = None  # the columns' positions before some were left out
 
-    def column(self, position: int) -> Cells:
-        cells = self.fetch(position)
+    def column(self, position: int, literal: bool = False) -> Cells:
+        cells = (literal and self.literal or self.fetch)(position)
         cells.name, cells.row_numbers = self.names[position], self.row_numbers
         return cells
 
-    def columns(self, positions: Sequence[int]) -> list[Cells]:
-        return thread_map(self.column, positions, thread_count(None) if self.n_rows >= _THREADED_ROWS else 1)
+    def columns(self, positions: Sequence[int], literal: Container[int] = ()) -> list[Cells]:
+        threads = thread_count(None) if self.n_rows >= _THREADED_ROWS else 1
+        return thread_map(lambda position: self.column(position, position in literal), positions, threads)
+
+    def selected(self, positions: Sequence[int], names: Sequence[str]) -> "Source":
+        """Only these columns."""
+        source = self._through(lambda get: lambda position: get(positions[position]))
+        return replace(source, names=names, origins=positions)
+
+    def shortened(self) -> "Source":
+        """Without the last row."""
+        rows = np.arange(self.n_rows - 1)
+
+        def cut(column: Any) -> Any:
+            return column.take(rows) if isinstance(column, Cells) else column[:-1]
+
+        return replace(self._through(lambda get: lambda position: cut(get(position))), n_rows=len(rows))
+
+    def _through(self, wrap: Callable[[Any], Any]) -> "Source":
+        literal, series = (get and wrap(get) for get in (self.literal, self.series))
+        return replace(self, fetch=wrap(self.fetch), literal=literal, series=series)

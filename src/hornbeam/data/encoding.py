@@ -17,17 +17,34 @@ from hornbeam.notices import notice
 _IN_WORDS = {"number": "numbers", "boolean": "booleans", "date": "dates", "datetime": "dates", "time": "times of day"}
 
 
+class Unseen:
+    """The rows of each column that hold a level which training did not see, and a few of those levels."""
+
+    def __init__(self) -> None:
+        self.found: dict[str, tuple[int, list[str]]] = {}
+
+    def add(self, cells: Cells, counts: Array) -> None:
+        rows, levels = self.found.get(cells.name, (0, []))
+        if counts.any():
+            more = [cells.texts[at] for at in np.flatnonzero(counts)[:3]]
+            self.found[cells.name] = rows + int(counts.sum()), list(dict.fromkeys(levels + more))[:3]
+
+    def report(self) -> None:
+        for name, (rows, levels) in self.found.items():
+            notice(f"In {counted(rows, 'row')}, {name!r} has a level not seen in training, such as {listing(levels)}.")
+
+
 def coder_of(schema: Schema, index: int) -> LevelCoder:
     if (coder := schema.lookups.get(index)) is None:
         coder = schema.lookups[index] = LevelCoder(schema.columns[index])
     return coder
 
 
-def encoded(cells: Cells, schema: Schema, index: int, parser: Parser) -> Array:
+def encoded(cells: Cells, schema: Schema, index: int, parser: Parser, unseen: Unseen | None = None) -> Array:
     """The floats that stand for these cells in one of the schema's columns."""
     column = schema.columns[index]
     if column.has_levels:
-        return _level_codes(cells, coder_of(schema, index), parser)
+        return _level_codes(cells, coder_of(schema, index), parser, unseen)
     return measured(cells, column, parser)
 
 
@@ -42,12 +59,9 @@ def measured(cells: Cells, column: Column, parser: Parser) -> Array:
     return np.floor(cells.values / DAY) if column.kind == "date" else as_floats(cells)
 
 
-def _level_codes(cells: Cells, coder: LevelCoder, parser: Parser) -> Array:
+def _level_codes(cells: Cells, coder: LevelCoder, parser: Parser, unseen: Unseen | None) -> Array:
     text = as_text(cells)
     per_text = np.array(coder.codes(text.texts, parser.reading, cells.kind == "text"), np.float32)
-    if (per_text == UNSEEN).any():
-        counts = text.counts() * (per_text == UNSEEN)
-        if unseen := [text.texts[at] for at in np.flatnonzero(counts)]:
-            rows = counted(int(counts.sum()), "row")
-            notice(f"Column {cells.name!r} has a level that training did not see in {rows}: {listing(unseen)}.")
+    if unseen and (per_text == UNSEEN).any():
+        unseen.add(text, text.counts() * (per_text == UNSEEN))
     return text.spread(per_text, dtype=np.float32)

@@ -1,17 +1,163 @@
-"""Files of each format as a `Source`."""
+"""Opening a file of any format, whole or in batches."""
 
-from typing import Any
+import gzip
+import io
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TextIO
 
+from hornbeam.data.arff import read_arff
 from hornbeam.data.cells import Source
+from hornbeam.data.delimited import Delimited
+from hornbeam.data.layout import without_padding
 from hornbeam.data.reading import Reading
-from hornbeam.data.sources import polars_source
+from hornbeam.data.sources import polars_source, rows_source
+from hornbeam.errors import DataError, OptionError, hint
+
+_BATCH_CELLS = 1 << 22
+_SUFFIXES = {"parquet": "parquet", "xlsx": "xlsx", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "arff": "arff"}
+_OPENINGS = {
+    "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
+    "xlsx": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "jsonl": re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'),
+    "arff": re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation", re.IGNORECASE),
+}
 
 
-def read_file(file: Any, reading: Reading) -> Source:
+class MissingFileError(DataError, FileNotFoundError):
+    """There is no file at a path."""
+
+
+@dataclass
+class _File:
+    stream: Any
+    format: str
+    path: str | None  # where the bytes can be read in place
+    encoding: str
+
+    def text(self) -> TextIO:
+        return io.TextIOWrapper(self.stream, "utf-8-sig" if self.encoding == "utf-8" else self.encoding, newline="")
+
+
+def _stream(file: Any, stack: ExitStack) -> Any:
+    if hasattr(file, "read"):
+        content = file.read()
+        return io.BufferedReader(io.BytesIO(content.encode() if isinstance(content, str) else content))
+    if file == "-":
+        return stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
+    path = os.path.expanduser(file)
+    if os.path.isdir(path):
+        raise DataError(f"{path} is a folder, not a table.")
+    if not os.path.exists(path):
+        folder, name = os.path.split(path)
+        nearest = hint(name, os.listdir(folder or ".")) if os.path.isdir(folder or ".") else ""
+        raise MissingFileError(f"There is no file {path[:200]!r}.{nearest if 'Did you' in nearest else ''}")
+    return stack.enter_context(open(path, "rb"))
+
+
+@contextmanager
+def _opened(file: Any, reading: Reading) -> Iterator[_File]:
+    encoding = "utf-8" if isinstance(file, io.TextIOBase) else reading.encoding or "utf-8"
+    try:
+        with ExitStack() as stack:
+            stream = _stream(file, stack)
+            name = getattr(stream, "name", None)
+            path = os.path.abspath(name) if isinstance(name, str) and os.path.isfile(name) else None
+            suffix = str(name).lower().removesuffix(".gz").rpartition(".")[2]
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream, path = stack.enter_context(gzip.open(stream)), None
+            opening = stream.peek(4096)
+            found = next((name for name, pattern in _OPENINGS.items() if pattern.match(opening)), None)
+            file_format = reading.file_format or found or _SUFFIXES.get(suffix, "csv")
+            if reading.sheet is not None and file_format != "xlsx":
+                raise OptionError("`sheet` is for workbooks, and this file is not one.")
+            yield _File(stream, file_format, path, encoding)
+    except UnicodeError:
+        raise DataError(
+            f"The file is not {encoding.upper()} text. Set `encoding`, such as to cp1252 or utf-16."
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DataError(f"The gzip file is damaged: {error}.") from None
+
+
+def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
+    """`file` is a path, "-" or an open file. `target` is given where the table need not have that column."""
+    with _opened(file, reading) as opened:
+        if opened.format in ("csv", "tsv"):
+            in_place = opened.path if opened.encoding == "utf-8" and target is None else None
+            return without_padding(_delimited(opened, reading, target).whole(in_place))
+        return next(_sources(opened, reading, target, None))
+
+
+def read_batches(file: Any, reading: Reading, target: str) -> Iterator[Source]:
+    """At least one batch of rows. Delimited text, JSON Lines and Parquet are never held whole."""
+    with _opened(file, reading) as opened:
+        yield from _sources(opened, reading, target, _BATCH_CELLS)
+
+
+def _delimited(opened: _File, reading: Reading, target: str | None) -> Delimited:
+    return Delimited(opened.text(), reading, target, reading.separator or ("\t" if opened.format == "tsv" else None))
+
+
+def _sources(opened: _File, reading: Reading, target: str | None, cells: int | None) -> Iterator[Source]:
+    if opened.format == "parquet":
+        yield from _parquet(opened.path or opened.stream.read(), cells)
+    elif opened.format == "jsonl":
+        records = _json_records(opened.text())
+        size = cells and cells // 64
+        first = rows_source(list(islice(records, size)))
+        yield first
+        while rows := list(islice(records, size)):
+            yield rows_source([dict.fromkeys(first.names) | rows[0], *rows[1:]])
+    elif opened.format == "arff":
+        yield read_arff(opened.text())
+    elif opened.format == "xlsx":
+        from hornbeam.data.workbook import read_workbook
+
+        yield without_padding(read_workbook(opened.stream.read(), reading, target))
+    else:
+        kept = None
+        for source in _delimited(opened, reading, target).batches():
+            kept = kept or without_padding(source)
+            yield source.selected(kept.origins or range(len(kept.names)), kept.names)
+
+
+def _parquet(content: str | bytes, cells: int | None) -> Iterator[Source]:
     import polars as pl
 
-    if str(file).endswith(".parquet"):
-        return polars_source(pl.read_parquet(file, glob=False))
-    source = polars_source(pl.read_csv(file, infer_schema=False, glob=False))
-    source.typed = False
-    return source
+    try:
+        table = pl.scan_parquet(content, glob=False, hive_partitioning=False).drop("__index_level_0__", strict=False)
+        if cells is None:
+            yield polars_source(table.collect())
+            return
+        n_rows, size = table.select(pl.len()).collect().item(), cells // max(1, len(table.collect_schema())) + 1
+        for start in range(0, max(1, n_rows), size):
+            source = polars_source(table.slice(start, size).collect())
+            source.row_numbers = range(start + 1, start + 1 + source.n_rows)
+            yield source
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise DataError(f"The file is not readable Parquet: {str(error).splitlines()[0]}.") from None
+
+
+def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(text, 1):
+        if not line.strip():
+            continue
+        try:
+            is_array = line.lstrip().startswith("[")
+            records = json.loads(line + text.read()) if is_array else [json.loads(line)]
+        except UnicodeError:
+            raise
+        except (ValueError, RecursionError) as error:
+            number += getattr(error, "lineno", 1) - 1 if is_array else 0
+            raise DataError(f"Line {number} is not valid JSON.") from None
+        if not all(isinstance(record, dict) for record in records):
+            raise DataError(f"Line {number} is not a JSON object with a value for each column.")
+        yield from records

@@ -1,13 +1,13 @@
 """The three ways in: a table to learn from, one to predict, and one to judge a tree on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from hornbeam.data.cells import Cells, Source
-from hornbeam.data.encoding import encoded, measured
+from hornbeam.data.encoding import Unseen, encoded, measured
 from hornbeam.data.inference import inferred
 from hornbeam.data.levels import as_text
 from hornbeam.data.matching import has_target_in_place, matched_features, plain_row
@@ -43,7 +43,7 @@ def training_table(
 
     `target`, `sample_weight` and `groups` are each a column's name or a value for each row.
     """
-    parser = _parser(data, reading)
+    parser = _parser(data, reading, None if target is None or isinstance(target, str | int) else "y")
     source = parser.source
     if not source.n_rows:
         raise DataError("The table has no rows.")
@@ -76,11 +76,11 @@ def training_table(
         wanted = range(len(source.names)) if positions is None else positions
         found = [
             inferred(cells if rows is None else cells.take(rows), parser, at in codes, orders.get(at, ()))
-            for at, cells in zip(wanted, source.columns(wanted), strict=True)
+            for at, cells in zip(wanted, source.columns(wanted, codes | set(orders)), strict=True)
         ]
         schema = structs.replace(schema, columns=tuple(column for column, _ in found))
         features = Dense([encoded(cells, schema, index, parser) for index, (_, cells) in enumerate(found)], len(y))
-        report_markers(schema.columns)
+        _report_markers(schema.columns)
     return Table(schema, features, y, weights, None if group_cells is None else _group_codes(group_cells, rows))
 
 
@@ -92,8 +92,20 @@ def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None =
                 return Table(schema, Dense(data, len(data)))
         elif type(data) is dict and (row := plain_row(data, schema, columns)):
             return Table(schema, row)
-    parser = _parser(data, reading)
+    parser = _parser(data, reading, schema.target.name)
     return Table(schema, matched_features(parser.source, schema, columns, parser))
+
+
+def matching_batches(
+    file: Any, schema: Schema, *, columns: Sequence[int] | None = None, **options: Any
+) -> Iterator[tuple[Source, Table]]:
+    """As `matching_table`, for a file of any size: each batch of rows as it was written, and encoded."""
+    from hornbeam.data.formats import read_batches
+
+    reading, unseen = reading_of(options), Unseen()
+    for source in read_batches(file, reading, schema.target.name):
+        yield source, Table(schema, matched_features(source, schema, columns, Parser(source, reading), unseen))
+    unseen.report()
 
 
 def labelled_table(
@@ -118,9 +130,9 @@ def labelled_table(
     return table if rows is None else table.take(rows)
 
 
-def _parser(data: Any, options: Mapping[str, Any]) -> Parser:
+def _parser(data: Any, options: Mapping[str, Any], target: str | None = None) -> Parser:
     reading = reading_of(options)
-    return Parser(source_of(data, reading), reading)
+    return Parser(source_of(data, reading, target), reading)
 
 
 def _listed(names: Any) -> list[Any]:
@@ -200,7 +212,7 @@ def _group_codes(cells: Cells, rows: Array | None) -> Array:
     return codes
 
 
-def report_markers(columns: Sequence[Column]) -> None:
+def _report_markers(columns: Sequence[Column]) -> None:
     names: dict[str, list[str]] = {}
     for column in columns:
         for marker in dict.fromkeys(filter(None, map(tidy, column.blank_spellings))):

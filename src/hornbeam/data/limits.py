@@ -6,8 +6,8 @@ MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 5_000_000
 MAX_CLASSES = 10_000
 MAX_WORKBOOK_BYTES = 2_000_000_000  # unpacked
-MAX_WORKBOOK_CELLS = 100_000_000  # in the rectangle that a sheet's cells span
-MAX_ROW_BYTES = 1 << 26
+MAX_SPREAD_CELLS = 100_000_000  # rows times columns, in a sheet or an ARFF file, which need not write each cell
+MAX_CELL_CHARACTERS = 100_000_000
 
 
 def check_width(n_columns: int, limit: int = MAX_COLUMNS) -> None:

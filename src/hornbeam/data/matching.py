@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.cells import Source
-from hornbeam.data.encoding import coder_of, encoded
+from hornbeam.data.encoding import Unseen, coder_of, encoded
 from hornbeam.data.matrices import matrix_features
 from hornbeam.data.names import Finder, advice, counted, listing
 from hornbeam.data.numbers import is_number
 from hornbeam.data.parsing import Parser
-from hornbeam.data.schema import Schema
+from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Dense, Features
 from hornbeam.data.values import EXACT
 from hornbeam.errors import DataError
 
 
-def matched_features(source: Source, schema: Schema, columns: Sequence[int] | None, parser: Parser) -> Features:
+def matched_features(
+    source: Source, schema: Schema, columns: Sequence[int] | None, parser: Parser, unseen: Unseen | None = None
+) -> Features:
+    """Levels that training did not see are added to `unseen`, or else reported at once."""
     if source.matrix is not None and (schema.all_numbers or not isinstance(source.matrix, np.ndarray)):
         if not schema.all_numbers:
             raise DataError("A sparse matrix holds only numbers, but the tree was fitted on levels or dates too.")
@@ -27,9 +30,17 @@ def matched_features(source: Source, schema: Schema, columns: Sequence[int] | No
             return matrix_features(source.matrix[:, _in_order(source, schema)])
     needed = range(len(schema.columns)) if columns is None else columns
     arrays = [np.broadcast_to(np.float32("nan"), source.n_rows)] * len(schema.columns)
-    for index, cells in zip(needed, source.columns(_positions(source, schema, needed, parser)), strict=True):
-        arrays[index] = encoded(cells, schema, index, parser)
+    positions, tally = _positions(source, schema, needed, parser), unseen or Unseen()
+    literal = {at for index, at in zip(needed, positions, strict=True) if not _is_plain_number(schema.columns[index])}
+    for index, cells in zip(needed, source.columns(positions, literal), strict=True):
+        arrays[index] = encoded(cells, schema, index, parser, tally)
+    if unseen is None:
+        tally.report()
     return Dense(arrays, source.n_rows)
+
+
+def _is_plain_number(column: Column) -> bool:
+    return column.kind == "number" and not any(map(is_number, column.blank_spellings))
 
 
 def _positions(source: Source, schema: Schema, needed: Sequence[int], parser: Parser) -> list[int]:

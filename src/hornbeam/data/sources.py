@@ -27,7 +27,8 @@ def is_single(value: Any) -> bool:
     return isinstance(value, str | bytes) or not (hasattr(value, "__len__") or hasattr(value, "__array__"))
 
 
-def source_of(data: Any, reading: Reading) -> Source:
+def source_of(data: Any, reading: Reading, target: str | None = None) -> Source:
+    """`target` is given where the table need not have that column, as at prediction."""
     if isinstance(data, Source):
         return data
     if isinstance(data, np.ndarray):
@@ -35,9 +36,12 @@ def source_of(data: Any, reading: Reading) -> Source:
     if isinstance(data, str | os.PathLike) or hasattr(data, "read") and not hasattr(data, "columns"):
         from hornbeam.data.formats import read_file
 
-        return read_file(data, reading)
+        return read_file(data, reading, target)
     if _is(data, "pandas", "DataFrame"):
-        return _pandas_source(data)
+        from hornbeam.data.layout import without_padding
+
+        source = _pandas_source(data)
+        return without_padding(source) if "Unnamed: 0" in source.names[:1] else source
     if _is(data, "pandas", "Series") and data.index.inferred_type == "string":
         return _mapping_source(data.to_dict())
     if _is(data, "scipy.sparse", "sparray", "spmatrix"):
@@ -71,7 +75,9 @@ def _unnamed(n_columns: int, n_rows: int, fetch: Any, matrix: Any = None) -> Sou
 
 def polars_source(frame: Any) -> Source:
     columns = frame.get_columns()
-    return _named(frame.columns, frame.height, lambda position: polars_cells(columns[position]))
+    source = _named(frame.columns, frame.height, lambda position: polars_cells(columns[position]))
+    source.series = columns.__getitem__
+    return source
 
 
 def _pandas_source(frame: Any) -> Source:

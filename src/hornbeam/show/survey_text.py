@@ -1,0 +1,41 @@
+"""How a table is read, as text."""
+
+from hornbeam.data.names import counted
+from hornbeam.data.survey import Finding, Survey
+from hornbeam.tree.wording import quoted, value_text
+
+_SHOWN_LEVELS = 4
+_LONGEST_LEVEL = 30
+_NOTATIONS = {"comma": " (decimal comma)", "day-first": " (day first)", "month-first": " (month first)"}
+
+
+def _blanks(finding: Finding) -> str:
+    markers = ", ".join(dict.fromkeys(filter(None, map(str.strip, finding.column.blank_spellings))))
+    return f"{finding.blanks:,}" + (f" ({markers})" if markers else "")
+
+
+def _values(finding: Finding) -> str:
+    column, counts = finding.column, finding.level_counts
+    if not counts:
+        return " to ".join(value_text(column, value) for value in finding.extremes)
+    order = range(len(counts)) if column.kind == "ordered" else sorted(range(len(counts)), key=lambda at: -counts[at])
+    shown = [f"{quoted(_cut(column.levels[at]))} ({counts[at]:,})" for at in order[:_SHOWN_LEVELS]]
+    return f"{counted(len(counts), 'level')}: {', '.join(shown + ['...'] * (len(counts) > len(shown)))}"
+
+
+def _cut(level: str) -> str:
+    return level if len(level) <= _LONGEST_LEVEL else level[: _LONGEST_LEVEL - 3] + "..."
+
+
+def survey_text(survey: Survey) -> str:
+    rows = [("column", "read as", "blanks", "values")]
+    for finding in survey.findings:
+        column = finding.column
+        if finding.problem:
+            rows.append((quoted(column.name), "refused", "", finding.problem))
+        else:
+            kind = column.kind + _NOTATIONS.get(column.notation, "")
+            rows.append((quoted(column.name), kind, _blanks(finding), _values(finding)))
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)][:-1] + [0]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join([f"{counted(survey.n_rows, 'row')}, {counted(len(survey.findings), 'column')}", "", *lines])
