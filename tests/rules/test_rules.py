@@ -119,8 +119,8 @@ def test_edits_give_new_trees_without_the_estimate():
     assert tree.estimate and not any(edit.estimate for edit in edits) and str(tree) == before
 
 
-def test_pruning_keeps_a_split_that_was_put_into_a_fitted_tree():
-    tree = hb.fit(IRIS, "species", algorithm="greedy", max_depth=1).split(1, "sepal_width > 3", IRIS)
+def test_pruning_keeps_the_splits_that_a_fit_started_from():
+    tree = hb.fit(IRIS, "species", algorithm="greedy", start=BANDS)
     with pytest.warns(hb.HornbeamWarning, match="3 leaves remain"):
         assert tree.prune(leaves=2).n_leaves == 3
 

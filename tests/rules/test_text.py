@@ -88,6 +88,11 @@ def test_blanks_are_mentioned_only_where_they_can_arrive():
     assert str(hb.from_text(text, PENGUINS, "species")).count("or missing") == 1
 
 
+def test_a_lighter_branch_says_that_it_takes_blanks_though_training_had_none():
+    assert "petal_length > 6 or missing" in str(hb.from_text("petal_length <= 6\nelse", IRIS, "species"))
+    assert "missing" not in str(hb.from_text("petal_length <= 2\nelse", IRIS, "species"))
+
+
 def test_a_chain_5000_deep_prints_and_reads_back():
     data = pl.DataFrame({"x": np.arange(5001), "y": np.arange(5001) % 2})
     text = "".join(f"x <= {n}\nx > {n} -> [subtree {n}]\n[subtree {n}]\n" for n in range(5000))

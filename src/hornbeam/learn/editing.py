@@ -45,14 +45,10 @@ def with_leaf(tree: Tree, node: int) -> Tree:
 
 
 def cut_back(tree: Tree, leaves: int | None, cp: float | None) -> Tree:
-    """A person's splits in a fitted tree stay. In a tree that is all by hand, any can go."""
-    if not tree.record.options and tree.nodes["pinned"][~tree.is_leaf].all():
-        nodes = tree.nodes.copy()
-        nodes["pinned"] = 0
-        tree = replace(tree, nodes=nodes)
+    """A tree of the pruning sequence, in which the splits that the fit started from stay."""
     smaller = pruned_to(tree, leaves=leaves, cp=cp)
     if leaves is not None and smaller.n_leaves > leaves:
-        warn(f"Pruning keeps the splits that were written by hand, so {smaller.n_leaves} leaves remain. Use collapse.")
+        warn(f"Pruning keeps the splits that the fit started from, so {smaller.n_leaves} leaves remain. Use collapse.")
     return edited(smaller)
 
 
@@ -62,7 +58,7 @@ def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
     draft = drafts[node]
     draft.splits, draft.children = [split], [Draft(), Draft()]
     draft.fields["fallback"] = SPREAD if spreads(tree) else PASS
-    draft.fields["pinned"], draft.fields["verdict"], draft.fields["removed"] = 1, np.nan, 0
+    draft.fields["verdict"], draft.fields["removed"] = np.nan, 0
     return edited(settled(built(drafts[0], tree), table)[0])
 
 

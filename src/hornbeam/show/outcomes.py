@@ -29,6 +29,12 @@ def decision_text(tree: Tree, decision: float) -> str:
     return label_text(tree.schema.target.classes[int(decision)]) if tree.is_classifier else amount_text(tree, decision)
 
 
+def class_text(tree: Tree, index: float) -> str:
+    """A class where it follows a figure, so that `63% 0` reads `63% class 0`."""
+    text = decision_text(tree, index)
+    return f"class {text}" if text.lstrip("-")[:1].isdigit() else text
+
+
 def prediction_text(tree: Tree, node: int, *, full: bool = False) -> str:
     """In full, a value is rounded only if it is the mean, which the rows give back."""
     decision, record = tree.decisions[node], tree.nodes[node]

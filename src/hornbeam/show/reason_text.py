@@ -9,7 +9,7 @@ from hornbeam.data.table import Features
 from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turns_of
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
-from hornbeam.show.outcomes import amount_text, count_texts, decision_text
+from hornbeam.show.outcomes import amount_text, class_text, count_texts, decision_text
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
@@ -131,7 +131,7 @@ class _Teller:
     def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: float) -> list[str]:
         tree = self.tree
         figure = share_text if tree.is_classifier else lambda amount: amount_text(tree, amount)
-        measure = decision_text(tree, self.decision) if tree.is_classifier else "prediction"
+        measure = class_text(tree, self.decision) if tree.is_classifier else "prediction"
         root = figure(tree.values[0, self.followed])
         everyone, *counts = count_texts(row_counts(tree)[[0, *(step.node for step in steps)]])
         table = [("", "this row", "branch", measure, "rows"), ("#0", "", "all rows", root, everyone)]

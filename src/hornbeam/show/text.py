@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.show.outcomes import amount_text, count_texts, decision_text, prediction_text
+from hornbeam.show.outcomes import amount_text, class_text, count_texts, prediction_text
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
@@ -118,7 +118,7 @@ class _Printer:
         decision = tree.decisions[node]
         if tree.is_classifier:
             purity = share_text(tree.counts[node, decision] / tree.counts[node].sum())
-            return f"{remark}, {purity} {decision_text(tree, decision)}"
+            return f"{remark}, {purity} {class_text(tree, decision)}"
         mean = (
             "" if tree.is_leaf[node] and np.isnan(record["verdict"]) else f", mean {amount_text(tree, record['mean'])}"
         )
@@ -127,13 +127,15 @@ class _Printer:
     def _in_brief(self, node: int, conditions: list[Condition], reach: Reach) -> tuple[list[str], list[Reach]]:
         """Each branch's text, without the blanks and levels that cannot get this far, and what it lets through."""
         schema, record, index = self.tree.schema, self.tree.nodes[node], conditions[0].column
+        children = self.tree.nodes[record["child"] : record["child"] + len(conditions)]
+        lighter = (children["weight"] < children["weight"].max()) & (children["rows"] < children["rows"].max())
         texts, reaches = [], []
-        for condition in conditions:
+        for condition, blanks in zip(conditions, lighter.tolist(), strict=True):  # blanks go the heavier way unsaid
             within = condition & reach[index] if index in reach else condition
             shown = replace(condition, blank=within.blank) if within.ranges or within.levels else condition
-            text = condition_text(shown, schema)
+            text = condition_text(shown, schema, blanks=blanks)
             if within.levels and within.levels != shown.levels:
-                text = min(condition_text(within, schema), text, key=lambda words: words.count(","))
+                text = min(condition_text(within, schema, blanks=blanks), text, key=lambda words: words.count(","))
             texts.append(text)
             reaches.append({**reach, index: within})
         is_certain = record["n_splits"] == 1 and record["fallback"] != SPREAD

@@ -104,7 +104,7 @@ class _Parser:
         if len(branches) < 2:
             raise below[0].mistake("a split needs a second branch. Add one, or an else.")
         draft.children = [Draft() for _ in branches]
-        draft.fields["pinned"], draft.fields["fallback"] = 1, SPREAD if self.outline.shares_blanks else PASS
+        draft.fields["fallback"] = SPREAD if self.outline.shares_blanks else PASS
         for direction in directions:
             self._direct(draft, direction)
         return [branch for branch, _ in branches]
