@@ -82,7 +82,7 @@ def test_cross_validation_pools_the_held_out_predictions(target):
     assert found.score == pytest.approx(measure(data[target][np.argsort(fold, kind="stable")], predicted))
     assert found.fold_scores == pytest.approx([tree.score(data.filter(fold == k)) for k, tree in enumerate(trees)])
     assert found.fold_leaves == tuple(tree.n_leaves for tree in trees)
-    assert "3 folds" in str(found)
+    assert "3 folds" in str(found) and found.baseline.auc == (0.5 if target == "species" else None)
 
 
 def test_cross_validation_keeps_groups_together():

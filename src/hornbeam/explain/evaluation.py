@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,8 +100,11 @@ def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
             return _class_scores(tree, *map(np.concatenate, zip(*parts, strict=True)))
         return _regression_scores(_merged(parts))
 
-    rows, own, baseline = zip(*sums, strict=True)
-    return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=scores(baseline))
+    rows, own, roots = zip(*sums, strict=True)
+    baseline = scores(roots)
+    if baseline.auc is not None:  # no tree ranks no rows, though the roots of several folds differ by chance
+        baseline = replace(baseline, auc=0.5)
+    return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=baseline)
 
 
 def _groups(tree: Tree, table: Table) -> _Groups:

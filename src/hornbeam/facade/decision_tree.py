@@ -1,6 +1,7 @@
 """The fitted tree that users hold."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -128,8 +129,8 @@ class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
 
     def to_text(self, full: bool = False, *, max_depth: int | None = None) -> str:
         """The tree in the table's own words. Only with `full` does it list every level of a long list."""
-        if max_depth is not None and max_depth < 0:
-            raise OptionError("The depth to print cannot be negative.")
+        if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
+            raise OptionError(f"The depth to print must be a whole number of at least 0, not {max_depth!r}.")
         return tree_text(self._tree, full=full, max_depth=max_depth)
 
     def save(self, path: PathLike) -> None:

@@ -57,7 +57,7 @@ def _figure(name: str, value: float) -> str:
         return f"{value:z.3f}"
     if name == "accuracy":
         return "-" if math.isnan(value) else share_text(value, 1)
-    return f"{value:,.0f}" if 1e4 <= value < 1e15 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1e4 <= value < 1e15 else f"{value:,.4g}"
 
 
 def weight_text(weight: float) -> str:
