@@ -105,8 +105,9 @@ def test_it_holds_no_training_rows(path):
         (b'{"format": "\xff"}', "(?i:utf-8)"),
         (b'{"a": ' + b"[" * 100_000, "(recursion|truncated)"),
         (SAVED.read_bytes()[:900], "truncated"),
+        (SAVED.read_bytes().replace(b'"leaves":1,', b'"leaves":%d,' % 2**70), "out of range"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_other_files_are_refused_in_one_line(content, words, path):
     path.write_bytes(content)

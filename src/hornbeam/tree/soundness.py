@@ -35,6 +35,7 @@ def check_tree(tree: Tree) -> None:
     _check_nodes(tree)
     _check_splits(tree)
     _check_answers(tree)
+    require(all(1 <= size.leaves < 2**31 for size in tree.record.sizes), "a size's `leaves` is out of range")
 
 
 def _within(values: Any, least: Any, below: Any = np.inf) -> bool:
