@@ -31,3 +31,16 @@ def shared_index():
     """The rows of the public tables' index, by name."""
     with open(SHARED / "index.csv", encoding="utf-8") as index:
         return {row["name"]: row for row in csv.DictReader(index)}
+
+
+def compare(work, ours, peers, budget=1.0):
+    """Print our time and peak memory, and each peer's time and its ratio to ours. Our first run is not timed."""
+    ours()
+    took = seconds(ours, budget)
+    times = {name: seconds(peer, budget) for name, peer in peers.items()}
+    rivals = "".join(f"  {time / took:6.1f}x {name} ({_duration(time)})" for name, time in times.items())
+    print(f"{work:<44}{_duration(took):>9} {peak_megabytes(ours):7.1f} MB{rivals}", flush=True)
+
+
+def _duration(time):
+    return f"{time:.2f} s" if time >= 1 else f"{time * 1e3:.3g} ms" if time >= 1e-3 else f"{time * 1e6:.0f} us"

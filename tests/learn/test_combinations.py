@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
+from hornbeam.data.inputs import matching_table
 from hornbeam.learn.options import ALGORITHMS, CRITERIA, MISSING, PRUNERS
+from hornbeam.tree.routing import stops
 
 CHOICES = {
     "criterion": CRITERIA[:4],
@@ -64,8 +66,8 @@ def test_random_options(seed, tmp_path):
     for copy in (hb.load(tmp_path / "tree.json"), pickle.loads(pickle.dumps(tree)), hb.fit(rows, "y", **options)):
         assert copy.to_text(full=True) == tree.to_text(full=True)
         np.testing.assert_array_equal(copy.predict(rows), tree.predict(rows))
-    np.testing.assert_array_equal(
-        hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"]).apply(rows), tree.apply(rows)
-    )
+    read_back = hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"])
+    ends = [stops(model._tree, matching_table(rows, model._tree.schema).features) for model in (tree, read_back)]
+    np.testing.assert_array_equal(*ends)
     if not regression:
         np.testing.assert_allclose(tree.predict_proba(rows).sum(axis=1), 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from hornbeam.learn.problem import Problem, problem_of
 from hornbeam.learn.sorted_rows import SortedRows
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.stopping import within_leaf_limit, within_limits
+from hornbeam.notices import progress
 from hornbeam.threads import thread_map
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Tree
@@ -37,7 +39,10 @@ class Learner:
         threads = self.problem.threads
         source = None if self.plan.start or uses_histograms(self.problem) else self.sorted_rows
 
+        started = count()
+
         def grow(rows: Array) -> Tree:
+            progress("Validating", next(started) / len(row_sets))
             problem = replace(self.problem.sized_for(rows), threads=max(1, threads // len(row_sets)))
             if source is None:
                 return self._grow(problem.take(rows), self.table.take(rows))

@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.table import Features
-from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.data.table import Dense, Features
+from hornbeam.kernels.records import Array
 from hornbeam.kernels.routing import descend
+from hornbeam.kernels.walking import MIXED, NARROW, STEP, WIDE, fill_steps, walk
 from hornbeam.threads import spans, thread_count, thread_map
 from hornbeam.tree.tree import Tree
 
-_SPAN = 1 << 16
+_SPAN = 1 << 16  # rows that a thread takes at a time
+_IN_STEP = 64
+_WALK_FROM = 2048  # rows, below which setting up a walk does not pay
+_LEVELS_PER_ROW = 8  # how large a walk's lookup tables may be
 
 
 class Visits(NamedTuple):
@@ -21,29 +25,64 @@ class Visits(NamedTuple):
     shares: Array
 
 
-def _descended(tree: Tree, features: Features, rows: Array, starts: Array) -> Array:
-    reached = starts.astype(np.int32)
-
-    def walk(span: slice) -> None:
-        descend(tree.nodes, tree.splits, tree.points, tree.branches, features.layout, rows[span], reached[span])
-
-    thread_map(walk, spans(len(rows), _SPAN), thread_count(None))
+def _descended(tree: Tree, features: Features, rows: Array, reached: Array) -> Array:
+    """Move the rows on from the nodes in `reached`, in place."""
+    arrays = tree.nodes, tree.splits, tree.points, tree.branches, features.layout
+    if len(rows) <= _SPAN:
+        descend(*arrays, rows, reached)
+    else:
+        thread_map(
+            lambda span: descend(*arrays, rows[span], reached[span]), spans(len(rows), _SPAN), thread_count(None)
+        )
     return reached
+
+
+def _steps(tree: Tree, features: Dense) -> tuple[Array, Array, int]:
+    """The tree as `walk` reads it. Splits on levels get lookup tables from the root down, while the room lasts."""
+    n_levels = np.array([len(column.levels) for column in tree.schema.columns])
+    all_levels = int(n_levels[tree.splits["column"]].sum())
+    targets = np.empty(3 * len(tree.nodes) + min(_LEVELS_PER_ROW * features.n_rows, all_levels), np.uint32)
+    steps = np.empty(len(tree.nodes), STEP)
+    fill_steps((tree.nodes, tree.splits, tree.points, tree.branches), features.layout, n_levels, steps, targets)
+    n_narrow = np.count_nonzero(steps["narrow"])
+    return steps, targets, MIXED if all_levels or 0 < n_narrow < len(steps) else NARROW if n_narrow else WIDE
+
+
+def at_stops(tree: Tree, features: Features, by_node: Array | None) -> Array:
+    """For each row, the entry of `by_node` for its leaf or for the first node that spreads it; or else that node."""
+    n_rows = features.n_rows
+    if n_rows < max(_WALK_FROM, len(tree.nodes) // 8) or len(tree.nodes) == 1 or not isinstance(features, Dense):
+        reached = _descended(tree, features, np.arange(n_rows), np.zeros(n_rows, np.intp))
+        return reached if by_node is None else by_node.take(reached, axis=0)
+    steps = _steps(tree, features)
+    result = np.empty(n_rows, np.intp) if by_node is None else np.empty((n_rows, *by_node.shape[1:]), by_node.dtype)
+
+    def work(span: slice) -> None:
+        reached = np.empty(span.stop - span.start, np.intp)
+        if not walk(*steps, span.start, reached, np.empty((2, _IN_STEP), np.int64)):
+            _descended(tree, features, np.arange(span.start, span.stop), reached)
+        if by_node is None:
+            result[span] = reached
+        else:
+            by_node.take(reached, axis=0, out=result[span], mode="clip")
+
+    thread_map(work, spans(n_rows, _SPAN), thread_count(None))
+    return result
 
 
 def stops(tree: Tree, features: Features) -> Array:
     """Each row's leaf, or else the first node that spreads it."""
-    return _descended(tree, features, np.arange(features.n_rows), np.zeros(features.n_rows, np.int32))
+    return at_stops(tree, features, None)
 
 
 def spreads(tree: Tree) -> bool:
-    return bool((tree.nodes["fallback"] == SPREAD).any())
+    return tree.spreads
 
 
 def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
     """Of every row, or of those at these indices."""
     rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
-    reached, shares = _descended(tree, features, rows, np.zeros(len(rows), np.int32)), np.ones(len(rows))
+    reached, shares = _descended(tree, features, rows, np.zeros(len(rows), np.intp)), np.ones(len(rows))
     parts = []
     while not (ended := tree.is_leaf[reached]).all():
         parts.append((rows[ended], reached[ended], shares[ended]))
@@ -53,7 +92,7 @@ def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
         rows = np.repeat(rows[~ended], widths)
         shares = np.repeat(shares[~ended], widths) * tree.nodes["share"][children]
         rows, children, shares = (array[shares > 0] for array in (rows, children, shares))
-        reached = _descended(tree, features, rows, children)
+        reached = _descended(tree, features, rows, children.astype(np.intp))
     parts.append((rows, reached, shares))
     return Visits(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
@@ -70,7 +109,7 @@ def visits_below(tree: Tree, features: Features, node: int) -> tuple[Array, Arra
 
 def leaves_of(tree: Tree, features: Features) -> Array:
     """Each row's leaf. A spread row is given the leaf that holds its largest share."""
-    if not spreads(tree):
+    if not tree.spreads:
         return stops(tree, features)
     rows, leaves, shares = visits(tree, features)
     order = np.lexsort((leaves, -shares, rows))
@@ -79,8 +118,8 @@ def leaves_of(tree: Tree, features: Features) -> Array:
 
 def values_of(tree: Tree, features: Features) -> Array:
     """Each row's class probabilities, or in regression a single column with its prediction."""
-    if not spreads(tree):
-        return tree.values.take(stops(tree, features), axis=0)
+    if not tree.spreads:
+        return at_stops(tree, features, tree.values)
     rows, leaves, shares = visits(tree, features)
     return np.column_stack([np.bincount(rows, shares * column[leaves], features.n_rows) for column in tree.values.T])
 
@@ -89,7 +128,7 @@ def decisions_of(tree: Tree, features: Features) -> Array:
     """Each row's class index, or in regression its prediction."""
     reached = stops(tree, features)
     decisions = tree.decisions.take(reached)
-    if spreads(tree) and len(spread := np.flatnonzero(~tree.is_leaf[reached])):
+    if tree.spreads and len(spread := np.flatnonzero(~tree.is_leaf[reached])):
         blended = values_of(tree, features.take(spread))
         decisions[spread] = tree.decide(blended) if tree.is_classifier else blended[:, 0]
     return decisions
@@ -97,7 +136,7 @@ def decisions_of(tree: Tree, features: Features) -> Array:
 
 def predictions_of(tree: Tree, features: Features) -> Array:
     """Each row's prediction, as the user's label or value."""
-    if not spreads(tree):
-        return tree.predictions.take(stops(tree, features))
+    if not tree.spreads:
+        return at_stops(tree, features, tree.predictions)
     decisions = decisions_of(tree, features)
     return tree.schema.target.class_array()[decisions] if tree.is_classifier else decisions

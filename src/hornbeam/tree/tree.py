@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Schema
-from hornbeam.kernels.records import PASS, Array, Stop, copied
+from hornbeam.kernels.records import PASS, SPREAD, Array, Stop, copied
 from hornbeam.tree.record import Policy, Record
 
 
@@ -55,6 +55,11 @@ class Tree:
     @property
     def n_leaves(self) -> int:
         return int(np.count_nonzero(self.is_leaf))
+
+    @cached_property
+    def spreads(self) -> bool:
+        """Whether a row can end in several leaves."""
+        return bool((self.nodes["fallback"] == SPREAD).any())
 
     @cached_property
     def levels(self) -> list[slice]:
