@@ -8,7 +8,6 @@ import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from hornbeam.cli.flags import parsed
 from hornbeam.cli.terminal import mistakes_in_one_line, notices_shown, write_utf8
@@ -18,8 +17,7 @@ COMMANDS = ("fit", "predict", "show", "evaluate", "inspect", "steps", "rules", "
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A mistake raises SystemExit(2)."""
-    names = [name for name in COMMANDS if find_spec(f"hornbeam.cli.{name}")]
-    commands = [getattr(import_module(f"hornbeam.cli.{name}"), name) for name in names]
+    commands = [getattr(import_module(f"hornbeam.cli.{name}"), name) for name in COMMANDS]
     write_utf8()
     atexit.register(gc.freeze)  # collecting Numba's objects on the way out would take a sixth of a small fit
     with mistakes_in_one_line():
