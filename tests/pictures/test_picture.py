@@ -96,7 +96,7 @@ def test_branches_are_labelled_in_the_tables_words(cells, options, labels):
 def test_ribbons_are_as_wide_as_their_rows():
     tree = hb.fit(EXAMPLES / "iris.csv", "species", algorithm="greedy", max_depth=1)
     widths = [band.lower[-1][1] - band.upper[0][1] for band in picture_of(tree._tree).groups[1].marks]
-    np.testing.assert_allclose(np.array(widths) / widths[0], [1, 2, 1])  # the last stripe covers half of the second
+    np.testing.assert_allclose(np.array(widths) / widths[0], [1, 1.5, 1])  # a stripe runs half way under the next
 
 
 def test_what_does_not_fit_is_folded_and_counted():

@@ -81,6 +81,13 @@ def test_any_tree_has_a_report(blanks):
         assert len(embedded(page)["nodes"]) == len(tree.nodes) and page.count("</script>") == 2
 
 
+def test_a_tree_without_an_estimate_is_cross_validated_unless_it_was_changed(tmp_path):
+    tree = hb.fit(IRIS, "species", algorithm="cart")
+    expected = hb.cross_validate(IRIS, "species", algorithm="cart").score
+    assert f"<b>{expected:.1%} <small>" in written(tmp_path, tree, IRIS)
+    assert "Not measured" in written(tmp_path, tree.prune(leaves=2), IRIS)
+
+
 def test_a_huge_tree_has_a_small_report(tmp_path):
     random = np.random.default_rng(0)
     x, y = random.random((190_000, 4)), random.integers(0, 2, 190_000)

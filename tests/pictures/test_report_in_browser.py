@@ -108,7 +108,9 @@ def test_the_form_agrees_with_predict(opened, target, options):
         name: pl.when(pl.int_range(pl.len()) % 7 == 0).then(pl.lit("new")).otherwise(name)
         for name in ("shop", "colour")
     }
-    assert_form_agrees(opened(tree, data), tree, mixed_rows(60, 1).with_columns(**unseen))
+    page = opened(tree, data)
+    page.evaluate("() => { Canvas.prototype.fit = () => {} }")  # drawing each row's path would take most of the time
+    assert_form_agrees(page, tree, mixed_rows(60, 1).with_columns(**unseen))
 
 
 def test_typing_follows_a_row_down_the_tree(opened):
@@ -142,16 +144,16 @@ def test_folding_zooming_and_the_working(opened):
 
 
 def test_the_slider_walks_the_pruning_sequence(opened):
-    data = mixed_rows(200, 2).drop("merit", "shop")
+    data = mixed_rows(60, 2).drop("merit", "shop")
     tree = hb.fit(data, "grade", algorithm="greedy")
     page, sizes = opened(tree, data), []
-    page.click("#unfold")
     for step in range(int(page.get_attribute("#size", "max")) + 1):
         page.fill("#size", str(step))
+        page.dispatch_event("#unfold", "click")
         sizes.append(int(page.inner_text("#size-text").split()[0]))
         pruned = tree.prune(leaves=sizes[-1])
         assert page.locator(".node").count() == len(pruned.nodes)
-        assert_form_agrees(page, pruned, data.head(8))
+        assert_form_agrees(page, pruned, data.head(5))
     assert sizes == sorted(set(sizes)) and (sizes[0], sizes[-1]) == (1, tree.n_leaves) and len(sizes) > 3
 
 

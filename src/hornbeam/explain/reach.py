@@ -17,15 +17,15 @@ class Reach:
         table = rows_for_fit(table, plan_of(tree))
         self.tree, self.table = tree, table  # the rows as a fit with the tree's options takes them
         rows, leaves, shares = visits(tree, table.features)
-        preorder = tree.preorder()
-        ranks = np.empty(len(preorder), np.min_scalar_type(len(preorder)))  # NumPy sorts narrow integers fastest
-        ranks[preorder] = np.arange(len(preorder))
-        order = np.argsort(ranks[leaves], kind="stable")
-        self._rows, self._shares = rows[order], shares[order]
         self._is_spread = len(rows) > table.n_rows
-        at_leaves = np.bincount(leaves, minlength=len(preorder))
-        self._starts = (np.cumsum(at_leaves[preorder]) - at_leaves[preorder])[ranks]
-        self._lengths = tree.summed_up(at_leaves)
+        self._lengths = tree.summed_up(np.bincount(leaves, minlength=len(tree.nodes)))
+        parents, before = tree.nodes["parent"], np.cumsum(self._lengths) - self._lengths
+        self._starts = before - before[tree.nodes["child"][parents]]  # within the parent's span, and then in all
+        self._starts[0] = 0
+        for level in tree.levels[1:]:
+            self._starts[level] += self._starts[parents[level]]
+        order = np.sort(self._starts[leaves] << 32 | np.arange(len(leaves))) & 0xFFFFFFFF  # faster than argsort
+        self._rows, self._shares = rows[order], shares[order]
 
     def at(self, node: int) -> tuple[Array, Array]:
         """The rows that reach a node, and the share of each that does."""

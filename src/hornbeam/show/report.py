@@ -12,13 +12,14 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import evaluate
+from hornbeam.explain.expectation import expected_score
 from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import Reach, splits_by_column
 from hornbeam.files import PathLike, write_file
 from hornbeam.show.page.details import details_of
 from hornbeam.show.page.errors import RowKind, errors_of
 from hornbeam.show.page.findings import Rules, Tile, findings
-from hornbeam.show.page.records import field_of, packed_records, slider_steps
+from hornbeam.show.page.records import field_of, nameable_levels, packed_records, slider_steps
 from hornbeam.show.picture import layout
 from hornbeam.show.picture.captions import amount_caption, score_caption
 from hornbeam.show.picture.cards import Card, leaf_card
@@ -96,7 +97,8 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     nodes = [0, *(child for children in shown.values() for child in children)]
     splits, shares = splits_by_column(tree), importances(tree)
     asked = sorted(tree.used_columns, key=lambda index: (not splits[index], -shares[index]))
-    fields = [field_of(tree, reach and reach.table, index) for index in asked]
+    nameable = nameable_levels(tree, reach and reach.table)
+    fields = [field_of(tree, index, nameable) for index in asked]
     steps, sizes = slider_steps(tree)
     spread = math.sqrt(max(tree.nodes["impurity"][0], 0))
     script_data = {
@@ -105,7 +107,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
         "colours": palette.classes,
         "decimals": min(max(2 - math.floor(math.log10(spread)), 0), 9) if 0 < spread < math.inf else 6,
         "picture": _picture(rules, shown, reach),
-        "nodes": details_of(rules, nodes, reach),
+        "nodes": details_of(rules, nodes, reach, nameable),
         "fields": [{key: value for key, value in field.items() if key != "levels"} for field in fields],
         "sizes": sizes,
         "records": packed_records(tree, steps),
@@ -114,7 +116,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(_asset("page.html")).render(
-        findings(rules, held_out) | _key(palette),
+        findings(rules, expected_score(tree, table if reach else None), held_out) | _key(palette),
         target=tree.schema.target.name,
         source=source,
         errors=errors,

@@ -21,7 +21,7 @@ IMPURITY_NAMES = {
 MOST_TERMS = 6  # of a sum; the rest are "…"
 
 _PASSED_OVER = {
-    "searched": "the search judges a split by the subtree that it leads to, and is wary of columns with many candidates",
+    "searched": "the search judges a split by the subtree that it leads to, and discounts a column’s luck",
     "average": "only columns with at least the average gain may win",
     "drawn": "only some columns, drawn at random, were tried here",
     "part": "the tree was grown on a part of these rows",

@@ -1,6 +1,6 @@
 // The tree's picture. Its cards, labels and their places from left to right come ready-made; what is left to do here
 // is to stack whichever are unfolded, and to join them with ribbons.
-const MARGIN = 14, TOGGLE_ROOM = 96, FIRST_LEAVES = 24, LEAST_FIRST_ZOOM = 0.72;
+const MARGIN = 14, LEAST_ZOOM = 0.62, MOST_FITTED_ZOOM = 1.15;
 
 class Canvas {
   constructor(frame, picture, tree, onSelect) {
@@ -19,11 +19,17 @@ class Canvas {
     const act = ({ target }) => {
       const item = this.items[target.closest("[data-item]")?.dataset.item];
       if (!item || item.node < 0) return;
-      const toggles = target.closest(".toggle");
-      if (!toggles) this.onSelect(item.node);
-      else if (!this.unfolded.delete(item)) this.unfolded.add(item);
-      this.draw();
-      this.svg.querySelector(`[data-item="${item.index}"] ${toggles ? ".toggle" : ".card"}`).focus();
+      const toggles = target.closest(".toggle"), drawn = () => this.svg.querySelector(`[data-item="${item.index}"]`);
+      if (toggles) {
+        const before = drawn().getScreenCTM().f;
+        if (!this.unfolded.delete(item)) this.unfolded.add(item);
+        this.draw();
+        // The node stays where it was, as far as scrolling allows, and what it opens comes into view.
+        const beyond = (Math.max(...[item, ...item.children].map((one) => this.rightOf(one))) + 2 * MARGIN) * this.zoom;
+        const hidden = this.isOpen(item) ? beyond - this.frame.scrollLeft - this.frame.clientWidth : 0;
+        this.frame.scrollBy(Math.max(hidden, 0), drawn().getScreenCTM().f - before);
+      } else this.onSelect(item.node);
+      drawn().querySelector(toggles ? ".toggle" : ".card").focus({ preventScroll: true });
     };
     this.svg.addEventListener("click", act);
     this.svg.addEventListener("keydown", (event) => {
@@ -45,19 +51,29 @@ class Canvas {
   splits(item) { return item.node >= 0 && !isLeaf(this.tree, item.node, this.step); }
   isOpen(item) { return this.splits(item) && item.children.length > 0 && this.unfolded.has(item); }
   cardOf(item) { return this.isOpen(item) ? item.open : item.closed; }
-  rightOf(item) { return item.x + this.cardOf(item).width + (this.splits(item) && !this.isOpen(item) ? TOGGLE_ROOM : 0); }
+  leavesText(item) { return `${this.leaves[item.node].toLocaleString("en")} leaves`; }
 
-  // Unfold the heaviest splits, as far as they can be read without scrolling sideways.
+  rightOf(item) {
+    const isFolded = this.splits(item) && !this.isOpen(item);
+    return item.x + this.cardOf(item).width + (isFolded ? 4 + 6 * this.leavesText(item).length : 0);
+  }
+
+  // The zoom at which all that is unfolded is in view.
+  fittedZoom() {
+    const tallest = parseFloat(getComputedStyle(this.frame).maxHeight) - 2;
+    return Math.min(MOST_FITTED_ZOOM, (this.frame.offsetWidth - 2) / this.width, tallest / this.height);
+  }
+
+  // Unfold the heaviest splits, as far as they can be read without scrolling.
   unfoldToFit() {
-    const room = this.frame.clientWidth / LEAST_FIRST_ZOOM - 2 * MARGIN, reached = new Set([this.items[0]]);
-    let leaves = 1;
+    const legible = this.frame.offsetWidth < 600 ? 0.66 : 0.82, reached = new Set([this.items[0]]);
     this.unfolded.clear();
     for (const item of this.heaviest.map((node) => this.byNode.get(node))) {
-      const fits = leaves + item.children.length - 1 <= FIRST_LEAVES && item.children.every((c) => this.rightOf(c) <= room);
-      if (!reached.has(item) || (item.index && !fits)) continue;
+      if (!reached.has(item)) continue;
       this.unfolded.add(item);
-      leaves += item.children.length - 1;
-      item.children.forEach((child) => reached.add(child));
+      this.stack();
+      if (item.index && this.fittedZoom() < legible) this.unfolded.delete(item);
+      else item.children.forEach((child) => reached.add(child));
     }
   }
 
@@ -76,6 +92,8 @@ class Canvas {
     }
     shown[0].y = shown[0].up;
     for (const item of shown) if (this.isOpen(item)) for (const child of item.children) child.y += item.y;
+    this.width = Math.max(...shown.map((item) => this.rightOf(item))) + 2 * MARGIN;
+    this.height = shown[0].up + shown[0].down + 2 * MARGIN;
     return shown;
   }
 
@@ -90,12 +108,12 @@ class Canvas {
         return [[left, start + offset], [middle, start + offset], [middle, child.y + offset], [right, child.y + offset]];
       };
       const curve = ([first, ...rest]) => `${first}C${rest.join(" ")}`;
-      const back = `H${child.x}V${child.y + thickness / 2}L${curve(edge(thickness / 2).reverse())}Z`;
       let offset = -thickness / 2;
-      const stripes = child.stripes.map(([colour, share]) => {
-        const path = `<path d="M${curve(edge(offset))}${back}" fill="${colour}"/>`;
+      const stripes = child.stripes.map(([colour, share], i) => {
+        const far = offset + (share + (child.stripes[i + 1]?.[1] ?? 0) / 2) * thickness;
+        const path = `M${curve(edge(offset))}H${child.x}V${child.y + far}L${curve(edge(far).reverse())}Z`;
         offset += share * thickness;
-        return path;
+        return `<path d="${path}" fill="${colour}"/>`;
       });
       return `<g class="ribbon${this.faded(child)}">${stripes.join("")}</g>`;
     }).join("");
@@ -109,12 +127,11 @@ class Canvas {
     let extra = "";
     if (this.splits(item) && item.children.length) {
       extra = `<g class="toggle" role="button" tabindex="0" aria-label="${open ? "Fold" : "Unfold"} node ${item.node}"
-        transform="translate(${card.width + (open ? -2 : 11)} ${open ? 5 - card.height / 2 : 0})">
+        transform="translate(${card.width + (open ? -2 : 13)} ${open ? 3 - card.height / 2 : -7})">
         <circle r="14" fill="transparent"/><circle class="knob" r="8"/><path d="M-4 0h8${open ? "" : "M0 -4v8"}"/></g>`;
     }
     if (this.splits(item) && !open) {
-      const x = card.width + (item.children.length ? 23 : 6);
-      extra += `<text class="more" x="${x}" y="4">${this.leaves[item.node].toLocaleString("en")} leaves</text>`;
+      extra += `<text class="more" x="${card.width + 4}" y="${item.children.length ? 14 : 4}">${this.leavesText(item)}</text>`;
     }
     return `<g class="node${this.faded(item)}${item.node === this.selected ? " selected" : ""}" data-item="${item.index}"
       data-node="${item.node}" transform="translate(${item.x} ${item.y})">${item.label}
@@ -124,8 +141,6 @@ class Canvas {
   // The markup here is numbers, and cards whose text was escaped when they were drawn.
   draw() {
     const shown = this.stack();
-    this.width = Math.max(...shown.map((item) => this.rightOf(item))) + 2 * MARGIN;
-    this.height = shown[0].up + shown[0].down + 2 * MARGIN;
     this.svg.setAttribute("viewBox", `${-MARGIN} ${-MARGIN} ${this.width} ${this.height}`);
     const ribbons = shown.filter((item) => this.isOpen(item)).map((item) => this.ribbons(item));
     this.svg.innerHTML = [...ribbons, ...shown.map((item) => this.node(item))].join("");
@@ -145,9 +160,11 @@ class Canvas {
     frame.scrollTo(x * growth - frame.clientWidth / 2, y * growth - frame.clientHeight / 2);
   }
 
-  fit(least = 0) {
-    this.zoomTo(Math.max(least, Math.min(1.15, this.frame.clientWidth / this.width)));
-    this.reveal(0);
+  // Show as much as can be, with this node in view.
+  fit(node = 0, least = LEAST_ZOOM) {
+    this.draw();
+    this.zoomTo(Math.max(least, this.fittedZoom()));
+    this.reveal(node);
   }
 
   reveal(node) {

@@ -1,7 +1,7 @@
 """What the report shows of one node: its counts, its working and its rivals."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from hornbeam.explain.search import Contender, split_text
 from hornbeam.explain.steps import Step, recorded_step, step_at, training_search
 from hornbeam.learn.plan import plan_of
 from hornbeam.show.page.findings import Rules
-from hornbeam.show.page.records import nameable_levels
 from hornbeam.show.working import amount, figure, gain_formulas, impurity_formula, merit_name, verdict
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, is_negated, quoted
@@ -22,7 +21,7 @@ from hornbeam.tree.wording import counted, is_negated, quoted
 _MOST_RIVALS, _MOST_CLASSES = 6, 8
 # Rivals are searched for, largest nodes first, until this many cells have been read. Each column of each node
 # counts for some more, since a search takes time to set up.
-_CELLS, _SETUP = 24_000_000, 12_000
+_CELLS, _SETUP = 24_000_000, 7_000
 
 
 def _counts(tree: Tree, node: int) -> list[tuple[int, float, str]]:
@@ -32,13 +31,13 @@ def _counts(tree: Tree, node: int) -> list[tuple[int, float, str]]:
 
 
 class _Details:
-    def __init__(self, rules: Rules, reach: Reach | None) -> None:
+    def __init__(self, rules: Rules, reach: Reach | None, nameable: Callable[[int], set[int]]) -> None:
         self.rules, self.tree, self.plan = rules, rules.tree, plan_of(rules.tree)
         self.search, self.cells_left = None, _CELLS
         if reach:
             with suppress(DataError):  # the weights are not the fit's
                 self.search = training_search(reach)
-        self.nameable = cache(lambda column: nameable_levels(self.tree, reach and reach.table, column))
+        self.nameable = nameable
 
     def _step(self, node: int) -> tuple[Step, str]:
         """With the reason why it has no rivals, if it should have some."""
@@ -97,6 +96,6 @@ class _Details:
         }
 
 
-def details_of(rules: Rules, nodes: list[int], reach: Reach | None) -> dict[int, dict[str, Any]]:
-    tree, details = rules.tree, _Details(rules, reach)
+def details_of(rules: Rules, nodes: list[int], reach: Reach | None, nameable: Callable[[int], set[int]]) -> dict[int, dict[str, Any]]:
+    tree, details = rules.tree, _Details(rules, reach, nameable)
     return {node: details.of(node) for node in sorted(nodes, key=lambda n: (tree.is_leaf[n], -tree.nodes["weight"][n]))}

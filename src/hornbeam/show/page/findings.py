@@ -10,9 +10,10 @@ from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import splits_by_column
 from hornbeam.explain.rules import Clause, branch_clauses, narrowed, row_counts
 from hornbeam.kernels.records import Array
-from hornbeam.show.picture.captions import decision_caption, score_caption, support_caption
+from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
 from hornbeam.show.rule_text import RuleWriter
+from hornbeam.tree.record import Estimate
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, share_text
 
@@ -63,18 +64,26 @@ def _by_weight(tree: Tree) -> Array:
     return leaves[np.argsort(-tree.nodes["weight"][leaves], kind="stable")]
 
 
-def _telling_leaves(tree: Tree) -> list[int]:
-    """The leaf that best shows each of the main classes; or the highest, the largest and the lowest of some size."""
-    leaves = _by_weight(tree)
-    decisions = tree.decisions[leaves]
+def _telling_nodes(tree: Tree) -> list[int]:
+    """The leaf that best shows each main class; or the largest leaf, and the extremes among groups near the root."""
+    leaves, weights = _by_weight(tree), tree.nodes["weight"]
     if tree.is_classifier:
-        order = np.argsort(-tree.counts[leaves, decisions], kind="stable")
-        firsts = np.sort(np.unique(decisions[order], return_index=True)[1])
-        chosen = [*leaves[order[firsts[:3]]], *leaves[order[:3]]]
+        leaves = leaves[np.argsort(-tree.counts[leaves, tree.decisions[leaves]], kind="stable")]
+        firsts = np.sort(np.unique(tree.decisions[leaves], return_index=True)[1])
+        chosen = [*leaves[firsts[:3]], *leaves[:3]]
     else:
-        large = max(np.count_nonzero(tree.nodes["weight"][leaves] >= tree.nodes["weight"][0] / 50), 2)
-        chosen = [leaves[decisions[:large].argmax()], leaves[0], leaves[decisions[:large].argmin()]]
-    return [int(leaf) for leaf in dict.fromkeys(chosen) if tree.nodes["weight"][leaf]][:3]
+        groups = np.flatnonzero((tree.depths <= 3) & (weights >= weights[0] / 50))
+        chosen = [groups[tree.decisions[groups].argmax()], groups[tree.decisions[groups].argmin()], *leaves[:3]]
+    return [int(node) for node in dict.fromkeys(chosen) if node and weights[node]][:3]
+
+
+def _finding(rules: Rules, node: int) -> str:
+    """What follows the node's prediction."""
+    tree, rows = rules.tree, rows_caption(rules.rows[node])
+    if not tree.is_classifier:
+        return f"is {'predicted' if tree.is_leaf[node] else 'typical'} for the {rows}"
+    right = tree.counts[node, tree.decisions[node]] / tree.nodes["weight"][node]
+    return f"is right for {share_text(right)} of the {rows}"
 
 
 def _lead(tree: Tree, ranked: list[str]) -> str:
@@ -85,18 +94,19 @@ def _lead(tree: Tree, ranked: list[str]) -> str:
     groups = f"The tree sorts {rows} into {counted(tree.n_leaves, 'group')}"
     if len(ranked) <= 3:
         return f"{groups}, by {names}."
-    return f"{groups}. It asks about {len(ranked):,} of the {len(tree.schema.columns):,} columns, above all {names}."
+    some = "all" if len(ranked) == len(tree.schema.columns) else f"{len(ranked):,} of the"
+    return f"{groups}. It asks about {some} {len(tree.schema.columns):,} columns, above all {names}."
 
 
-def _tiles(tree: Tree, held_out: Tile | None) -> list[Tile]:
+def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list[Tile]:
     measure = "accuracy" if tree.is_classifier else "R²"
     tiles = [held_out] if held_out else []
-    if estimate := tree.record.estimate:
+    if estimate:
         meaning = f"{measure} to expect on new rows, by {estimate.method}"
         tiles.insert(
             0, Tile(score_caption(tree, estimate.score), meaning, score_caption(tree, estimate.standard_error))
         )
-        guess = "the commonest class" if tree.is_classifier else "the mean"
+        guess = "the same class" if tree.is_classifier else "the mean"
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
     elif not held_out:
         tiles.append(Tile("Not measured", f"The {measure} on new rows needs held-out rows, or cross-validation."))
@@ -112,7 +122,7 @@ def _kind(column: Column) -> str:
     return {"boolean": "true or false", "datetime": "date and time"}.get(column.kind, column.kind)
 
 
-def findings(rules: Rules, held_out: Tile | None) -> dict[str, Any]:
+def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> dict[str, Any]:
     """The template's variables."""
     tree, columns = rules.tree, rules.tree.schema.columns
     shares, splits = importances(tree), splits_by_column(tree)
@@ -127,8 +137,8 @@ def findings(rules: Rules, held_out: Tile | None) -> dict[str, Any]:
     options = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in tree.record.options.items()]
     return {
         "lead": _lead(tree, [columns[index].name for index in ranked if splits[index]]),
-        "tiles": _tiles(tree, held_out),
-        "findings": [rules.of(leaf) for leaf in _telling_leaves(tree)],
+        "tiles": _tiles(tree, estimate, held_out),
+        "findings": [(rules.of(node), _finding(rules, node)) for node in _telling_nodes(tree)],
         "importances": [
             (columns[index].name, round(100 * shares[index] / shares.max(), 1), share_text(shares[index]))
             for index in ranked[:_MOST_IMPORTANCES]

@@ -16,9 +16,12 @@ function bar(name, share, figure, colour) {
 }
 
 function showNode(report, canvas, node) {
-  const panel = byId("panel"), wasHidden = panel.hidden;
+  const before = canvas.frame.offsetWidth, focus = node ?? canvas.selected;
   canvas.selected = node;
-  if ((panel.hidden = node === null)) return canvas.draw();
+  byId("panel").hidden = node === null;
+  if (canvas.frame.offsetWidth === before) canvas.draw();
+  else canvas.fit(focus, Math.min(canvas.zoom, 0.75));
+  if (node === null) return;
   const { summary, rule, counts, working, remarks, rivals, merit } = report.nodes[node];
   const parts = [element("h3", "", `Node #${node}`), element("p", "premise", rule), element("p", "", summary)];
   parts.push(...counts.map(([index, share, figure]) => bar(report.classes[index], share, figure, report.colours[index])));
@@ -30,7 +33,6 @@ function showNode(report, canvas, node) {
   }
   parts.push(...remarks.map((remark) => element("p", "aside", remark)));
   byId("details").replaceChildren(...parts);
-  if (wasHidden) canvas.reveal(node);
 }
 
 function followRow(report, tree, canvas) {
@@ -83,17 +85,26 @@ async function start() {
     byId("size-text").textContent = report.sizes[step];
     byId("cut-back").hidden = step === report.sizes.length - 1;
   };
-  slider.addEventListener("input", () => { cut(); refresh(); });
-  form.addEventListener("input", () => { refresh(); canvas.fit(Math.min(canvas.zoom, 0.6)); });
+  slider.addEventListener("input", () => {
+    cut();
+    if (canvas.selected !== null) showNode(report, canvas, null); // its working may be of a split that is gone
+    canvas.unfoldToFit();
+    followRow(report, tree, canvas);
+    canvas.fit();
+  });
+  form.addEventListener("input", () => {
+    followRow(report, tree, canvas);
+    canvas.fit([...(canvas.trail ?? [0])].findLast((node) => canvas.byNode.has(node)));
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
   const actions = {
     clear() { form.reset(); refresh(); },
     close() { showNode(report, canvas, null); },
     "zoom-in"() { canvas.zoomTo(canvas.zoom * 1.25); },
     "zoom-out"() { canvas.zoomTo(canvas.zoom / 1.25); },
-    fit() { canvas.fit(); },
-    unfold() { canvas.unfolded = new Set(canvas.items); canvas.draw(); canvas.reveal(0); },
-    fold() { canvas.unfoldToFit(); canvas.draw(); canvas.fit(0.55); },
+    fit() { canvas.fit(0, 0); },
+    unfold() { canvas.unfolded = new Set(canvas.items); canvas.fit(); },
+    fold() { canvas.unfoldToFit(); canvas.fit(0, 0.55); },
   };
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   cut();

@@ -2,6 +2,8 @@
 
 import base64
 import gzip
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -10,7 +12,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.sizes import scores_of
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning import errors_of, sequence_of
 from hornbeam.tree.routing import spreads
@@ -43,16 +45,25 @@ def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     return np.searchsorted(-prices * (1 + 1e-9), -sequence.prices, "right") * ~tree.is_leaf, captions
 
 
+def _telling_points(tree: Tree) -> tuple[Array, Array]:
+    """The split of each point, and whether the point matters: a level that goes where unseen ones go does not."""
+    splits, inner = tree.splits, tree.nodes[~tree.is_leaf]
+    others, alone = splits["other"].copy(), inner[inner["n_splits"] == 1]
+    others[alone["split"]] = np.where(others[alone["split"]] == PASS, alone["fallback"], others[alone["split"]])
+    owners = np.repeat(np.arange(len(splits)), splits["stop"] - splits["start"])
+    return owners, np.where(splits["by_level"][owners], tree.branches != others[owners], tree.points < np.inf)
+
+
 def packed_records(tree: Tree, steps: Array) -> str:
     """As `routing.js` reads them. `steps` has the first step of the size slider at which each node splits."""
     nodes, splits, blends = tree.nodes, tree.splits, spreads(tree)
     records: dict[str, Any] = {name: nodes[name] for name in ("n_children", "n_splits", "fallback")}
     records |= {name: splits[name] for name in ("column", "by_level", "blank", "other")}
-    records |= {"n_points": splits["stop"] - splits["start"], "branches": tree.branches, "step": steps}
     records |= {"decisions": tree.decisions, "share": nodes["share"] if blends else [], "costs": tree.policy.costs}
-    records["points"] = [
-        point if abs(point) < np.inf else "Infinity" if point > 0 else "-Infinity" for point in tree.points.tolist()
-    ]
+    owners, telling = _telling_points(tree)
+    records |= {"step": steps, "n_points": np.bincount(owners[telling], minlength=len(splits))}
+    records |= {"branches": tree.branches[telling], "last": tree.branches[splits["stop"] - 1]}
+    records["points"] = tree.points[telling]  # JSON has null for -inf, the only point left that is not finite
     # A row that is spread adds up several leaves' probabilities, so it needs them all, and exactly.
     records["listed"] = listed = tree.schema.n_classes if blends else min(tree.schema.n_classes, _LIKELIEST)
     likeliest = np.argsort(-tree.values, axis=1, kind="stable")[:, :listed]
@@ -62,29 +73,33 @@ def packed_records(tree: Tree, steps: Array) -> str:
     return base64.b64encode(gzip.compress(text, 5, mtime=0)).decode()
 
 
-def nameable_levels(tree: Tree, table: Table | None, index: int) -> set[int]:
-    """The levels of a column that a report may name: those that its splits name, and common ones of a short list."""
-    column = tree.schema.columns[index]
-    splits, count = tree.splits[tree.splits["column"] == index], len(column.levels)
-    if column.kind == "boolean" or not splits["by_level"].all():
-        return set(range(count))
-    levels: set[int] = set()
-    for split in splits:
-        points, branches = (array[split["start"] : split["stop"]] for array in (tree.points, tree.branches))
-        levels.update(points[(branches != split["other"]) | (count <= _MENU)].astype(int).tolist())
-    if table is not None and count <= _MENU:
-        codes = table.features.column(index)
-        levels.update(np.flatnonzero(np.bincount(codes[codes >= 0].astype(np.intp)) >= CROWD).tolist())
-    return levels
+def nameable_levels(tree: Tree, table: Table | None) -> Callable[[int], set[int]]:
+    """For a column, the levels that a report may name: those that its splits name, and common ones of a short list."""
+    owners, telling = _telling_points(tree)
+    columns, is_cut = tree.splits["column"][owners], tree.splits["by_level"][owners] == 0
+
+    @cache
+    def of_column(index: int) -> set[int]:
+        column, own = tree.schema.columns[index], columns == index
+        if column.kind == "boolean" or is_cut[own].any():
+            return set(range(len(column.levels)))
+        is_short = len(column.levels) <= _MENU
+        levels = set(np.unique(tree.points[own & (telling | is_short)]).astype(int).tolist())
+        if table is not None and is_short:
+            codes = table.features.column(index)
+            levels.update(np.flatnonzero(np.bincount(codes[codes >= 0].astype(np.intp)) >= CROWD).tolist())
+        return levels
+
+    return of_column
 
 
-def field_of(tree: Tree, table: Table | None, index: int) -> dict[str, Any]:
+def field_of(tree: Tree, index: int, nameable: Callable[[int], set[int]]) -> dict[str, Any]:
     """A column of the form. A level that is left out goes wherever an unseen one does."""
     column = tree.schema.columns[index]
     field = {"column": index, "name": column.name, "kind": column.kind, "blanks": column.blank_spellings}
     if not column.has_levels:
         return field | {"levels": None}
-    named = nameable_levels(tree, table, index)
+    named = nameable(index)
     alike = {column.levels[code].casefold() for code in named}  # else one would be taken for another's misspelling
     levels = [(level, code) for code, level in enumerate(column.levels) if level.casefold() in alike]
     spellings = [*levels, *((text, code) for text, code in column.spellings.items() if code in named)]

@@ -9,7 +9,7 @@ async function unpackRecords(packed) {
   tree.child = starts(tree.n_children, 1);
   tree.split = starts(tree.n_splits, 0);
   tree.start = starts(tree.n_points, 0);
-  tree.points = tree.points.map(Number); // JSON has no infinity, so that comes as text
+  tree.points = tree.points.map((point) => point ?? -Infinity);
   return tree;
 }
 
@@ -28,9 +28,11 @@ function leavesBelow(tree, step) {
 
 function branchOf(tree, split, value) {
   if (Number.isNaN(value)) return tree.blank[split];
+  const stop = tree.start[split] + tree.n_points[split];
   let at = tree.start[split];
-  for (const last = at + tree.n_points[split] - 1; at < last && tree.points[at] < value; ) at++;
-  return tree.by_level[split] && tree.points[at] !== value ? tree.other[split] : tree.branches[at];
+  while (at < stop && tree.points[at] < value) at++;
+  if (tree.by_level[split]) return at < stop && tree.points[at] === value ? tree.branches[at] : tree.other[split];
+  return at < stop ? tree.branches[at] : tree.last[split];
 }
 
 // Every node that a row enters, with its share there and the column that sent it: none if it fell back.

@@ -37,7 +37,7 @@ def branch_captions(condition: Condition, schema: Schema) -> list[str]:
     text = text.replace(f" <= {_NAME} <= ", " to ").replace(f" {_NAME} <= ", " x ≤ ").replace(f" {_NAME} < ", " x < ")
     for sign, short in _SHORTENINGS.items():
         text = re.sub(f"(^|(?<= or )){_NAME} {sign}", short, text)
-    return [text.replace(" <= x ", " ≤ x ")]
+    return [re.sub("^(not .*) or missing$", r"\1, or missing", text.replace(" <= x ", " ≤ x "))]
 
 
 def axis_caption(column: Column, value: float, span: float) -> str:

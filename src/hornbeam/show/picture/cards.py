@@ -81,7 +81,7 @@ def split_card(
     if spread is not None:
         captions = _bar_captions(column, spread)
         wanted = len(captions) * (max(text_width(caption, TINY) for caption in captions) + 4) if spread.levels else 0
-        width = max(width, 88, wanted if wanted <= 136 else 0)
+        width = max(width, 88, wanted if wanted <= 160 else 0)
         chart = _histogram(spread, palette, captions, width)
         lift = (_BARS + 15) / 2
         marks = [*_moved(marks, 0, -lift), *_moved(chart, _PAD, height / 2 - lift + 5 + _BARS)]

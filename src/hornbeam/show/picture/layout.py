@@ -151,22 +151,21 @@ def _stacked(items: list[Item]) -> tuple[dict[Item, float], float]:
 def _ribbons(item: Item, ys: dict[Item, float]) -> list[Mark]:
     bands: list[Mark] = []
     left, top = item.x + item.card.width, ys[item] - item.thickness / 2
-    right = left + item.bend
+    middle, right = left + item.bend / 2, left + item.bend
     for child in item.children:
         start, end, thickness = top + child.thickness / 2, ys[child], max(child.thickness, THINNEST)
         top += child.thickness
         # Shifting each edge sideways keeps a steep ribbon about as wide as a level one.
         lean = math.tan(math.atan2(2 * (end - start), item.bend) / 2)
-        offset, edges = -thickness / 2, []
-        for share in (0, *(share for _, share in child.stripes)):
-            offset += share * thickness
-            middle = (left + right) / 2 - lean * offset
-            edges.append(
-                ((left, start + offset), (middle, start + offset), (middle, end + offset), (right, end + offset))
+        offset = -thickness / 2
+        for (colour, share), (_, following) in zip(child.stripes, [*child.stripes[1:], ("", 0)], strict=True):
+            # A stripe runs half way under the next, so that no seam shows.
+            upper, lower = (
+                ((left, start + at), (middle - lean * at, start + at), (middle - lean * at, end + at), (right, end + at))
+                for at in (offset, offset + (share + following / 2) * thickness)
             )
-        # Each stripe is drawn down to the ribbon's far edge and covered by the next, so that no seam shows.
-        for (colour, _), edge in zip(child.stripes, edges, strict=False):
-            bands.append(Band(edge, edges[-1][::-1], child.x, colour))
+            bands.append(Band(upper, lower[::-1], child.x, colour))
+            offset += share * thickness
     return bands
 
 

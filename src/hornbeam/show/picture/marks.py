@@ -73,7 +73,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 def printable(text: str) -> str:
     """Text that XML and fonts can hold, on one line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() or c == "\xa0" else " " for c in text)
 
 
 def clipped(text: str, width: float, size: float, bold: bool = False) -> str:
@@ -91,7 +91,7 @@ def clipped(text: str, width: float, size: float, bold: bool = False) -> str:
 def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[str]:
     """Lines that fit, broken between words where they can be."""
     lines = [""]
-    for word in re.findall(r"[^ ]+ *", printable(text[:400]).replace("… ", "…\xa0")):
+    for word in re.findall(r"[^ ]+ *", printable(text[:400])):
         too_long = text_width(word.rstrip(), size, bold) > width
         for piece in re.findall(r"[^_-]{0,16}[_-] *|[^_-]{1,8}", word) if too_long else [word]:
             if lines[-1] and text_width((lines[-1] + piece).rstrip(), size, bold) > width:

@@ -1,4 +1,4 @@
-"""Colours that colour-blind readers can tell apart. Every leaf also names its class, so colour is never the only cue."""
+"""Colours that colour-blind readers can tell apart. Every leaf also names its class in words."""
 
 import numpy as np
 
