@@ -116,7 +116,7 @@ def test_steps_show_how_c45_prices_cuts_and_blanks():
 def test_steps_say_what_pruning_removed_and_what_a_person_chose():
     full = hb.fit(IRIS, "species", algorithm="greedy")
     text = full.prune(leaves=3).steps(IRIS)
-    assert f"cut it back from {full.n_leaves} leaves" in text and "pruning removed" in text and "ties for" in text
+    assert f"2 subtrees, with {full.n_leaves - 1} leaves" in text and "pruning removed" in text and "ties for" in text
     assert "written, edited or imported" in full.split(0, "sepal_width <= 3", IRIS).steps(IRIS, max_nodes=1)
 
 

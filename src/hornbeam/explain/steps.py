@@ -14,7 +14,7 @@ from hornbeam.learn.plan import Plan
 from hornbeam.tree.tree import Tree
 
 # Why a node has its split; from "searched" on, why it passed over a better rival.
-Reason = Literal["", "given", "best", "tied", "searched", "average", "drawn", "part", "raised", "passed"]
+Reason = Literal["", "given", "best", "first", "tied", "searched", "average", "drawn", "part", "raised", "passed"]
 
 _TIE = 1e-9  # of the best merit
 
@@ -44,7 +44,8 @@ def _reason(plan: Plan, own: Contender, rivals: list[Contender]) -> Reason:
     if tree.nodes["pinned"][own.node] or "algorithm" not in tree.record.options:
         return "given"
     if rivals[0] is own:
-        return "tied" if len(rivals) > 1 and rivals[1].merit >= own.merit * (1 - _TIE) else "best"
+        equals = [rival.split.column for rival in rivals[1:] if rival.merit >= own.merit * (1 - _TIE)]
+        return "best" if not equals else "first" if own.split.column < min(equals) else "tied"
     if plan.max_features is not None:
         return "drawn"
     if plan.criterion == "gain_ratio" and rivals[0].gain < own.gain:

@@ -106,9 +106,9 @@ def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
     yield Block("heading", "Result")
     result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."
     if (pruned := tree.is_leaf & (tree.nodes["stop"] == Stop.PRUNED)).any():
-        grown = int(np.maximum(tree.nodes["removed"][tree.is_leaf], 1).sum())
-        how = f", {_PRUNERS[plan.prune]}" if plan.prune in _PRUNERS else ""
-        result += f" Pruning removed {counted(pruned.sum(), 'subtree')}, and so cut it back from {grown:,} leaves{how}."
+        removed = f"{counted(pruned.sum(), 'subtree')}, with {counted(tree.nodes['removed'][pruned].sum(), 'leaf', 'leaves')}"
+        result += f" Pruning replaced {removed} in all, by single leaves."
+        result += f" It cut back {_PRUNERS[plan.prune]}." if plan.prune in _PRUNERS else ""
     if len(nodes) < len(tree.nodes):
         result += f" These steps tell {len(nodes):,} of its {len(tree.nodes):,} nodes: raise max_nodes, or name a node."
     yield Block("words", result)

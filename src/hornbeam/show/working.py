@@ -123,5 +123,6 @@ def verdict(tree: Tree, step: Step, plan: Plan) -> str:
     return {
         "given": "This split was written, edited or imported, not searched for.",
         "best": f"It has the highest {merit}.",
-        "tied": f"It ties for the highest {merit}, and a tie goes to the first column.",
+        "tied": f"It ties for the highest {merit}.",
+        "first": f"It ties for the highest {merit}, and a tie goes to the first column.",
     }.get(step.reason, "")

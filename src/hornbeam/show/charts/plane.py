@@ -1,5 +1,6 @@
 """Two columns' plane, with the rows and the regions that the tree cuts it into."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from hornbeam.data.table import Dense, Table
 from hornbeam.errors import DataError, ModelError
 from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import splits_by_column
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.show.charts.frame import chart, name_ticks, short, value_ticks
 from hornbeam.show.picture.palette import MUTED, PAPER, Palette, ramp
 from hornbeam.tree.routing import decisions_of
 from hornbeam.tree.tree import Tree
 
-_MOST_POINTS, _MOST_LEVELS, _MOST_CELLS = 3000, 30, 300
+_MOST_POINTS, _MOST_LEVELS, _MOST_CUTS = 3000, 30, 300
+_MOST_VISITS = 2e7  # of cells to leaves, where cells are blended
 _MARKERS = "os^Dv"
 
 
@@ -28,7 +30,8 @@ class _Axis(NamedTuple):
     places: Array  # of the rows; NaN for those that are not drawn
 
 
-def _axis(tree: Tree, table: Table, index: int, axis: Any, random: np.random.Generator) -> _Axis:
+def _axis(tree: Tree, table: Table, index: int, axis: Any, most_cuts: int) -> _Axis:
+    jitter = np.random.default_rng(index + 1).uniform(-0.33, 0.33, table.n_rows)
     column, cells = tree.schema.columns[index], table.features.column(index).astype(float)
     known = np.isfinite(cells) & (not column.has_levels or cells >= 0)
     if not known.any():
@@ -36,7 +39,7 @@ def _axis(tree: Tree, table: Table, index: int, axis: Any, random: np.random.Gen
     if column.has_levels:
         sizes = np.bincount(cells[known].astype(np.intp))
         levels = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_LEVELS)])
-        places = np.searchsorted(levels, cells) + random.uniform(-0.33, 0.33, len(cells))
+        places = np.searchsorted(levels, cells) + jitter
         name_ticks(axis, [column.levels[level] for level in levels])
         axis.set_label_text(short(column.name, 380))
         return _Axis(
@@ -46,30 +49,32 @@ def _axis(tree: Tree, table: Table, index: int, axis: Any, random: np.random.Gen
     margin = 0.04 * (high - low) or 0.5
     of_column = np.repeat(tree.splits["column"] == index, tree.splits["stop"] - tree.splits["start"])
     cuts = np.unique(tree.points[of_column & (tree.points >= low) & (tree.points < high)])
-    if len(cuts) > _MOST_CELLS:
-        cuts = np.linspace(low, high, _MOST_CELLS, endpoint=False)
+    if len(cuts) > most_cuts:
+        cuts = np.linspace(low, high, most_cuts, endpoint=False)
+    places = np.where(known, cells, np.nan)
     value_ticks(axis, column, high - low)
-    return _Axis(np.r_[low - margin, cuts, high + margin], np.r_[cuts, high], np.where(known, cells, np.nan))
+    if high - low <= _MOST_LEVELS and (cells[known] % 1 == 0).all():  # few whole numbers, which would hide each other
+        cuts = np.unique(np.floor(cuts))
+        return _Axis(np.r_[low - 1, cuts, high] + 0.5, np.r_[cuts, high], places + jitter)
+    return _Axis(np.r_[low - margin, cuts, high + margin], np.r_[cuts, high], places)
 
 
-def _typical(tree: Tree, table: Table, index: int) -> float:
-    cells = table.features.column(index)
-    if not len(cells := cells[~np.isnan(cells)]):
-        return np.nan
-    if not tree.schema.columns[index].has_levels:
-        return float(np.median(cells))
-    return float(np.bincount(cells.astype(np.intp) + 1).argmax() - 1)
+def _projected(tree: Tree, columns: tuple[int, ...]) -> Tree:
+    """A tree that blends the branches of each split on another column, in their shares of the training rows."""
+    nodes, splits, parents = tree.nodes.copy(), tree.splits.copy(), tree.nodes["parent"][1:]
+    inner = np.flatnonzero(~tree.is_leaf)
+    others = inner[~np.isin(splits["column"][nodes["split"][inner]], columns)]
+    nodes["fallback"][others], nodes["n_splits"][others], splits["blank"][nodes["split"][others]] = SPREAD, 1, PASS
+    above = nodes["weight"][parents]
+    nodes["share"][1:] = np.divide(nodes["weight"][1:], above, out=1 / nodes["n_children"][parents], where=above > 0)
+    return replace(tree, nodes=nodes, splits=splits)
 
 
-def _regions(tree: Tree, table: Table, columns: tuple[int, ...], x: _Axis, y: _Axis) -> Array:
+def _regions(tree: Tree, columns: tuple[int, ...], x: _Axis, y: _Axis) -> Array:
     size = len(x.values) * len(y.values)
-    used = set(tree.used_columns)
-    grid = [
-        np.broadcast_to(_typical(tree, table, i) if i in used else np.nan, size)
-        for i in range(len(tree.schema.columns))
-    ]
+    grid = [np.full(size, np.nan)] * len(tree.schema.columns)
     grid[columns[0]], grid[columns[1]] = (values.ravel() for values in np.meshgrid(x.values, y.values))
-    return decisions_of(tree, Dense(grid, size)).reshape(len(y.values), len(x.values))
+    return decisions_of(_projected(tree, columns), Dense(grid, size)).reshape(len(y.values), len(x.values))
 
 
 def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
@@ -80,11 +85,13 @@ def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
     columns = columns or tuple(np.lexsort((-importances(tree), asked == 0))[:2].tolist())
     palette, random = Palette(tree), np.random.default_rng(0)
     remarks = [f"A sample of {_MOST_POINTS:,} rows."] * (table.n_rows > _MOST_POINTS)
+    most_cuts = _MOST_CUTS
     if set(np.flatnonzero(asked).tolist()) - set(columns):
-        remarks.append("Regions are for rows whose other columns have their median or commonest value.")
-    with chart(f"Where the tree predicts what {tree.schema.target.name}", " ".join(remarks), (7.8, 5.4)) as axes:
-        x, y = (_axis(tree, table, *pair, random) for pair in zip(columns, (axes.xaxis, axes.yaxis), strict=True))
-        regions = _regions(tree, table, columns, x, y)
+        remarks.append("The regions average over the tree’s splits on other columns.")
+        most_cuts = min(most_cuts, int((_MOST_VISITS / tree.n_leaves) ** 0.5))
+    with chart(f"The rows, and the predicted {tree.schema.target.name}", " ".join(remarks), (7.8, 5.4)) as axes:
+        x, y = (_axis(tree, table, columns[i], axis, most_cuts) for i, axis in enumerate([axes.xaxis, axes.yaxis]))
+        regions = _regions(tree, columns, x, y)
         decisions, places = np.unique(regions, return_inverse=True)
         tints = 1 - 0.2 * (1 - to_rgba_array([palette.of_decision(decision) for decision in decisions]))
         axes.pcolormesh(x.edges, y.edges, tints[places.reshape(regions.shape)], rasterized=True)

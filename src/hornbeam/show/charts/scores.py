@@ -41,7 +41,7 @@ def size_chart(tree: Tree, table: Table | None) -> Figure:
         style = {"marker": "o" if len(curve.leaves) <= 40 else "", "markersize": 4}
         axes.plot(curve.leaves, curve.training, color=HUES[1], label="training rows", **style)
         if curve.validated is not None and curve.margins is not None:
-            axes.plot(curve.leaves, curve.validated, color=HUES[0], label="validation, which chose the size", **style)
+            axes.plot(curve.leaves, curve.validated, color=HUES[0], label="validation rows", **style)
             band = curve.validated - curve.margins, curve.validated + curve.margins
             axes.fill_between(curve.leaves, *band, color=HUES[0], alpha=0.15, linewidth=0)
         if table is not None and not tree.policy.costs and not Reach(tree, table).is_training():
