@@ -116,7 +116,7 @@ def test_a_split_of_thousands_of_branches_keeps_its_heaviest():
     data = pl.DataFrame({"x": levels, "y": ["ab"[int(level[-1]) % 2] for level in levels]})
     tree = hb.fit(data, "y", algorithm="id3")
     text = words(tree.to_svg(data))
-    assert "level 7" in text and "1,981 more branches" in " ".join(text)
+    assert "level 7" in text and "1,986 more branches" in " ".join(text)
     assert_legible(picture_of(tree._tree, reach_of(tree, data)))
 
 

@@ -40,7 +40,7 @@ def test_errors_are_labelled_truthfully(tmp_path):
     assert labels(page) == ["held-out", "training"] and f"<b>{tree.score(test):.1%}</b>accuracy on 30 held-out" in page
     assert labels(written(tmp_path, tree, test=train)) == ["training"]
     page = written(tmp_path, tree, data)  # most of these rows were in training, and some were not
-    assert labels(page) == ["other"] and "Not measured" in page and not embedded(page)["nodes"]["0"]["rivals"]
+    assert labels(page) == ["other"] and "it was not measured" in page and not embedded(page)["nodes"]["0"]["rivals"]
     assert labels(written(tmp_path, tree)) == []
 
 
@@ -85,7 +85,7 @@ def test_a_tree_without_an_estimate_is_cross_validated_unless_it_was_changed(tmp
     tree = hb.fit(IRIS, "species", algorithm="cart")
     expected = hb.cross_validate(IRIS, "species", algorithm="cart").score
     assert f"<b>{expected:.1%} <small>" in written(tmp_path, tree, IRIS)
-    assert "Not measured" in written(tmp_path, tree.prune(leaves=2), IRIS)
+    assert "it was not measured" in written(tmp_path, tree.prune(leaves=2), IRIS)
 
 
 def test_a_huge_tree_has_a_small_report(tmp_path):

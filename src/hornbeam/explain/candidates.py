@@ -140,7 +140,7 @@ def candidates(search: NodeSearch) -> pl.DataFrame:
     """By gain, and among equals in the order of the columns and of their cuts."""
     tree, frames = search.search.tree, []
     own = None if tree.is_leaf[search.node] else search.own()
-    for column in range(len(tree.schema.columns)):
+    for column in search.varying_columns():
         # The tree's own split and the engine's best are listed as they are, in place of their equals among the rest.
         known = [own] if own and own.split.column == column and own.arithmetic.known[WEIGHT] else []
         best = search.best_of(column)

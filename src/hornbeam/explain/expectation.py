@@ -1,5 +1,7 @@
 """How well a tree should do on new rows, where its fit did not measure that."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hornbeam.data.table import Table
@@ -24,7 +26,7 @@ def expected_score(tree: Tree, table: Table | None) -> Estimate | None:
         return None
     if table.groups is None and plan.prune not in ("none", "cost-complexity", "pessimistic"):
         return None  # the fit held rows out, perhaps by groups that are not known here
-    options = Options(**(plan.given or {}) | {"cv": None})
+    options = replace(Options(**plan.given or {}), cv=None)
     try:
         with muted():
             again = fit_tree(table, options)

@@ -4,8 +4,8 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.plan import plan_of
+from hornbeam.learn.rows import rows_for_fit
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Split, Tree
 

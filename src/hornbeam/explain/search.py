@@ -1,11 +1,13 @@
 """The search for one node's split, run again on a table so that it can be shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from hornbeam.data.schema import Schema
+from hornbeam.data.table import Sparse
 from hornbeam.errors import DataError
 from hornbeam.explain.arithmetic import AMOUNTS, SIZE, WEIGHT, Arithmetic
 from hornbeam.explain.reach import Reach, branches_of
@@ -85,6 +87,15 @@ class NodeSearch:
     def own(self) -> "Contender":
         """The split that the tree has here."""
         return Contender(self, self.search.tree, self.node)
+
+    def varying_columns(self) -> Sequence[int]:
+        """Those that may offer a split. Most of a sparse matrix's are all zero at a node."""
+        features = self.problem.table.features
+        return (
+            np.unique(features.column_ids).tolist()
+            if isinstance(features, Sparse)
+            else range(len(self.problem.columns))
+        )
 
     def best_of(self, column: int) -> "Contender | None":
         """None where the column offers no split that the limits allow."""

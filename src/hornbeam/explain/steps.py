@@ -67,7 +67,7 @@ def step_at(search: Search, node: int) -> Step:
     if not record["weight"] or tree.is_leaf[node] and (record["stop"] == Stop.PURE or not record["impurity"]):
         return recorded_step(tree, node, search.plan)
     here = NodeSearch(search, node)
-    best = {column: rival for column in range(len(tree.schema.columns)) if (rival := here.best_of(column))}
+    best = {column: rival for column in here.varying_columns() if (rival := here.best_of(column))}
     rivals = sorted(best.values(), key=lambda rival: -rival.merit)
     if tree.is_leaf[node]:
         return Step(node, here.arithmetic(here.total[None, None]), rivals)

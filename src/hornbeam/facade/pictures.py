@@ -107,7 +107,7 @@ class Pictures(Base):
         from hornbeam.explain.reach import Reach
         from hornbeam.show.picture.layout import picture_of
 
-        return picture_of(self._tree, table and Reach(self._tree, table), max_leaves, max_depth)
+        return picture_of(self._tree, Reach(self._tree, table) if table else None, max_leaves, max_depth)
 
     def _columns(self, names: str | Sequence[str] | None, count: int) -> list[int]:
         """The indices of `count` columns, or of none."""

@@ -97,7 +97,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     nodes = [0, *(child for children in shown.values() for child in children)]
     splits, shares = splits_by_column(tree), importances(tree)
     asked = sorted(tree.used_columns, key=lambda index: (not splits[index], -shares[index]))
-    nameable = nameable_levels(tree, reach and reach.table)
+    nameable = nameable_levels(tree, reach.table if reach else None)
     fields = [field_of(tree, index, nameable) for index in asked]
     steps, sizes = slider_steps(tree)
     spread = math.sqrt(max(tree.nodes["impurity"][0], 0))

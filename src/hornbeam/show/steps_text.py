@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from hornbeam.explain.arithmetic import WEIGHT
 from hornbeam.explain.rules import row_counts
 from hornbeam.explain.search import Search, split_text
@@ -106,7 +104,9 @@ def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
     yield Block("heading", "Result")
     result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."
     if (pruned := tree.is_leaf & (tree.nodes["stop"] == Stop.PRUNED)).any():
-        removed = f"{counted(pruned.sum(), 'subtree')}, with {counted(tree.nodes['removed'][pruned].sum(), 'leaf', 'leaves')}"
+        removed = (
+            f"{counted(pruned.sum(), 'subtree')}, with {counted(tree.nodes['removed'][pruned].sum(), 'leaf', 'leaves')}"
+        )
         result += f" Pruning replaced {removed} in all, by single leaves."
         result += f" It cut back {_PRUNERS[plan.prune]}." if plan.prune in _PRUNERS else ""
     if len(nodes) < len(tree.nodes):

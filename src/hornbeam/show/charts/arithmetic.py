@@ -34,7 +34,7 @@ def gain_chart(search: NodeSearch, index: int | None = None) -> Figure:
     if index is None and not tree.is_leaf[node]:
         index = tree.splits_of(node)[0].column
     if index is None:
-        rivals = filter(None, map(search.best_of, range(len(tree.schema.columns))))
+        rivals = filter(None, map(search.best_of, search.varying_columns()))
         index = best.split.column if (best := max(rivals, key=lambda rival: rival.gain, default=None)) else 0
     column, batches = tree.schema.columns[index], list(batches_of(search, index))
     if not batches:

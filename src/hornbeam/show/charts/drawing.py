@@ -17,7 +17,7 @@ _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
 def _outline(mark: Band | Box) -> Path:
     if isinstance(mark, Box):
-        return BoxStyle("round", pad=0, rounding_size=mark.radius)(mark.x, mark.y, mark.width, mark.height, 1)
+        return BoxStyle.Round(pad=0, rounding_size=mark.radius)(mark.x, mark.y, mark.width, mark.height, 1)
     corners = [(mark.reach, mark.upper[-1][1]), (mark.reach, mark.lower[0][1])]
     codes = [Path.MOVETO, *_CURVE, *[Path.LINETO] * 3, *_CURVE, Path.CLOSEPOLY]
     return Path([*mark.upper, *corners, *mark.lower, mark.upper[0]], codes)

@@ -46,11 +46,11 @@ class _Details:
             cause = "Rivals need the training table, with its weights if it had any."
         elif rows < CROWD:
             cause = "Rivals are left out: with so few rows, they would show those rows’ values."
-        elif self.cells_left <= 0:
-            cause = f"Rivals are worked out for the largest nodes only. For this one, run hornbeam steps --node {node}."
+        elif self.cells_left <= 0 or (cost := (rows + _SETUP) * len(self.tree.schema.columns)) > 3 * _CELLS:
+            cause = f"Rivals are left out here, to keep the report quick. See hornbeam steps --node {node}."
         else:
             step = step_at(self.search, node)
-            self.cells_left -= bool(step.rivals) * (rows + _SETUP) * len(self.tree.schema.columns)
+            self.cells_left -= cost if step.rivals else 0
             return step, ""
         return recorded_step(self.tree, node, self.plan), cause if self.tree.nodes["impurity"][node] else ""
 
@@ -77,7 +77,7 @@ class _Details:
             ]
         rivals = [rival for place, rival in enumerate(step.rivals) if place < _MOST_RIVALS or rival is step.own]
         best = max((rival.merit for rival in rivals), default=0) or 1
-        others = np.count_nonzero(tree.counts[node]) - _MOST_CLASSES
+        others = int(np.count_nonzero(tree.counts[node])) - _MOST_CLASSES
         summary = (
             f"{'Predicts' if tree.is_leaf[node] else 'As a leaf it would predict'} {rule.prediction}: {rule.support}"
         )
@@ -96,6 +96,8 @@ class _Details:
         }
 
 
-def details_of(rules: Rules, nodes: list[int], reach: Reach | None, nameable: Callable[[int], set[int]]) -> dict[int, dict[str, Any]]:
+def details_of(
+    rules: Rules, nodes: list[int], reach: Reach | None, nameable: Callable[[int], set[int]]
+) -> dict[int, dict[str, Any]]:
     tree, details = rules.tree, _Details(rules, reach, nameable)
     return {node: details.of(node) for node in sorted(nodes, key=lambda n: (tree.is_leaf[n], -tree.nodes["weight"][n]))}

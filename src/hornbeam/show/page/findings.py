@@ -89,7 +89,7 @@ def _finding(rules: Rules, node: int) -> str:
 def _lead(tree: Tree, ranked: list[str]) -> str:
     rows = counted(tree.nodes["rows"][0], "row")
     if tree.n_leaves == 1:
-        return f"The tree makes no split: it predicts {decision_caption(tree, 0)} for all of its {rows}."
+        return f"The tree makes no split: it predicts {decision_caption(tree, 0)} for every row."
     names = " and ".join(filter(None, [", ".join(ranked[:3][:-1]), ranked[:3][-1]]))
     groups = f"The tree sorts {rows} into {counted(tree.n_leaves, 'group')}"
     if len(ranked) <= 3:
@@ -109,11 +109,14 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
         guess = "the same class" if tree.is_classifier else "the mean"
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
     elif not held_out:
-        tiles.append(Tile("Not measured", f"The {measure} on new rows needs held-out rows, or cross-validation."))
-    deepest = f"at most {counted(len(tree.levels) - 1, 'question')} deep"
-    tiles.append(Tile(f"{tree.n_leaves:,}", f"{'leaves' if tree.n_leaves > 1 else 'leaf'}, {deepest}"))
-    columns = counted(len(tree.schema.columns), "column")
-    return [*tiles, Tile(f"{tree.nodes['rows'][0]:,}", f"training rows, with {columns}")]
+        tiles.append(Tile("Unknown", f"{measure} on new rows: it was not measured"))
+    shape = f"leaves, at most {counted(len(tree.levels) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
+    rows, columns = tree.nodes["rows"][0], counted(len(tree.schema.columns), "column")
+    return [
+        *tiles,
+        Tile(f"{tree.n_leaves:,}", shape),
+        Tile(f"{rows:,}", f"training row{'s' * (rows != 1)}, with {columns}"),
+    ]
 
 
 def _kind(column: Column) -> str:

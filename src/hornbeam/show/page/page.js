@@ -104,7 +104,7 @@ async function start() {
     "zoom-out"() { canvas.zoomTo(canvas.zoom / 1.25); },
     fit() { canvas.fit(0, 0); },
     unfold() { canvas.unfolded = new Set(canvas.items); canvas.fit(); },
-    fold() { canvas.unfoldToFit(); canvas.fit(0, 0.55); },
+    fold() { canvas.unfoldToFit(); canvas.fit(0, Math.min(canvas.frame.offsetWidth / canvas.width, 0.8) - 0.02); },
   };
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   cut();

@@ -23,6 +23,7 @@ NAME, LABEL, SMALL, TINY = 13, 12, 10.5, 9  # sizes of text
 _LINE = 14
 _PAD = 8
 _WIDEST = 150  # of any text, before it wraps
+_BLANK_BAR = 16  # the room beside a histogram for its blanks
 _BARS = 30  # the height of a histogram
 
 
@@ -80,7 +81,8 @@ def split_card(
     marks, width, height = _titled(column.name, rows_caption(rows), _PAD)
     if spread is not None:
         captions = _bar_captions(column, spread)
-        wanted = len(captions) * (max(text_width(caption, TINY) for caption in captions) + 4) if spread.levels else 0
+        wanted = len(captions) * (max(text_width(caption, TINY) for caption in captions) + 4)
+        wanted += _BLANK_BAR * bool(spread.weights[-1].any())
         width = max(width, 88, wanted if wanted <= 160 else 0)
         chart = _histogram(spread, palette, captions, width)
         lift = (_BARS + 15) / 2
@@ -105,7 +107,7 @@ def _histogram(spread: Distribution, palette: Palette, captions: list[str], widt
     """Bars that stand on y = 0. Their heights follow the square root of the rows, so that thin tails show."""
     totals = spread.weights.sum(axis=1)
     n_bins = len(totals) - 1
-    axis = width - 16 * bool(totals[-1])
+    axis = width - _BLANK_BAR * bool(totals[-1])
     step = axis / n_bins
     bar = min(step - (0.6 if step < 8 else 3), 26)
     bars = []

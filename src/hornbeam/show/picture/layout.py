@@ -22,6 +22,7 @@ MOST_LEAVES, MOST_DEPTH = 60, 10  # what a picture shows unless it is told other
 SPACING = 9  # between bands
 THINNEST = 1.2  # so that a ribbon of a few rows stays visible
 REST = -1  # in place of a node: the branches that are not drawn
+_WIDE, _KEPT_OF_WIDE = 30, 14  # branches
 _THICKEST = 72
 _MARGIN = 16
 _NOTHING = Card([], 0, 0)
@@ -64,7 +65,7 @@ def opened(tree: Tree, max_leaves: int, max_depth: int) -> dict[int, list[int]]:
         children = np.array(tree.children(node))
         if not len(children) or tree.depths[node] >= max_depth:
             continue
-        most = room + 1 if everything_fits else min(room + 1, max(max_leaves // 3, 8))
+        most = room + 1 if everything_fits or len(children) <= _WIDE else min(room + 1, _KEPT_OF_WIDE + 1)
         if len(children) > most:
             if most < 4 and node:
                 continue
@@ -116,7 +117,7 @@ def items_of(tree: Tree, shown: dict[int, list[int]], reach: Reach | None, palet
             item.children.append(branch := item_for(REST, rest))
             branch.card = rest_card(len(rest), rows[rest].sum(), branch.thickness)
         label_width = max(child.label.width for child in item.children)
-        bend = 44 + 0.7 * item.thickness
+        bend = 32 + 0.7 * item.thickness + 6 * min(len(item.children), 16)
         # The labels of two branches lie outside the fork, where they can overhang its curves.
         gap = max(bend + 8, label_width + 12) if len(every_child) == 2 else bend + label_width + 4
         item.bend = max(bend, 0.75 * gap) if len(every_child) == 2 else bend
@@ -161,7 +162,12 @@ def _ribbons(item: Item, ys: dict[Item, float]) -> list[Mark]:
         for (colour, share), (_, following) in zip(child.stripes, [*child.stripes[1:], ("", 0)], strict=True):
             # A stripe runs half way under the next, so that no seam shows.
             upper, lower = (
-                ((left, start + at), (middle - lean * at, start + at), (middle - lean * at, end + at), (right, end + at))
+                (
+                    (left, start + at),
+                    (middle - lean * at, start + at),
+                    (middle - lean * at, end + at),
+                    (right, end + at),
+                )
                 for at in (offset, offset + (share + following / 2) * thickness)
             )
             bands.append(Band(upper, lower[::-1], child.x, colour))
