@@ -12,7 +12,7 @@ from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import runner_for, shared, task
 from hornbeam.cluster.survey import Roles
 from hornbeam.cluster.tables import text_columns
-from hornbeam.data.inputs import _target_position, labelled_table, matching_table
+from hornbeam.data.inputs import labelled_table, matching_table, target_position
 from hornbeam.data.reading import reading_of
 from hornbeam.data.table import Features, Table
 from hornbeam.errors import DataError
@@ -70,7 +70,7 @@ def _measured(part: Part, job: tuple[Callable[[Tree, Table], Any], Tree, Roles])
         source = part.source(roles.whole)
         if not source.n_rows:
             return None
-        labels = source.column(_target_position(source, tree.schema)) if roles.target is None else roles.labels(source)
+        labels = source.column(target_position(source, tree.schema)) if roles.target is None else roles.labels(source)
         if not len(rows := np.flatnonzero(roles.blank_and_kept(source, labels)[1])):
             return None
         wanted = {"columns": tree.used_columns, "sample_weight": roles.weight, **vars(roles.reading)}

@@ -14,7 +14,7 @@ from hornbeam.cluster.running import runner_for
 from hornbeam.cluster.sampling import drawn, summary_of
 from hornbeam.cluster.survey import Roles, surveyed
 from hornbeam.cluster.tables import Partitioned, partitioned
-from hornbeam.data.inputs import _listed
+from hornbeam.data.inputs import listed_names
 from hornbeam.data.reading import reading_of
 from hornbeam.errors import DataError, OptionError
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
@@ -70,7 +70,7 @@ def training_blocks(
         raise DataError("Name the column to predict as `target`.")
     data, target = with_column(data, target, "target")
     data, sample_weight = with_column(data, sample_weight, "sample_weight")
-    roles = Roles(target, sample_weight, tuple(_listed(options.ignore)), reading_of(reading))
+    roles = Roles(target, sample_weight, tuple(listed_names(options.ignore)), reading_of(reading))
     with runner_for(scheduler) as runner:
         parts = parts_of(data, roles.reading)
         yield partitioned(parts, surveyed(parts, roles, options, runner), runner)

@@ -12,7 +12,7 @@ from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import Runner, shared, task
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.inference import inferred
-from hornbeam.data.inputs import _listed, _orders, _weights, report_markers
+from hornbeam.data.inputs import level_orders, listed_names, report_markers, row_weights
 from hornbeam.data.limits import MAX_CLASSES
 from hornbeam.data.names import counted, listing, positions_of
 from hornbeam.data.parsing import Parser
@@ -46,7 +46,7 @@ class Roles:
         blank = labels.blank()
         if labels.kind == "text":
             blank = labels.spread([text in self.blank_targets for text in labels.texts], True, bool)
-        weights = _weights(self.weight, Parser(source, self.reading))[0]
+        weights = row_weights(self.weight, Parser(source, self.reading))[0]
         return blank, ~blank if weights is None else ~blank & (weights > 0)
 
 
@@ -178,8 +178,11 @@ class _Inference:
         position, skipped = _left_out(source, asked)
         if (target := self._target(source.names[position])) is None:
             return None
-        codes = positions_of(_listed(options.categorical), source, "categorical")
-        orders, wanted = _orders(options.ordered, source), sorted({*range(len(source.names))} - skipped - {position})
+        codes = positions_of(listed_names(options.categorical), source, "categorical")
+        orders, wanted = (
+            level_orders(options.ordered, source),
+            sorted({*range(len(source.names))} - skipped - {position}),
+        )
         columns = {at: self._predictor(at, at in codes, orders.get(at, ())) for at in wanted}
         if self.roles != asked:
             return None

@@ -38,7 +38,7 @@ def _unquoted(token: str) -> str:
 
 
 def _attributes(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
-    attributes = []
+    attributes: list[_Attribute] = []
     for number, line in lines:
         keyword = line.split(None, 1)[0].lower()
         if keyword == "@data" and attributes:

@@ -35,7 +35,7 @@ class Dates(NamedTuple):
 
     def words(self) -> list[str]:
         """The texts that are no date."""
-        return [self.texts[at] for at in np.flatnonzero(np.isnan(self.day_first) & np.isnan(self.month_first))]
+        return [self.texts[at] for at in np.flatnonzero(np.isnan(self.day_first) & np.isnan(self.month_first)).tolist()]
 
     def notations(self) -> set[str]:
         """The orders that some cell proves."""
@@ -44,7 +44,7 @@ class Dates(NamedTuple):
 
     def doubtful(self) -> list[str]:
         """The texts, such as 01/02/2024, whose value depends on the order."""
-        return [self.texts[at] for at in np.flatnonzero(np.abs(self.day_first - self.month_first) > 0)]
+        return [self.texts[at] for at in np.flatnonzero(np.abs(self.day_first - self.month_first) > 0).tolist()]
 
     def under(self, notation: str) -> Array:
         return self.month_first if notation == "month-first" else self.day_first

@@ -44,7 +44,7 @@ class Delimited:
         self.small = not (more := text.readline())
         self.lines += [more] * bool(more)
         sample = self.lines[reading.skip_rows or 0 :][: 2 * HEAD_ROWS]
-        if any("\0" in line for line in sample[:2]):
+        if any(4 * line.count("\0") > len(line) for line in sample[:2]):
             raise DataError("The file is not UTF-8 text. If it is text, set `encoding`, for example to utf-16-le.")
         if sample and (stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0])):
             separator, self.lines[reading.skip_rows or 0] = separator or stated[1], "\n"

@@ -17,6 +17,7 @@ from hornbeam.data.arff import read_arff
 from hornbeam.data.cells import Source
 from hornbeam.data.delimited import Delimited
 from hornbeam.data.layout import without_padding
+from hornbeam.data.limits import check_memory
 from hornbeam.data.reading import Reading
 from hornbeam.data.sources import polars_source, rows_source
 from hornbeam.errors import DataError, OptionError, hint
@@ -90,6 +91,8 @@ def _opened(file: Any, reading: Reading) -> Iterator[_File]:
 def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
     """`file` is a path, "-" or an open file. `target` is given where the table need not have that column."""
     with _opened(file, reading) as opened:
+        if opened.path:
+            check_memory(os.path.getsize(opened.path))
         if opened.format in ("csv", "tsv"):
             in_place = opened.path if opened.encoding == "utf-8" and target is None else None
             return without_padding(_delimited(opened, reading, target).whole(in_place))
@@ -134,10 +137,10 @@ def _parquet(content: str | bytes, cells: int | None) -> Iterator[Source]:
 
     try:
         table = pl.scan_parquet(content, glob=False, hive_partitioning=False).drop("__index_level_0__", strict=False)
+        n_rows, width = table.select(pl.len()).collect().item(), max(1, len(table.collect_schema()))
         if cells is None:
-            yield polars_source(table.collect())
-            return
-        n_rows, size = table.select(pl.len()).collect().item(), cells // max(1, len(table.collect_schema())) + 1
+            check_memory(4 * n_rows * width)
+        size = n_rows + 1 if cells is None else cells // width + 1
         for start in range(0, max(1, n_rows), size):
             source = polars_source(table.slice(start, size).collect())
             source.row_numbers = range(start + 1, start + 1 + source.n_rows)

@@ -1,5 +1,6 @@
 """Deciding what a training column is, from all of its cells."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,6 +25,8 @@ from hornbeam.notices import notice, warn
 FEW_NUMBERS = 12  # this many distinct numbers, beside a word, may well be levels: 2, 3, 4, "5 or more"
 FEW_WORDS = 3
 RARE = 0.05
+
+_AMOUNT = re.compile(r"[-+<>~]?[0-9][0-9.,]* ?[^\W\d]+").fullmatch
 
 
 def inferred(
@@ -76,15 +79,20 @@ def interpreted(
         words = written.numbers.words()
         if are_codes([text for text in written.texts if text not in words] if len(words) < 100 else written.texts):
             return cells, ""
-        if not words:
+        if not words and (len(written.numbers.units) < 2 or len(written.texts) > FEW_NUMBERS):
             if written.numbers.units:
                 notice(f"Column {cells.name!r} is read as numbers, without {listing(sorted(written.numbers.units))}.")
             return parser.as_numbers(written)
-        _report_strays(written, words, "numbers", parser, remedy)
+        if words:
+            _report_strays(written, words, "numbers", parser, remedy)
     elif dates and 2 * sum(map(is_date, sample)) >= len(sample):
         if not (words := written.dates.words()):
             return parser.as_dates(written)
         _report_strays(written, words, "dates or times", parser, remedy)
+    elif len(written.texts) > FEW_NUMBERS and all(map(_AMOUNT, sample)):
+        warn(
+            f"Column {cells.name!r} is read as {len(written.texts):,} levels, not as numbers, since {written.cite(sample)}."
+        )
     return cells, ""
 
 

@@ -51,7 +51,7 @@ def training_table(
         raise DataError("Name the column to predict as `target`, or give its values.")
     labels, position = _given(target, source, "target")
     labels = read_labels(labels, task, parser, typed=source.typed or position < 0)
-    weights, weight_position = _weights(sample_weight, parser)
+    weights, weight_position = row_weights(sample_weight, parser)
     group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups")
     rows = _kept_rows(labels.blank(), weights, labels.name)
     if rows is not None:
@@ -59,13 +59,13 @@ def training_table(
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
     described, y = described_target(labels, task, text_type)
 
-    skipped = {*positions_of(_listed(ignore), source, "ignore"), weight_position, group_position} - {-1, position}
+    skipped = {*positions_of(listed_names(ignore), source, "ignore"), weight_position, group_position} - {-1, position}
     left_out = skipped | {position} - {-1}
     positions = [at for at in range(len(source.names)) if at not in left_out] if left_out else None
     if len(left_out) == len(source.names):
         raise DataError(f"The table has no columns to predict {labels.name!r} from.{_one_column_advice(source)}")
     schema = Schema((), structs.replace(described, position=position), source.named, tuple(sorted(skipped)))
-    codes, orders = set(positions_of(_listed(categorical), source, "categorical")), _orders(ordered, source)
+    codes, orders = set(positions_of(listed_names(categorical), source, "categorical")), level_orders(ordered, source)
     if source.matrix is not None and not codes and not orders:
         matrix = source.matrix if positions is None else source.matrix[:, positions]
         features = matrix_features(matrix if rows is None else matrix[rows])
@@ -80,7 +80,7 @@ def training_table(
         ]
         schema = structs.replace(schema, columns=tuple(column for column, _ in found))
         features = Dense([encoded(cells, schema, index, parser) for index, (_, cells) in enumerate(found)], len(y))
-        _report_markers(schema.columns)
+        report_markers(schema.columns)
     return Table(schema, features, y, weights, None if group_cells is None else _group_codes(group_cells, rows))
 
 
@@ -122,9 +122,9 @@ def labelled_table(
     source = parser.source
     if not source.n_rows:
         raise DataError("The table has no rows.")
-    labels = source.column(_target_position(source, schema)) if y is None else _given(y, source, "y")[0]
+    labels = source.column(target_position(source, schema)) if y is None else _given(y, source, "y")[0]
     values, blank = encoded_target(labels, schema, parser)
-    weights = _weights(sample_weight, parser)[0]
+    weights = row_weights(sample_weight, parser)[0]
     rows = _kept_rows(blank, weights, labels.name)
     table = Table(schema, matched_features(source, schema, columns, parser), values, weights)
     return table if rows is None else table.take(rows)
@@ -135,7 +135,7 @@ def _parser(data: Any, options: Mapping[str, Any], target: str | None = None) ->
     return Parser(source_of(data, reading, target), reading)
 
 
-def _listed(names: Any) -> list[Any]:
+def listed_names(names: Any) -> list[Any]:
     return [] if names is None else [names] if isinstance(names, str | int) else list(names)
 
 
@@ -143,7 +143,7 @@ def _one_column_advice(source: Source) -> str:
     return " Set `separator` if the file has more columns." if source.separator and len(source.names) == 1 else ""
 
 
-def _orders(ordered: Any, source: Source) -> dict[int, Sequence[Any]]:
+def level_orders(ordered: Any, source: Source) -> dict[int, Sequence[Any]]:
     if not ordered:
         return {}
     if not isinstance(ordered, Mapping) or any(isinstance(levels, str) for levels in ordered.values()):
@@ -164,7 +164,7 @@ def _given(what: Any, source: Source, option: str) -> tuple[Cells, int]:
     return cells, -1
 
 
-def _target_position(source: Source, schema: Schema) -> int:
+def target_position(source: Source, schema: Schema) -> int:
     name = schema.target.name
     position = Finder(source.names).find(name) if source.named else None
     if position is None and not (source.named and schema.named) and has_target_in_place(source, schema):
@@ -174,7 +174,7 @@ def _target_position(source: Source, schema: Schema) -> int:
     return position
 
 
-def _weights(sample_weight: Any, parser: Parser) -> tuple[Array | None, int]:
+def row_weights(sample_weight: Any, parser: Parser) -> tuple[Array | None, int]:
     if sample_weight is None:
         return None, -1
     if isinstance(sample_weight, float):
@@ -212,7 +212,7 @@ def _group_codes(cells: Cells, rows: Array | None) -> Array:
     return codes
 
 
-def _report_markers(columns: Sequence[Column]) -> None:
+def report_markers(columns: Sequence[Column]) -> None:
     names: dict[str, list[str]] = {}
     for column in columns:
         for marker in dict.fromkeys(filter(None, map(tidy, column.blank_spellings))):

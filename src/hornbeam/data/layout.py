@@ -219,4 +219,4 @@ def without_total(source: Source, last: Row) -> Source:
 
 def _sums_up(cells: Cells) -> bool:
     values = _amounts(cells)
-    return np.count_nonzero(values[:-1]) > 1 and bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3, atol=0))
+    return bool(np.count_nonzero(values[:-1]) > 1 and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3, atol=0))

@@ -1,5 +1,6 @@
 """Levels: which a column has, and which one a cell is."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -75,9 +76,9 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
         notice(f"In column {cells.name!r}, {listing(kept)} is read as a level. List it in `blanks` if it is a blank.")
     renamed: dict[str, str | None] = dict.fromkeys(markers)
     by_case: dict[str, list[str]] = {}
-    if len(set(map(str.casefold, distinct))) < len(distinct):
+    if len(set(map(_bare, distinct))) < len(distinct):
         for level in sorted(distinct - markers, reverse=True):
-            by_case.setdefault(level.casefold(), []).append(level)
+            by_case.setdefault(_bare(level), []).append(level)
     if answers := ANSWERS.intersection(by_case):
         uses: Counter[str] = Counter()
         for text, count in counts.items():
@@ -86,8 +87,16 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
             renamed |= dict.fromkeys(by_case[answer], max(by_case[answer], key=uses.__getitem__))
     if twins := [group for key, group in by_case.items() if len(group) > 1 and key not in ANSWERS]:
         more = f", as are {len(twins) - 1:,} more such" if len(twins) > 1 else ""
-        warn(f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case, and are kept apart{more}.")
+        warn(
+            f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case or form, and are kept apart{more}."
+        )
     return {text: renamed.get(level, level) for text, level in tidied.items()}
+
+
+def _bare(level: str) -> str:
+    """What is left of a level without case, full-width letters or a closing stop."""
+    bare = (level if level.isascii() else unicodedata.normalize("NFKC", level)).casefold()
+    return bare if bare.rstrip(".") in ("", *ANSWERS) else bare.rstrip(".")
 
 
 class LevelCoder:

@@ -15,9 +15,10 @@ _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?
 is_plain = re.compile(_PLAIN).fullmatch
 _NOT_PLAIN = re.compile(r"[^-+.0-9eE\n]")
 _UNIT = r"(?:US|[ACRS]|AU|CA|NZ|HK)?\$|[%¢-¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč"
+_MEASURE = r"[kcmµn]?m|[km]?g|m?l|m?s|min|h|lbs?|oz|ft|mi|km/h|mph|kWh?|[KMG]B|°[CF]?|m[2²]"
 _WRITTEN = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?) ?(?:(?P<prefix>{_UNIT}) ?(?P<inner>[-+(]?))?"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][-+]?[0-9]+)?(?: ?(?P<suffix>{_UNIT}))?(?P<close>[-)])?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][-+]?[0-9]+)?(?: ?(?P<suffix>{_UNIT}|{_MEASURE}))?(?P<close>[-)])?"
 )
 _SIGNS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "−": "-", "–": "-", "’": "'"})
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the thousands mark that goes with it
@@ -43,7 +44,7 @@ class Numbers(NamedTuple):
         """The texts that are no number."""
         if self.comma is None:
             return []
-        return [self.texts[at] for at in np.flatnonzero(np.isnan(self.point) & np.isnan(self.comma))]
+        return [self.texts[at] for at in np.flatnonzero(np.isnan(self.point) & np.isnan(self.comma)).tolist()]
 
     def notations(self) -> set[str]:
         """The decimal marks that some cell proves."""
@@ -56,7 +57,7 @@ class Numbers(NamedTuple):
         """The texts, such as 1,234 and 1.234, whose value depends on the decimal mark."""
         if self.comma is None:
             return list(filter(_EITHER, self.texts))
-        return [self.texts[at] for at in np.flatnonzero((self.point < self.comma) | (self.point > self.comma))]
+        return [self.texts[at] for at in np.flatnonzero((self.point < self.comma) | (self.point > self.comma)).tolist()]
 
     def under(self, notation: str) -> Array:
         if notation != "comma":

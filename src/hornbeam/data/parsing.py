@@ -1,6 +1,6 @@
 """Turning a column of text into the numbers or dates that it spells."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -38,12 +38,6 @@ class Written:
     @cached_property
     def dates(self) -> Dates:
         return dates_in(self.texts)
-
-    def share(self, test: Callable[[str], object]) -> float:
-        """The share of the filled cells that pass a test, going by a sample of the texts."""
-        step = len(self.texts) // 200 + 1
-        counts = self.counts[self.filled[::step]].tolist()
-        return sum(count for count, text in zip(counts, self.texts[::step], strict=True) if test(text)) / sum(counts)
 
     def rows_with(self, texts: Iterable[str]) -> int:
         wanted = set(texts)
@@ -116,7 +110,10 @@ class Parser:
         if words := numbers.words():
             raise self.stray(written, words, "numbers")
         if len(numbers.units) > 1:
-            raise DataError(f"Column {name!r} mixes the units {listing(sorted(numbers.units))}. Convert them to one.")
+            raise DataError(
+                f"Column {name!r} mixes the units {listing(sorted(numbers.units))}. "
+                f"Convert them to one, or list it in `categorical`."
+            )
         notation = self._notation(written, numbers, "decimal", trained)
         if not notation and len(numbers.notations()) < 2 and (doubtful := numbers.doubtful()):
             if self.source.separator == ";" or any("," in text for text in doubtful):

@@ -148,7 +148,7 @@ def encoded_target(cells: Cells, schema: Schema, parser: Parser) -> tuple[Array,
             known = listing(target.classes)
             raise DataError(f"The target holds {listing(labels)}, but the tree's classes are {known}.")
         notice(
-            f"The target has a class that training did not see in {counted(int(unseen.sum()), 'row')}: {listing(labels)}."
+            f"The target has a class not seen in training in {counted(int(unseen.sum()), 'row')}: {listing(labels)}."
         )
     return np.where(blank, UNSEEN, codes).astype(np.int32), blank
 
