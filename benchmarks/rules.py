@@ -22,7 +22,7 @@ def speed():
     from sklearn.datasets import make_classification
     from sklearn.tree import DecisionTreeClassifier, export_text
 
-    X, y = make_classification(1_000_000, 28, n_informative=14, n_clusters_per_class=6, flip_y=0.05, random_state=0)
+    X, y = make_classification(200_000, 28, n_informative=14, n_clusters_per_class=6, flip_y=0.05, random_state=0)
     rows = pl.DataFrame(X.astype(np.float32), [f"x{index}" for index in range(28)])
     some = rows[:150_000].with_columns(y=y[:150_000])
     tree = hb.fit(some, "y", algorithm="greedy", max_leaf_nodes=10_000)
@@ -35,18 +35,18 @@ def speed():
         "why": lambda: tree.why(row),
     }.items():
         print(f"  {name:<28}{seconds(work):7.3f} s{peak_megabytes(work):7.0f} MB")
-    peer = DecisionTreeClassifier(max_leaf_nodes=10_000, max_features=5, random_state=0).fit(X[:100_000], y[:100_000])
+    peer = DecisionTreeClassifier(max_leaf_nodes=10_000, max_features=2, random_state=0).fit(X[:80_000], y[:80_000])
     took = seconds(lambda: export_text(peer, max_depth=peer.get_depth()))
     print(f"  {'scikit-learn export_text':<28}{took:7.3f} s ({peer.get_n_leaves():,} leaves)")
 
     print("hornbeam predict on 1,000,000 rows of CSV")
     with tempfile.TemporaryDirectory() as folder:
         data, model, output = (str(Path(folder) / name) for name in ("rows.csv", "model.json", "out.csv"))
-        rows.write_csv(data)
+        pl.concat([rows] * 5).write_csv(data)
         command = [sys.executable, "-m", "hornbeam", "predict", model, data, "-o", output]
         for sized in tree.prune(leaves=100), tree:
             sized.save(model)
-            plain, why = (seconds(lambda f=f: subprocess.run(command + f, check=True), 3) for f in ([], ["--why"]))
+            plain, why = (seconds(lambda f=f: subprocess.run(command + f, check=True), 2) for f in ([], ["--why"]))
             print(f"  {sized.n_leaves:>6,} leaves: plain {plain:.2f} s, --why {why:.2f} s, ratio {why / plain:.2f}")
 
 

@@ -33,12 +33,8 @@ def merged_branches(tree: Tree) -> Tree:
         kind: Hashable
         if len(groups) == 1:  # nothing is left to ask
             (only,) = draft.children
-            draft.splits, draft.children, decisions[draft], kinds[draft] = (
-                only.splits,
-                only.children,
-                decisions[only],
-                kinds[only],
-            )
+            draft.splits, draft.children = only.splits, only.children
+            decisions[draft], kinds[draft] = decisions[only], kinds[only]
             draft.fields["fallback"], draft.fields["pinned"] = only.fields["fallback"], only.fields["pinned"]
             continue
         if not groups:
@@ -135,7 +131,7 @@ def _halves(draft: Draft) -> list[list[int]]:
     return [list(branches[: len(branches) // 2]), list(branches[len(branches) // 2 :])]
 
 
-def measured(tree: Tree) -> Tree:
+def _measured(tree: Tree) -> Tree:
     """The tree with the impurities, gains and shares that its counts and weights give."""
     nodes, parents = tree.nodes.copy(), tree.nodes["parent"][1:]
     if tree.is_classifier:
@@ -144,12 +140,14 @@ def measured(tree: Tree) -> Tree:
     below = np.bincount(parents, shares * nodes["impurity"][1:], len(nodes))
     nodes["gain"] = ~tree.is_leaf * np.maximum(nodes["impurity"] - below, 0)
     nodes["share"][1:] = np.where(nodes["fallback"][parents] == SPREAD, nodes["share"][1:], shares)
+    for level in tree.levels[1:]:  # a row that was spread over joined branches has been counted in each
+        nodes["rows"][level] = np.minimum(nodes["rows"][level], nodes["rows"][nodes["parent"][level]])
     return replace(tree, nodes=nodes)
 
 
 def _finished(root: Draft, old: Tree, decisions: dict[Draft, float]) -> Tree:
     """A leaf whose statistics would now decide otherwise keeps its decision as a verdict."""
-    tree, drafts = measured(built(root, old)), in_order(root)
+    tree, drafts = _measured(built(root, old)), in_order(root)
     nodes, wanted = tree.nodes.copy(), np.array([decisions.get(draft, np.nan) for draft in drafts])
     moved = tree.is_leaf & (tree.decisions != wanted)
     nodes["verdict"][moved] = wanted[moved]

@@ -119,10 +119,9 @@ class _Printer:
         if tree.is_classifier:
             purity = share_text(tree.counts[node, decision] / tree.counts[node].sum())
             return f"{remark}, {purity} {class_text(tree, decision)}"
-        mean = (
-            "" if tree.is_leaf[node] and np.isnan(record["verdict"]) else f", mean {amount_text(tree, record['mean'])}"
-        )
-        return f"{remark}{mean}, sd {amount_text(tree, math.sqrt(max(record['impurity'], 0)))}"
+        if not (tree.is_leaf[node] and np.isnan(record["verdict"])):
+            remark += f", mean {amount_text(tree, record['mean'])}"
+        return f"{remark}, sd {amount_text(tree, math.sqrt(max(record['impurity'], 0)))}"
 
     def _in_brief(self, node: int, conditions: list[Condition], reach: Reach) -> tuple[list[str], list[Reach]]:
         """Each branch's text, without the blanks and levels that cannot get this far, and what it lets through."""
