@@ -111,7 +111,7 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
     elif not held_out:
         tiles.append(Tile("Unknown", f"{measure} on new rows: it was not measured"))
     shape = f"leaves, at most {counted(len(tree.levels) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
-    rows, columns = tree.nodes["rows"][0], counted(len(tree.schema.columns), "column")
+    rows, columns = int(tree.nodes["rows"][0]), counted(len(tree.schema.columns), "column")
     return [
         *tiles,
         Tile(f"{tree.n_leaves:,}", shape),
