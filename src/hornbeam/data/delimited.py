@@ -55,6 +55,8 @@ class Delimited:
             head = [(row, reader.line_num) for row in islice(reader, (reading.skip_rows or 0) + HEAD_ROWS)]
         except csv.Error as error:
             raise DataError(f"The file is not a table of text: {error}.") from None
+        if len(head) > 1 and head[-2][1] + 1 < head[-1][1] == len(self.lines):  # its quote may never close
+            del head[-1]
         rows = [row for row, _ in head]
         quoted_labels = all(line.startswith('"') for line in sample[:5])
         self.layout: Layout = layout_of(rows, reading, target, quoted_labels)

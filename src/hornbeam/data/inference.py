@@ -91,7 +91,8 @@ def interpreted(
         _report_strays(written, words, "dates or times", parser, remedy)
     elif len(written.texts) > FEW_NUMBERS and all(map(_AMOUNT, sample)):
         warn(
-            f"Column {cells.name!r} is read as {len(written.texts):,} levels, not as numbers, since {written.cite(sample)}."
+            f"Column {cells.name!r} is read as {len(written.texts):,} levels, not as numbers, "
+            f"since {written.cite(sample)}."
         )
     return cells, ""
 

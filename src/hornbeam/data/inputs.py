@@ -50,7 +50,7 @@ def training_table(
     if target is None:
         raise DataError("Name the column to predict as `target`, or give its values.")
     labels, position = _given(target, source, "target")
-    labels = read_labels(labels, task, parser, typed=source.typed or position < 0)
+    labels = read_labels(labels, task, parser, typed=source.typed or position < 0, exact=position < 0)
     weights, weight_position = row_weights(sample_weight, parser)
     group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups")
     rows = _kept_rows(labels.blank(), weights, labels.name)

@@ -88,7 +88,8 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
     if twins := [group for key, group in by_case.items() if len(group) > 1 and key not in ANSWERS]:
         more = f", as are {len(twins) - 1:,} more such" if len(twins) > 1 else ""
         warn(
-            f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case or form, and are kept apart{more}."
+            f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case or form, "
+            f"and are kept apart{more}."
         )
     return {text: renamed.get(level, level) for text, level in tidied.items()}
 

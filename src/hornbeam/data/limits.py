@@ -27,7 +27,7 @@ def memory() -> float:
 def check_memory(n_bytes: int) -> None:
     if n_bytes > memory():
         raise DataError(
-            f"The table takes {n_bytes / 1e9:,.1f} GB, too large for this machine's {memory() / 1e9:,.1f} GB of memory. "
+            f"The table takes {n_bytes / 1e9:,.1f} GB, too large for the {memory() / 1e9:,.1f} GB of memory. "
             "To fit it in partitions, install hornbeam[dask] and set `scheduler` to local."
         )
 

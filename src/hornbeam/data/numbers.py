@@ -18,7 +18,8 @@ _UNIT = r"(?:US|[ACRS]|AU|CA|NZ|HK)?\$|[%¢-¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|I
 _MEASURE = r"[kcmµn]?m|[km]?g|m?l|m?s|min|h|lbs?|oz|ft|mi|km/h|mph|kWh?|[KMG]B|°[CF]?|m[2²]"
 _WRITTEN = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?) ?(?:(?P<prefix>{_UNIT}) ?(?P<inner>[-+(]?))?"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][-+]?[0-9]+)?(?: ?(?P<suffix>{_UNIT}|{_MEASURE}))?(?P<close>[-)])?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][-+]?[0-9]+)?"
+    rf"(?: ?(?P<suffix>{_UNIT}|{_MEASURE}))?(?P<close>[-)])?"
 )
 _SIGNS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "−": "-", "–": "-", "’": "'"})
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the thousands mark that goes with it

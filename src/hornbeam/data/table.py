@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,8 +66,12 @@ class Sparse:
     def __reduce__(self) -> tuple[Any, ...]:
         return Sparse, (self.matrix,)
 
+    @cached_property
+    def by_column(self) -> Any:
+        return self.matrix.tocsc()
+
     def column(self, index: int) -> Array:
-        return self.matrix[:, [index]].toarray().ravel()
+        return self.by_column[:, [index]].toarray().ravel()
 
     def take(self, rows: Array) -> "Sparse":
         return Sparse(self.matrix[rows])

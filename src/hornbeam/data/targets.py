@@ -24,10 +24,10 @@ FEW_CODES = 10
 MOST_CODES = 30
 
 
-def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool) -> Cells:
+def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool, exact: bool = False) -> Cells:
     """A training target whose blanks are known, and whose text is read as numbers or merged into classes.
 
-    Text that was `typed` as text stays so, unless it spells amounts.
+    Text that was `typed` as text stays so, unless it spells amounts. `exact` labels are neither merged nor blank.
     """
     if task is not None and task not in TASKS:
         raise OptionError(f"`task` cannot be {task!r}.{hint(task, TASKS)}")
@@ -38,7 +38,7 @@ def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool) -> 
     if cells.kind == "text":
         numbers = _spelt_numbers(cells, task, parser, typed)
         if numbers is None:
-            return _merged(cells, parser, typed)
+            return _merged(cells, parser, typed, exact)
         cells = numbers
     if not typed and cells.values.dtype.kind == "f" and _are_whole(filled := np.nan_to_num(cells.values, posinf=0.5)):
         return replace(cells, values=filled.astype(np.int64), absent=cells.blank())
@@ -46,7 +46,8 @@ def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool) -> 
 
 
 def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) -> Cells | None:
-    if task and typed and not cells.mixed or cells.declared:
+    like_names = len(cells.texts) <= FEW_CODES or all(map(str.isdigit, cells.texts))
+    if cells.declared or typed and not cells.mixed and (task or like_names):
         return None
     try:
         numbers = interpreted(cells, parser, ", or set `task` to classification", dates=False)[0]
@@ -61,11 +62,12 @@ def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) 
     return numbers
 
 
-def _merged(cells: Cells, parser: Parser, typed: bool) -> Cells:
+def _merged(cells: Cells, parser: Parser, typed: bool, exact: bool) -> Cells:
     """Text with one spelling for each class, in sorted order."""
     if cells.mixed:
         raise DataError(f"The target {cells.name!r} mixes text with other values, such as 1 and '1'. Use one type.")
-    level_of = levels_by_text(cells, parser.reading)
+    exact = exact and parser.reading.blanks is None
+    level_of = {raw: raw or None for raw in cells.compacted().texts} if exact else levels_by_text(cells, parser.reading)
     markers = tuple(sorted(raw for raw, level in level_of.items() if level is None and raw))
     label_of = {level: level for level in level_of.values() if level is not None}
     if typed and any(raw != level for raw, level in level_of.items()):  # predictions must equal the labels given
@@ -160,4 +162,5 @@ def _class_coder(target: Target) -> LevelCoder:
     if isinstance(first, bool):
         return LevelCoder(Column("", "boolean", levels, blank_spellings=target.blank_spellings))
     stored_as: Any = "text" if isinstance(first, str) else "number"
-    return LevelCoder(Column("", "category", levels, False, stored_as, {}, target.blank_spellings))
+    spellings = {text_of(label): index for index, label in enumerate(labels)}
+    return LevelCoder(Column("", "category", levels, False, stored_as, spellings, target.blank_spellings))
