@@ -2,28 +2,63 @@
 
 from typing import Any
 
+from numpy import uint64
+
 from hornbeam.kernels.criteria import clear, combine, cut_gain, information, part_gain
 from hornbeam.kernels.cuts import allowed
 from hornbeam.kernels.jit import classic, inline, inner
 from hornbeam.kernels.segments import add_entries, run_end
 from hornbeam.kernels.sorting import argsort
-from hornbeam.kernels.state import AMOUNTS, BLANK, BUCKETS, LEFT, SIZE, TOTAL, WEIGHT, Search
+from hornbeam.kernels.state import AMOUNTS, BLANK, BUCKETS, LEFT, LOW, SIZE, TOTAL, WEIGHT, Search
 
 MAX_ORDERINGS = 8  # with many levels and classes, order the levels by the share of each of the heaviest classes
+FREE_LEVELS = 3  # they offer no more luck than the cuts of a number do
+
+
+@inline
+def _typical_weight(s: Search, start: int, stop: int, part: int) -> float:
+    """The mean weight of a part's rows, each counted by its weight; or the plain mean, where entries stand for many."""
+    if stop - start != s.stats[part, SIZE]:
+        return s.stats[part, WEIGHT] / s.stats[part, SIZE]
+    squares = 0.0
+    for i in range(start, stop):
+        squares += s.rows[uint64(s.arena[uint64(i)] & LOW)].weight ** 2
+    return squares / s.stats[part, WEIGHT]
 
 
 @inner
 def fill_buckets(s: Search, start: int, stop: int) -> int:
-    """Sum the entries of each value into a bucket, and count the buckets."""
+    """Sum the entries of each value into a bucket, and count the buckets. Under a price, keys hold typical weights."""
     count = 0
     while start < stop:
         end = run_end(s.arena, start, stop)
         clear(s, BUCKETS + count)
         add_entries(s, BUCKETS + count, start, end)
         s.ranks[count] = s.arena[start] >> 32
+        if s.rules[0].level_price:
+            s.keys[count] = _typical_weight(s, start, end, BUCKETS + count)
         count += 1
         start = end
     return count
+
+
+@inner
+def _trust(s: Search, count: int, whole: int) -> float:
+    """The share of the variance between the buckets that luck does not explain, judged by the variance within them."""
+    stats, now, price = s.stats, s.now[0], s.rules[0].level_price
+    if price == 0 or count <= FREE_LEVELS:
+        return 1.0
+    weight, total, between, freedom = stats[whole, WEIGHT], 0.0, 0.0, 0.0
+    for slot in range(AMOUNTS, now.width):
+        mean = stats[whole, slot] / weight
+        total += weight * mean * (1 - mean) if s.rules[0].n_classes or now.width > AMOUNTS + 1 else now.impurity
+        for bucket in range(BUCKETS, BUCKETS + count):
+            between += (stats[bucket, slot] - mean * stats[bucket, WEIGHT]) ** 2 / stats[bucket, WEIGHT]
+    for bucket in range(count):
+        freedom += s.keys[bucket]
+    one_row = 1 / stats[whole, SIZE]  # of the whole, for when every level has a single row
+    within = (max(total - between, 0.0) + total * one_row) / (max(weight - freedom, 0.0) + weight * one_row)
+    return 1 - price * freedom * (count - FREE_LEVELS) / count * within / between if between > 0 else 0.0
 
 
 @inner
@@ -90,7 +125,10 @@ def _ordered_subset(s: Search, count: int, whole: int, slot: int, found: Any) ->
 def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
     """Look for a subset of the buckets that gains more than `found.gain`. The first level takes the first branch."""
     stats, width, rules = s.stats, s.now[0].width, s.rules[0]
-    improved = False
+    improved, floor, trust = False, found.gain, _trust(s, count, whole)
+    if trust <= 0:
+        return False
+    found.gain = floor / trust
     if rules.n_classes > 2 and count <= rules.exhaustive_levels:
         improved = _every_subset(s, count, whole, found)
     else:
@@ -100,6 +138,7 @@ def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
                 heavier += stats[whole, other] > stats[whole, slot] - (other < slot) * s.now[0].tie
             if heavier < MAX_ORDERINGS:
                 improved |= _ordered_subset(s, count, whole, slot, found)
+    found.gain = found.gain * trust if improved else floor
     if improved:
         choose_sides(s, count, found.column)
     return improved
@@ -124,7 +163,11 @@ def branch_per_level(s: Search, count: int, whole: int, found: Any) -> bool:
         s.sides[bucket] = bucket
         gain += part_gain(s, BUCKETS + bucket, whole)
         bits += information(stats[BUCKETS + bucket, WEIGHT], stats[TOTAL, WEIGHT])
-        large += stats[BUCKETS + bucket, SIZE] >= now.min_leaf
+        large += stats[BUCKETS + bucket, SIZE] >= now.min_leaf and stats[BUCKETS + bucket, WEIGHT] >= now.min_weight
+    trust = _trust(s, n_branches, whole)
+    gain *= trust
+    if trust <= 0:
+        return False
     if large < (2 if s.rules[0].quinlan else max(n_branches, 2)) or (gain <= found.gain + now.tie and found.gain >= 0):
         return False
     found.gain, found.information = max(gain, 0.0), bits

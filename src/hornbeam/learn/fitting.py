@@ -7,11 +7,18 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.columns import warn_of_copies, without_identifiers
+from hornbeam.learn.auto.default import default_tree
+from hornbeam.learn.auto.objective import has_rare_classes
+from hornbeam.learn.auto.searcher import Searcher
+from hornbeam.learn.auto.sizing import shrunk
+from hornbeam.learn.classes import class_totals
 from hornbeam.learn.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.options import Options
 from hornbeam.learn.pessimistic import pessimistically_pruned
-from hornbeam.learn.plan import recorded, resolve
+from hornbeam.learn.plan import Plan, recorded, resolve
 from hornbeam.learn.pruning import given_price, sequence_of
 from hornbeam.learn.rows import left_out, rows_for_fit
 from hornbeam.learn.validation import cross_validated
@@ -40,15 +47,48 @@ PRUNERS: dict[str, Callable[[Learner], Tree]] = {
 }
 
 
+def learner_for(table: Table, plan: Plan) -> Learner:
+    if plan.manner.wary and "criterion" not in (plan.given or {}) and has_rare_classes(table):
+        plan.criterion, plan.given = "entropy", {**(plan.given or {}), "criterion": "entropy"}  # it ranks risks better
+    return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
+
+
+def class_shares(table: Table, learner: Learner) -> Array | None:
+    """What turns each class's weight in the fit into its weight among new rows, which `class_weight` does not move."""
+    if learner.problem.policy.class_scale:
+        return np.array(learner.problem.policy.class_scale)
+    if learner.plan.class_weight is None:
+        return None
+    weighted = class_totals(learner.table)
+    return class_totals(table) / np.where(weighted > 0, weighted, 1)
+
+
+def _wary_fit(table: Table, used: Table, plan: Plan) -> Tree:
+    """`used` is the table as `rows_for_fit` gives it."""
+    given = plan.given or {}
+    used = without_identifiers(used, plan.start.used_columns if plan.start else [])
+    by_default = plan.prune == "cv" and "prune" not in given
+    if used.n_rows < TEXTBOOK_ROWS and by_default:
+        notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
+        plan.prune, plan.search = "none", given.get("search", "greedy")
+        return learner_for(used, plan).grow()
+    learner = learner_for(used, plan)
+    if by_default:
+        tree = default_tree(learner, class_shares(table, learner))
+    else:
+        tree = PRUNERS[plan.prune](learner)
+        tree = tree if "shrink" in given else shrunk(tree, 1.0)
+    if used.n_rows >= TEXTBOOK_ROWS:
+        warn_of_copies(tree, used)
+    return tree
+
+
 def fit_tree(table: Table, options: Options) -> Tree:
     plan = resolve(options, table.schema)
     if len(dropped := left_out(table, plan)):
         notice(f"{len(dropped):,} of {table.n_rows:,} rows were left out for their blanks.")
         if isinstance(plan.cv, np.ndarray | list) and len(plan.cv) == table.n_rows:
             plan.cv = np.delete(plan.cv, dropped)
-    table = rows_for_fit(table, plan, dropped)
-    if plan.manner.wary and table.n_rows < TEXTBOOK_ROWS and plan.prune == "cv" and options.prune is None:
-        notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
-        plan.prune = "none"
-    tree = PRUNERS[plan.prune](Learner(table, plan))
+    used = rows_for_fit(table, plan, dropped)
+    tree = _wary_fit(table, used, plan) if plan.manner.wary else PRUNERS[plan.prune](learner_for(used, plan))
     return replace(tree, record=structs.replace(tree.record, options=recorded(plan)))

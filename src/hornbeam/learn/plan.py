@@ -51,7 +51,7 @@ class Plan(Options):
 
 
 _PRESETS: dict[str, dict[str, Any]] = {
-    "auto": {"prune": "cv", "manner": Manner(wary=True)},
+    "auto": {"search": "lookahead", "prune": "cv", "manner": Manner(wary=True)},
     "greedy": {},
     "cart": {
         "missing": "surrogate",
@@ -116,6 +116,7 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
         "a count, a share, 'sqrt' or 'log2'",
     ),
     "intervals": (lambda v: _whole(2)(v) or isinstance(v, Mapping), "a whole number of at least 2, or edges by column"),
+    "min_weight_fraction_leaf": (_real(0, 0.5), "a share from 0 to 0.5"),
     "min_impurity_decrease": _AT_LEAST_0,
     "cp": _AT_LEAST_0,
     "ccp_alpha": _AT_LEAST_0,
@@ -168,6 +169,8 @@ def resolve(options: Options, schema: Schema) -> Plan:
         preset.pop("cp", None)
     if given.get("splits") == "multiway" and preset.get("missing") == "surrogate":
         preset["missing"] = "learn"
+    if "max_features" in given or "significance" in given:
+        preset.pop("search", None)
     plan = Plan(**preset | given, given=given)
     if plan.manner.rpart:
         _couple_size_limits(plan, given)
@@ -201,6 +204,8 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
     priced = plan.prune in ("cost-complexity", "cv", "cv-1se")
     conflicts = (
         ("splits", "missing", plan.splits == "multiway" and plan.missing == "surrogate"),
+        ("search", "max_features", plan.search == "lookahead" and plan.max_features is not None),
+        ("search", "significance", plan.search == "lookahead" and plan.significance is not None),
         ("cp", "ccp_alpha", plan.cp is not None and plan.ccp_alpha is not None),
         ("cp", "prune", plan.cp is not None and not priced),
         ("ccp_alpha", "prune", bool(plan.ccp_alpha) and not priced),

@@ -1,0 +1,1 @@
+"""The default: a small tree, searched beyond greedy and sized by validation."""

@@ -1,0 +1,120 @@
+"""The default fit, from the rows to a tree with its estimate."""
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.losses import PARTS, held_out_sums
+from hornbeam.learn.auto.objective import objective_of
+from hornbeam.learn.auto.searcher import Searcher, searchable_rows
+from hornbeam.learn.auto.sizing import (
+    ENOUGH_ROWS,
+    Validation,
+    effective_rows,
+    slices_of,
+    validated,
+    validation_folds,
+)
+from hornbeam.learn.auto.verdict import Scored, concluded, estimate_of, pruned_trials, verdict_on
+from hornbeam.learn.folds import Fold, fold_numbers
+from hornbeam.learn.learner import Learner
+from hornbeam.learn.problem import with_rules
+from hornbeam.learn.statistics import with_statistics
+from hornbeam.learn.watching import watched_map
+from hornbeam.tree.tree import Tree
+
+_LEAST_GAIN = 3  # rows' impurity: a large table's splits gain as much by luck
+
+
+def at_best_step(validation: Validation) -> Tree:
+    whole = validation.whole
+    return whole.at(validation.prices[validation.best_step()] * whole.tree.nodes["weight"][0])
+
+
+def _first_round(folds: tuple[Fold, ...], parts: Array) -> list[Fold]:
+    """The folds up to the first that holds a row out again, or until enough rows are held out."""
+    held_out, chosen = np.zeros(len(parts), bool), []
+    for fold in folds:
+        if held_out[fold[1]].any() or held_out.sum() >= ENOUGH_ROWS:
+            break
+        held_out[fold[1]] = True
+        chosen.append(fold)
+    return chosen
+
+
+def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
+    """A search at the pilot's price; and one for each fold, at the price that the pilot chooses without it."""
+    table, pilot = searcher.table, searcher.pilot
+    assert pilot.parts is not None
+    folds, steps = _first_round(pilot.folds, pilot.parts), [pilot.best_step(part) for part in range(PARTS)]
+    step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table)
+    jobs = [(np.arange(table.n_rows), np.empty(0, int), pilot.best_step())]
+    for train, rows in folds:
+        jobs += [(train, rows[step_of_row[rows] == step], step) for step in np.unique(step_of_row[rows])]
+
+    def search(job: tuple[Array, Array, int]) -> Scored:
+        tree = searcher.searched(job[0], pilot.prices[job[2]])
+        return Scored(tree, held_out_sums(tree, table, job[1], slices), np.tile(tree.is_leaf, (PARTS, 1)))
+
+    final, *scored = watched_map("Searching", search, jobs, searcher.problem.threads)
+    return final.tree, pilot, scored, folds
+
+
+def _pruned(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
+    """The learner's tree, cut back by cross-validation."""
+    table, folds = learner.table, validation_folds(learner.table, learner.plan)
+    whole, *trees = learner.grow_each([np.arange(table.n_rows), *(train for train, _ in folds)])
+    validation = validated(whole, trees, table, folds, objective_of(learner.problem, table))
+    return at_best_step(validation), validation, pruned_trials(validation), folds
+
+
+def _one_part(table: Table, seed: int) -> Fold:
+    held_out = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+
+def grown_past_luck(learner: Learner) -> Tree:
+    """A large table's tree, short of the splits that gain no more than noise does."""
+    table, problem = learner.table, learner.problem
+    weight = 1.0 if table.weights is None else float(table.weights.mean())
+    least_gain = _LEAST_GAIN * weight * objective_of(problem, table).lone_impurity
+    learner.problem = with_rules(problem, min_gain=max(least_gain, problem.rules["min_gain"][0]))
+    return learner.grow()
+
+
+def _pruned_on_one_part(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
+    """A tree of nine tenths of the rows, cut back on the others, and then given the statistics of all."""
+    table, plan = learner.table, learner.plan
+    fold, objective = _one_part(table, plan.seed), objective_of(learner.problem, table)
+    tree = grown_past_luck(type(learner)(table.take(fold[0]), plan))
+    validation = validated(tree, [tree], table, [fold], objective)
+    return (
+        with_statistics(at_best_step(validation), table, plan.criterion),
+        validation,
+        pruned_trials(validation),
+        [fold],
+    )
+
+
+def _method(folds: list[Fold], n_held_out: int, n_rows: int) -> str:
+    if n_held_out < n_rows:
+        return f"{n_held_out:,} held-out rows"
+    rounds = max(sum(len(rows) for _, rows in folds) // n_rows, 1)
+    return f"{len(folds) // rounds}-fold cross-validation" + f", {rounds} times" * (rounds > 1)
+
+
+def default_tree(learner: Learner, class_shares: Array | None) -> Tree:
+    """`class_shares` turn each class's weight in the table into its weight among new rows."""
+    table, plan = learner.table, learner.plan
+    large = table.n_rows > searchable_rows(table)
+    if large and plan.cv is None:
+        tree, validation, scored, folds = _pruned_on_one_part(learner)
+    elif isinstance(learner, Searcher) and plan.start is None and not large:
+        tree, validation, scored, folds = _searched(learner)
+    else:
+        tree, validation, scored, folds = _pruned(learner)
+    verdict = verdict_on(validation, scored, fixed_shrink="shrink" in (plan.given or {}), class_shares=class_shares)
+    rows = np.unique(np.concatenate([rows for _, rows in folds]))
+    method = _method(folds, len(rows), table.n_rows)
+    estimate = estimate_of(verdict, tree, effective_rows(table, rows), method, grouped=table.groups is not None)
+    return concluded(tree, validation, verdict, estimate)

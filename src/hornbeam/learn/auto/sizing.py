@@ -1,0 +1,149 @@
+"""Choosing the price of a leaf, and so the size of a tree, from held-out losses."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.losses import COST, PARTS, SMOOTH, WEIGHT, held_out_sums, node_losses
+from hornbeam.learn.auto.objective import Objective
+from hornbeam.learn.folds import Fold, fold_numbers, folds_from, folds_of
+from hornbeam.learn.plan import Plan
+from hornbeam.learn.pruning import Sequence
+from hornbeam.tree.tree import Tree
+
+ENOUGH_ROWS = 4000  # to hold out, over all folds
+N_FOLDS, _MOST_FOLDS = 5, 15
+_PILOT_SHRINK = 2.0
+# Multiplying the leaves by e must gain this share of the geometric mean of the lone leaf's loss and the least loss.
+TOLLS = {"labels": 0.045, "numbers": 0.055, "ranks": 0.002}
+SMOOTH_SHARE = 0.3  # of the probabilities' loss, beside that of the decisions
+
+
+def validation_folds(table: Table, plan: Plan) -> list[Fold]:
+    """Small tables repeat their folds, and large ones use only a few."""
+    if plan.cv is not None:
+        return folds_of(table, plan.cv, plan.seed)
+    rng, folds = np.random.default_rng(plan.seed), []
+    wanted = min(max(-(-ENOUGH_ROWS * N_FOLDS // table.n_rows), 2), _MOST_FOLDS)
+    for _ in range(-(-wanted // N_FOLDS)):
+        folds += folds_from(fold_numbers(table, N_FOLDS, rng))
+    return folds if len(folds) > N_FOLDS else folds[:wanted]
+
+
+def slices_of(table: Table) -> Array:
+    """A part for each row, whatever its fold. Groups stay whole."""
+    return (np.arange(table.n_rows) if table.groups is None else table.groups) % PARTS
+
+
+def shrunk(tree: Tree, rows: float) -> Tree:
+    """With estimates that are pulled toward their parents' by so many rows of average weight."""
+    root = tree.nodes[0]
+    return replace(tree, policy=structs.replace(tree.policy, shrink=float(rows * root["weight"] / root["rows"])))
+
+
+class Trial(NamedTuple):
+    """A tree's subtrees, and the `held_out_sums` of rows that it was not grown on."""
+
+    sequence: Sequence
+    sums: Array
+
+    def leaves_at(self, prices: Array) -> Array:
+        """Prices per unit of weight x nodes: whether the node is a leaf."""
+        tree, own = self.sequence.tree, self.sequence.prices
+        split = own > prices[:, None] * tree.nodes["weight"][0]
+        reached = split[:, tree.nodes["parent"]]
+        reached[:, 0] = True
+        return reached & ~split
+
+
+@dataclass
+class Validation:
+    """Trials along a ladder of prices. Step 0 is the lone leaf, and the last step prunes nothing."""
+
+    whole: Sequence
+    trials: list[Trial]
+    objective: Objective
+    n_held_out: float  # the distinct rows
+    folds: tuple[Fold, ...] = ()
+    parts: Array | None = None  # by row
+
+    @cached_property
+    def prices(self) -> Array:
+        """Per unit of weight."""
+        root = self.whole.tree.nodes[0]
+        shares = 2 ** (-np.arange(2, 2 * np.log2(root["rows"]) + 10) / 2)
+        return np.concatenate([[np.finfo(float).max ** 0.9], shares * self.whole.risks[0] / root["weight"], [0.0]])
+
+    @cached_property
+    def leaves(self) -> Array:
+        tree = self.whole.tree
+        return self.whole.totals(np.ones(len(tree.nodes)), self.prices * tree.nodes["weight"][0]).round()
+
+    def losses(self, tree: Tree, sums: Array, class_shares: Array | None = None) -> Array:
+        unit = float(self.whole.tree.nodes["impurity"][0]) or 1.0
+        return node_losses(tree, sums, ranking=self.objective.ranking, class_shares=class_shares, unit=unit)
+
+    @cached_property
+    def curve(self) -> Array:
+        """Steps x parts x losses."""
+        total = 0
+        for trial in self.trials:
+            tree = trial.sequence.tree
+            losses = self.losses(tree if tree.policy.shrink else shrunk(tree, _PILOT_SHRINK), trial.sums)
+            total += np.tensordot(trial.leaves_at(self.prices), losses, 1)
+        return np.asarray(total)
+
+    def mixed(self, losses: Array, lone: Array) -> Array:
+        """One number for each set of losses, as a share of the lone leaf's."""
+        smooth = 1.0 if self.objective.ranking else SMOOTH_SHARE
+        shares = losses / np.where(lone > 0, lone, 1.0)
+        return (1 - smooth) * shares[..., COST] + smooth * shares[..., SMOOTH]
+
+    def best_step(self, without: int | None = None) -> int:
+        """The step at which loss and size balance best, judged on every part or on all but one."""
+        curve = self.curve[:, np.arange(PARTS) != without].sum(axis=1)
+        lone, steps = curve[0], np.arange(len(curve))
+        if not lone[WEIGHT] or not lone[SMOOTH]:
+            return len(curve) - 1
+        losses = self.mixed(curve, lone)
+        kind = "ranks" if self.objective.ranking else "labels" if self.whole.tree.is_classifier else "numbers"
+        totals = losses + TOLLS[kind] * np.sqrt(max(losses.min(), 0)) * np.log(self.leaves)
+        nearness = np.exp(-((steps[:, None] - steps) ** 2) / 2)
+        totals = nearness @ totals / nearness.sum(axis=1)
+        # Some size will beat the lone leaf by luck, but hardly by this much.
+        clear = (curve[:, SMOOTH] < lone[SMOOTH] * (1 - 2 / self.n_held_out)) | (
+            curve[:, COST] < lone[COST] * (1 - 2.5 / np.sqrt(self.n_held_out))
+        )
+        return int(np.argmin(np.where(clear, totals, np.inf)))
+
+
+def effective_rows(table: Table, rows: Array) -> float:
+    """The number of equally heavy rows that would give as sure a mean."""
+    if table.weights is None:
+        return len(rows)
+    weights = table.weights[rows] / table.weights[rows].max()
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def parts_of(table: Table, folds: list[Fold]) -> Array:
+    """A row's part follows from the first fold that holds it out; it is -1 if none does."""
+    parts = np.full(table.n_rows, -1)
+    for index, (_, rows) in reversed(list(enumerate(folds))):
+        parts[rows] = index % PARTS if len(folds) > 1 else slices_of(table)[rows]
+    return parts
+
+
+def validated(whole: Tree, trees: list[Tree], table: Table, folds: list[Fold], objective: Objective) -> Validation:
+    """The validation of a tree of all the rows by a tree for each fold."""
+    parts = parts_of(table, folds)
+    trials = [
+        Trial(objective.sequence(tree), held_out_sums(tree, table, rows, parts))
+        for tree, (_, rows) in zip(trees, folds, strict=True)
+    ]
+    n_held_out = effective_rows(table, np.flatnonzero(parts >= 0))
+    return Validation(objective.sequence(whole), trials, objective, n_held_out, tuple(folds), parts)

@@ -1,0 +1,120 @@
+"""The last choices about a tree, and what it may claim: its shrinkage, its estimate and its table of sizes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.kernels.records import Array, Stop
+from hornbeam.learn.auto.losses import COST, LONE_MISSES, MISSES, PARTS, SQUARES, WEIGHT
+from hornbeam.learn.auto.sizing import Validation, shrunk
+from hornbeam.learn.pruning import errors_of
+from hornbeam.tree.record import Estimate, SizePoint
+from hornbeam.tree.tree import Tree
+
+_SHRINKS = {"classification": (1.0, 3.0, 9.0), "regression": (0.0, 1.0, 3.0, 9.0, 27.0)}  # in rows of average weight
+
+
+class Scored(NamedTuple):
+    """A tree whose size was chosen without the rows that it is scored on."""
+
+    tree: Tree
+    sums: Array  # as `held_out_sums`
+    is_leaf: Array  # parts x nodes
+
+
+class Verdict(NamedTuple):
+    shrink: float | None  # in rows of average weight; None where it was given
+    losses: Array  # parts x losses
+
+
+def pruned_trials(validation: Validation) -> list[Scored]:
+    """The trials, cut back for each part to the size that the other parts choose."""
+    prices = validation.prices[[validation.best_step(part) for part in range(PARTS)]]
+    return [Scored(trial.sequence.tree, trial.sums, trial.leaves_at(prices)) for trial in validation.trials]
+
+
+def verdict_on(
+    validation: Validation, scored: list[Scored], *, fixed_shrink: bool, class_shares: Array | None
+) -> Verdict:
+    """The best shrinkage, and each part's losses under the one that the other parts choose."""
+    shrinks = (None,) if fixed_shrink else _SHRINKS[validation.whole.tree.schema.target.task]
+    losses = np.zeros((len(shrinks), *validation.curve.shape[1:]))
+    for tree, sums, is_leaf in scored:
+        for index, shrink in enumerate(shrinks):
+            by_node = validation.losses(tree if shrink is None else shrunk(tree, shrink), sums, class_shares)
+            losses[index] += np.einsum("pn,npl->pl", is_leaf, by_node)
+    merits = validation.mixed(losses, validation.curve[0].sum(axis=0))
+    totals = merits.sum(axis=1)
+    return Verdict(shrinks[int(totals.argmin())], losses[(totals[:, None] - merits).argmin(axis=0), np.arange(PARTS)])
+
+
+def _standard_error(losses: Array, n_rows: float) -> Array:
+    """Of the mean miss."""
+    means = losses / losses[..., WEIGHT, None]
+    return np.sqrt(np.maximum(means[..., SQUARES] - means[..., MISSES] ** 2, 0) / n_rows)
+
+
+def estimate_of(verdict: Verdict, tree: Tree, n_rows: float, method: str, *, grouped: bool = False) -> Estimate:
+    total = verdict.losses.sum(axis=0)
+    miss, lone = total[[MISSES, LONE_MISSES]] / total[WEIGHT]
+    error = float(_standard_error(total, n_rows))
+    if tree.is_classifier:  # no miss in a few rows is no certainty
+        error = max(error, 1 / (n_rows + 2))
+    if grouped and len(parts := verdict.losses[verdict.losses[:, WEIGHT] > 0]) > 1:  # a group's rows err together
+        error = max(error, float(np.std(parts[:, MISSES] / parts[:, WEIGHT], ddof=1)) / len(parts) ** 0.5)
+    if tree.is_classifier:
+        return Estimate(float(1 - miss), error, float(1 - lone), method)
+    return Estimate(float(1 - miss / (lone or 1)), float(error / (lone or 1)), 0.0, method)
+
+
+def sizes_of(validation: Validation, verdict: Verdict, tree: Tree) -> tuple[SizePoint, ...]:
+    """The validated sizes, with the fitted tree in the place of the chosen one."""
+    whole, best = validation.whole, validation.best_step()
+    root, errors, own = whole.tree.nodes[0], errors_of(whole.tree), errors_of(tree)
+    prices, leaves, curve = validation.prices * root["weight"], validation.leaves.copy(), validation.curve.sum(axis=1)
+    training = np.maximum(whole.totals(errors, prices), 0) / (errors[0] or 1)
+    leaves[best], training[best] = tree.n_leaves, own[tree.is_leaf].sum() / (own[0] or 1)
+    curve[best] = verdict.losses.sum(axis=0)
+    lone = errors[0] / root["weight"] if tree.is_classifier else 1.0
+    validated = curve[:, COST] / curve[:, WEIGHT] / (lone or 1)
+    misses = curve[:, MISSES] / curve[:, WEIGHT]
+    spreads = validated * _standard_error(curve, validation.n_held_out) / np.where(misses > 0, misses, 1)
+    steps = np.arange(len(leaves))
+    in_order = np.sign(leaves - tree.n_leaves) == np.sign(steps - best)
+    listed = np.flatnonzero(in_order)
+    listed = listed[np.diff(leaves[listed], append=np.inf) > 0]  # each size at its least price
+    columns = leaves.astype(int), np.minimum(prices / (whole.risks[0] or 1), 1.0), training, validated, spreads
+    return tuple(SizePoint(*point) for point in zip(*(column[listed].tolist() for column in columns), strict=True))
+
+
+def without_idle_splits(tree: Tree, *, ranking: bool) -> Tree:
+    """Sibling leaves become one where they decide alike, and their probabilities are close or differ by chance."""
+    nodes = tree.nodes
+    if not tree.is_classifier or len(nodes) == 1:
+        return tree
+    parents, weights = nodes["parent"][1:], np.maximum(nodes["weight"], 1e-300)
+    shares = tree.counts / weights[:, None]
+    gaps, expected = shares[1:] - shares[parents], np.maximum(shares[parents], 1e-300)
+
+    def by_parent(amounts: Array) -> Array:
+        return np.bincount(parents, amounts, len(nodes))
+
+    chi_squared = by_parent(nodes["rows"][1:] * (gaps**2 / expected).sum(axis=1))
+    freedom = np.maximum((nodes["n_children"] - 1) * ((shares > 0).sum(axis=1) - 1), 1)
+    alike = chi_squared < (2 if ranking else 3 + 4 * freedom)
+    if not ranking:
+        alike |= by_parent(np.abs(gaps).max(axis=1)) < 0.1
+    idle = alike & (by_parent(tree.decisions[1:] != tree.decisions[parents]) == 0) & (nodes["pinned"] == 0)
+    for level in reversed(tree.levels[1:]):
+        idle[nodes["parent"][level][~(idle | tree.is_leaf)[level]]] = False
+    return tree.collapsed(idle, Stop.PRUNED)
+
+
+def concluded(tree: Tree, validation: Validation, verdict: Verdict, estimate: Estimate) -> Tree:
+    """A tree of the chosen size, with all the rows' statistics, as it is handed over."""
+    tree = tree if verdict.shrink is None else shrunk(tree, verdict.shrink)
+    tree = without_idle_splits(tree, ranking=validation.objective.ranking)
+    record = structs.replace(tree.record, sizes=sizes_of(validation, verdict, tree), estimate=estimate)
+    return replace(tree, record=record)
