@@ -46,6 +46,8 @@ def _reason(plan: Plan, own: Contender, rivals: list[Contender]) -> Reason:
     if rivals[0] is own:
         equals = [rival.split.column for rival in rivals[1:] if rival.merit >= own.merit * (1 - _TIE)]
         return "best" if not equals else "first" if own.split.column < min(equals) else "tied"
+    if not tree.summed_up((tree.nodes["stop"] != Stop.GIVEN).astype(int))[own.node]:  # no leaf below it was grown
+        return "given"
     if plan.max_features is not None:
         return "drawn"
     if plan.criterion == "gain_ratio" and rivals[0].gain < own.gain:

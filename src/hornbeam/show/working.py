@@ -26,7 +26,7 @@ _PASSED_OVER = {
     "drawn": "only some columns, drawn at random, were tried here",
     "part": "the tree was grown on a part of these rows",
     "raised": "pruning can raise a split from further down, where it won on fewer rows",
-    "passed": "the tree has changed since it was grown",
+    "passed": "the tree was edited or imported",
 }
 
 

@@ -75,6 +75,7 @@ class Canvas {
       if (item.index && this.fittedZoom() < legible) this.unfolded.delete(item);
       else item.children.forEach((child) => reached.add(child));
     }
+    this.stack();
   }
 
   stack() {
