@@ -28,8 +28,8 @@ def test_each_option_has_a_row_with_its_choices(option):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_a_row_with_its_own_flags(command, hornbeam):
-    listed = re.findall(r"^  (?:-\w[^,\n]*, )?(--[a-z-]+)", hornbeam(command, "--help")[1], re.MULTILINE)
-    own = set(listed) - {"--help", *(f"--{option.name}".replace("_", "-") for option in DECLARED)}
+    section = hornbeam(command, "--help")[1].split("\noptions:\n")[1].split("\n\n")[0]
+    own = set(re.findall(r"^  (?:-\w[^,\n]*, )?(--[a-z-]+)", section, re.MULTILINE)) - {"--help"}
     assert (line := row(f"hornbeam {command} "))
     assert set(FLAG.findall(line)) == own
 

@@ -1,9 +1,13 @@
 """Where a command's words go: results to standard output; notices, progress and mistakes to standard error."""
 
+import atexit
+import gc
 import io
 import logging
 import os
+import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -15,12 +19,26 @@ from hornbeam.notices import HornbeamWarning, log, watched
 
 _PATIENCE = 1.0  # seconds of work before progress shows
 _REDRAW = 0.1
+_GRACE = 1.0  # seconds to tidy up after Ctrl-C
+_INTERRUPTED = 130
 
 
-def write_utf8() -> None:
-    """Whatever the locale, so that a tree's text can be written to a file and read back."""
+def own_the_process() -> None:
+    """The settings of a program, which a caller in Python would not want."""
+    atexit.register(gc.freeze)  # collecting Numba's objects on the way out would take a sixth of a small fit
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    # Whatever the locale, so that a tree's text can be written to a file and read back.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _interrupt(*signal_and_frame: object) -> None:
+    """Unwind, but leave soon in any case: the compiler can swallow the exception, and other threads may be busy."""
+    deadline = threading.Timer(_GRACE, os._exit, [_INTERRUPTED])
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
 
 
 def emit(content: str | bytes, output: str | None = None) -> None:
@@ -108,7 +126,7 @@ def mistakes_in_one_line() -> Iterator[None]:
         sys.stdout.flush()
         return
     except KeyboardInterrupt:
-        raise SystemExit(130) from None
+        raise SystemExit(_INTERRUPTED) from None
     except HornbeamError as error:
         message = str(error)
     except MemoryError:
