@@ -41,9 +41,12 @@ def number_types(sample: Sequence[Row], path: str, separator: str, reading: Read
     for position, column in enumerate(zip(*sample[:50], strict=True)):
         texts = list(filter(None, column))
         if _are_plain(texts, reading):
-            types[position] = pl.Int64 if all(text.lstrip("-+").isdigit() for text in texts) else pl.Float64
-    if pl.Int64 in types.values() and _has_leading_zero(_bytes_of(path), ord(separator)):
-        return {position: kind for position, kind in types.items() if kind != pl.Int64}
+            whole = pl.Int32 if max(map(len, texts)) < 8 else pl.Int64
+            types[position] = whole if all(text.lstrip("-+").isdigit() for text in texts) else pl.Float64
+    # Whole numbers may turn out to be codes such as 007. A few columns are quicker to check as text than all the bytes.
+    decimals = {position: kind for position, kind in types.items() if kind == pl.Float64}
+    if 8 * (len(types) - len(decimals)) <= len(types) or _has_leading_zero(_bytes_of(path), ord(separator)):
+        return decimals
     return types
 
 
@@ -115,6 +118,8 @@ def frame_source(frame: pl.DataFrame, layout: Layout, reading: Reading) -> Sourc
 
     def fetch(position: int) -> Cells:
         column = columns[position]
+        if column.dtype == pl.Int32 and -(2**24) <= column.min() and column.max() <= 2**24:  # type: ignore[operator]
+            return Cells("number", column.cast(pl.Float32).to_numpy())
         return column.dtype == pl.String and _plain_numbers(column, reading) or literal(position)
 
     source = untyped_source(layout, frame.height, fetch)
@@ -135,6 +140,7 @@ def _plain_numbers(column: pl.Series, reading: Reading) -> Cells | None:
     unread = column.filter(np.isnan(values)).drop_nulls().unique().head(100).to_list()
     if not markers.issuperset(map(tidy, unread)):
         return None
-    if all(text.lstrip("-+").isdigit() for text in sample) and column.str.contains(r"^\s*(0\d+|-?\d{16,})\s*$").any():
-        return None
+    if all(text.lstrip("-+").isdigit() for text in sample) and (column.str.len_bytes() > 1).any():
+        if column.str.contains(r"^\s*(0[0-9]+|-?[0-9]{16,})\s*$").any():
+            return None
     return Cells("number", values, markers=tuple(sorted(filter(None, unread))))

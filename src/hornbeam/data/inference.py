@@ -74,7 +74,7 @@ def interpreted(
     written = Written(cells, parser.markers)
     if not written.texts:
         return (cells, "") if "None" in written.markers or "none" in written.markers else parser.as_numbers(written)
-    sample = written.texts[:: len(written.texts) // 50 + 1]
+    sample = written.texts[:: len(written.texts) // 24 + 1]
     if 2 * sum(map(is_number, sample)) >= len(sample):
         words = written.numbers.words()
         if are_codes([text for text in written.texts if text not in words] if len(words) < 100 else written.texts):

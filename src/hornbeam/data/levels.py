@@ -76,7 +76,8 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
         notice(f"In column {cells.name!r}, {listing(kept)} is read as a level. List it in `blanks` if it is a blank.")
     renamed: dict[str, str | None] = dict.fromkeys(markers)
     by_case: dict[str, list[str]] = {}
-    if len(set(map(_bare, distinct))) < len(distinct):
+    joined = "".join(distinct)
+    if len(set(map(str.lower if joined.isascii() and "." not in joined else _bare, distinct))) < len(distinct):
         for level in sorted(distinct - markers, reverse=True):
             by_case.setdefault(_bare(level), []).append(level)
     if answers := ANSWERS.intersection(by_case):
