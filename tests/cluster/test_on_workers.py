@@ -18,7 +18,10 @@ pytestmark = pytest.mark.usefixtures("in_levels")
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -49,7 +52,9 @@ def test_a_killed_worker_changes_nothing(client, tmp_path, files):
 
     def kill(stage, share_done):
         if stage == "Growing, depth 3" and share_done > 0 and not killed:
-            held = client.run(lambda dask_worker: (sum(key.startswith("Block") for key in map(str, dask_worker.data)), os.getpid()))
+            held = client.run(
+                lambda dask_worker: (sum(key.startswith("Block") for key in map(str, dask_worker.data)), os.getpid())
+            )
             killed.extend(max(held.values()))
             os.kill(killed[1], getattr(signal, "SIGKILL", signal.SIGTERM))
 

@@ -62,7 +62,9 @@ TARGETS = {
 
 
 def check(pieces, **options):
-    assert_same(hb.fit(dask_frame(pieces), "y", **GREEDY, **options), hb.fit(pd.concat(pieces), "y", **GREEDY, **options))
+    assert_same(
+        hb.fit(dask_frame(pieces), "y", **GREEDY, **options), hb.fit(pd.concat(pieces), "y", **GREEDY, **options)
+    )
 
 
 def pieces_with(columns):
@@ -76,7 +78,9 @@ def test_predictors(name):
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_targets(name):
-    check([pd.DataFrame({"x": draw(f"only {at}", "both"), "z": numbers(), "y": y}) for at, y in enumerate(TARGETS[name])])
+    check(
+        [pd.DataFrame({"x": draw(f"only {at}", "both"), "z": numbers(), "y": y}) for at, y in enumerate(TARGETS[name])]
+    )
 
 
 def test_options_about_columns():

@@ -11,7 +11,6 @@ from hornbeam.cluster.listing import parts_of, with_column
 from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import runner_for, shared, task
 from hornbeam.cluster.survey import Roles
-from hornbeam.cluster.tables import text_columns
 from hornbeam.data.inputs import labelled_table, matching_table, target_position
 from hornbeam.data.reading import reading_of
 from hornbeam.data.table import Features, Table
@@ -46,10 +45,9 @@ def _answered_frame(answered: Callable[[Any], Array], name: str, classes: list[A
     return pd.Series(values, frame.index, values.dtype if values.dtype.kind != "U" else object, name)
 
 
-def _answered_part(part: Part, job: tuple[Callable[[Any], Array], set[str]]) -> Array:
-    answered, as_text = job
+def _answered_part(part: Part, answered: Callable[[Any], Array]) -> Array:
     with part.named_in_errors():
-        return answered(part.source(as_text))
+        return answered(part.source())
 
 
 def answers_of(answer: Answer, name: str, tree: Tree, data: Any, **reading: Any) -> Any:
@@ -59,15 +57,15 @@ def answers_of(answer: Answer, name: str, tree: Tree, data: Any, **reading: Any)
         frame = _only_needed(data, tree)
         function = partial(_answered_frame, answered, name, tree.schema.target.class_array().tolist())
         return frame.map_partitions(function, meta=function(frame._meta))
-    job, parts = shared((answered, text_columns(tree.schema))), parts_of(data, reading_of(reading))
     with runner_for(None) as runner:
+        job, parts = shared(answered), parts_of(data, reading_of(reading), tree.schema.target.name, runner)
         return np.concatenate(runner.results([task(_answered_part, part, job) for part in parts], "Predicting"))
 
 
 def _measured(part: Part, job: tuple[Callable[[Tree, Table], Any], Tree, Roles]) -> Any:
     measure, tree, roles = job
     with part.named_in_errors(), muted():
-        source = part.source(roles.whole)
+        source = part.source()
         if not source.n_rows:
             return None
         labels = source.column(target_position(source, tree.schema)) if roles.target is None else roles.labels(source)
@@ -86,11 +84,11 @@ def measures_of(
     target = tree.schema.target
     if is_dask_frame(data):
         data = _only_needed(data, tree, target.name if y is None else y, sample_weight)
-    blanks, as_text = frozenset({"", *target.blank_spellings}), frozenset(text_columns(tree.schema))
-    roles = Roles(y, sample_weight, (), reading_of(reading), blanks, as_text)
+    roles = Roles(y, sample_weight, (), reading_of(reading), frozenset({"", *target.blank_spellings}))
     job = shared((measure, tree, roles))
     with runner_for(None) as runner:
-        found = runner.results([task(_measured, part, job) for part in parts_of(data, roles.reading)], "Evaluating")
+        parts = parts_of(data, roles.reading, target.name, runner)
+        found = runner.results([task(_measured, part, job) for part in parts], "Evaluating")
     if not (measures := [one for one in found if one is not None]):
         raise DataError("The table has no row with a target and some weight.")
     return measures

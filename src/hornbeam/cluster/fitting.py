@@ -71,8 +71,11 @@ def training_blocks(
     data, target = with_column(data, target, "target")
     data, sample_weight = with_column(data, sample_weight, "sample_weight")
     roles = Roles(target, sample_weight, tuple(listed_names(options.ignore)), reading_of(reading))
+    roles = replace(
+        roles, whole=frozenset(map(str, [*listed_names(options.categorical), *listed_names(options.ordered)]))
+    )
     with runner_for(scheduler) as runner:
-        parts = parts_of(data, roles.reading)
+        parts = parts_of(data, roles.reading, str(target), runner)
         yield partitioned(parts, surveyed(parts, roles, options, runner), runner)
 
 

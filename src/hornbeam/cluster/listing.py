@@ -11,7 +11,8 @@ import polars as pl
 
 from hornbeam.cluster import is_dask_frame
 from hornbeam.cluster.parts import FilePart, FramePart, ParquetPart, scanned
-from hornbeam.cluster.running import task
+from hornbeam.cluster.running import Runner, task
+from hornbeam.cluster.text_ranges import text_ranges
 from hornbeam.data.names import listing
 from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError, OptionError
@@ -19,7 +20,7 @@ from hornbeam.notices import notice
 from hornbeam.threads import spans
 
 PART_CELLS = 1 << 24
-_TEXT_FILE = re.compile(r".*\.(csv|tsv|part|jsonl|ndjson)(\.(gz|bz2|xz|zst))?|.*\.(gz|bz2|xz|zst)", re.IGNORECASE)
+_TEXT_FILE = re.compile(r".*\.(csv|tsv|part|jsonl|ndjson|gz)", re.IGNORECASE)
 
 
 def with_column(data: Any, given: Any, option: str) -> tuple[Any, Any]:
@@ -34,7 +35,7 @@ def with_column(data: Any, given: Any, option: str) -> tuple[Any, Any]:
     return data.assign(**{name: given}), name
 
 
-def parts_of(data: Any, reading: Reading) -> list[Any]:
+def parts_of(data: Any, reading: Reading, target: str, runner: Runner) -> list[Any]:
     """Each is a `Part`, or a task that gives one."""
     if is_dask_frame(data):
         return [task(FramePart, frame, number) for number, frame in enumerate(data.to_delayed())]
@@ -43,9 +44,9 @@ def parts_of(data: Any, reading: Reading) -> list[Any]:
         raise OptionError(f"`scheduler` goes with a Dask data frame, a file, a folder or a pattern, not a {kind}.")
     parts: list[Any] = []
     for path, label in _files(os.path.expanduser(os.fsdecode(data)), reading).items():
-        whole = FilePart(path, label, reading)
+        whole = FilePart(path, label, reading, target)
         with whole.named_in_errors():
-            parts += _parquet_parts(whole) if _is_parquet(path) else [whole]
+            parts += _parquet_parts(whole) if _is_parquet(path) else text_ranges(whole, runner)
     return parts
 
 
@@ -59,7 +60,7 @@ def _parquet_parts(file: FilePart) -> list[ParquetPart]:
     n_rows = scan.select(pl.len()).collect().item()
     n_parts = -(-n_rows * len(scan.collect_schema()) // PART_CELLS)
     ranges = spans(n_rows, -(-n_rows // n_parts)) if n_rows else [slice(0, 0)]
-    return [ParquetPart(file.path, file.label, file.reading, rows) for rows in ranges]
+    return [ParquetPart(file, rows) for rows in ranges]
 
 
 def _in_folder(folder: str) -> list[str]:

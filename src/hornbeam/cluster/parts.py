@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote
@@ -17,20 +17,21 @@ from hornbeam.data.sources import polars_source, source_of
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 
+_INDEX_NAMES = ("__index_level_0__", "__null_dask_index__")  # as pandas and Dask write an index without a name
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 class _Batched(Source):
     """A source like another, whose columns are fetched several at a time."""
 
-    def __init__(self, like: Source, fetch_all: Callable[[Sequence[int]], list[Cells]], **changes: Any) -> None:
-        vars(self).update(vars(like), matrix=None, fetch_all=fetch_all, **changes)
+    def __init__(self, like: Source, fetch_all: Callable[..., list[Cells]], **changes: Any) -> None:
+        vars(self).update(vars(like), matrix=None, series=None, fetch_all=fetch_all, **changes)
 
-    def column(self, position: int) -> Cells:
-        return self.columns([position])[0]
+    def column(self, position: int, literal: bool = False) -> Cells:
+        return self.columns([position], [position] * literal)[0]
 
-    def columns(self, positions: Sequence[int]) -> list[Cells]:
-        columns = vars(self)["fetch_all"](positions)
+    def columns(self, positions: Sequence[int], literal: Container[int] = ()) -> list[Cells]:
+        columns = vars(self)["fetch_all"](positions, literal)
         for position, cells in zip(positions, columns, strict=True):
             cells.name, cells.row_numbers = self.names[position], self.row_numbers
         return columns
@@ -42,8 +43,8 @@ def restricted(source: Source, rows: Array) -> Source:
         return source
     numbers = rows + 1 if source.row_numbers is None else row_array(source.row_numbers)[rows]
 
-    def fetch_all(positions: Sequence[int]) -> list[Cells]:
-        return [cells.take(rows) for cells in source.columns(positions)]
+    def fetch_all(positions: Sequence[int], literal: Container[int]) -> list[Cells]:
+        return [cells.take(rows) for cells in source.columns(positions, literal)]
 
     return _Batched(source, fetch_all, n_rows=len(rows), row_numbers=numbers)
 
@@ -53,8 +54,7 @@ class Part:
 
     label: str
 
-    def source(self, as_text: Collection[str] = ()) -> Source:
-        """Where a file writes numbers and text alike, the columns in `as_text` come as they are written."""
+    def source(self) -> Source:
         raise NotImplementedError
 
     def stamp(self) -> int:
@@ -73,7 +73,7 @@ class FramePart(Part):
     def __init__(self, frame: Any, number: int) -> None:
         self.frame, self.label = frame, f"partition {number}"
 
-    def source(self, as_text: Collection[str] = ()) -> Source:
+    def source(self) -> Source:
         return source_of(self.frame, Reading())
 
     def stamp(self) -> int:
@@ -83,25 +83,26 @@ class FramePart(Part):
 class FilePart(Part):
     """A whole file, of any format. A folder such as year=2024 in its label gives it one more column."""
 
-    def __init__(self, path: str, label: str, reading: Reading) -> None:
-        self.path, self.label, self.reading, self.size = path, label, reading, os.path.getsize(path)
+    def __init__(self, path: str, label: str, reading: Reading, target: str) -> None:
+        self.path, self.label, self.reading, self.target = path, label, reading, target
+        self.size = os.path.getsize(path)
         pairs = [folder.split("=", 1) for folder in label.split(os.sep)[:-1] if "=" in folder]
         self.keys = {unquote(name): "" if value == _NO_KEY else unquote(value) for name, value in pairs}
 
-    def _read(self, as_text: Collection[str]) -> Source:
-        return source_of(self.path, self.reading)
+    def _read(self) -> Source:
+        return source_of(self.path, self.reading, self.target)
 
-    def source(self, as_text: Collection[str] = ()) -> Source:
+    def source(self) -> Source:
         if os.path.getsize(self.path) != self.size:
             raise DataError("The file changed while it was in use.")
-        own = self._read(as_text)
+        own = self._read()
         names, width = [*own.names, *(name for name in self.keys if name not in own.names)], len(own.names)
 
         def constant(text: str) -> Cells:
             return Cells("text", np.full(own.n_rows, 0 if text else -1, np.int32), [text])
 
-        def fetch_all(positions: Sequence[int]) -> list[Cells]:
-            stored = iter(own.columns([at for at in positions if at < width]))
+        def fetch_all(positions: Sequence[int], literal: Container[int]) -> list[Cells]:
+            stored = iter(own.columns([at for at in positions if at < width], literal))
             return [next(stored) if at < width else constant(self.keys[names[at]]) for at in positions]
 
         return _Batched(own, fetch_all, names=names) if len(names) > width else own
@@ -110,14 +111,14 @@ class FilePart(Part):
 class ParquetPart(FilePart):
     """A range of a file's rows. Only the columns that are asked for are read."""
 
-    def __init__(self, path: str, label: str, reading: Reading, rows: slice) -> None:
-        super().__init__(path, label, reading)
+    def __init__(self, file: FilePart, rows: slice) -> None:
+        vars(self).update(vars(file))
         self.rows = rows
 
-    def _read(self, as_text: Collection[str]) -> Source:
+    def _read(self) -> Source:
         scan, start, stop = scanned(self.path), self.rows.start, self.rows.stop
 
-        def fetch_all(positions: Sequence[int]) -> list[Cells]:
+        def fetch_all(positions: Sequence[int], literal: Container[int]) -> list[Cells]:
             frame = scan.slice(start, stop - start).select(pl.nth(list(positions))).collect()
             return list(map(polars_cells, frame.get_columns()))
 
@@ -126,4 +127,4 @@ class ParquetPart(FilePart):
 
 
 def scanned(path: str) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False).drop(_INDEX_NAMES, strict=False)

@@ -40,7 +40,8 @@ class Roles:
     whole: frozenset[str] = frozenset()  # the columns of which every distinct value is needed, as it is written
 
     def labels(self, source: Source) -> Cells:
-        return source.column(positions_of([self.target], source, "target")[0])
+        (position,) = positions_of([self.target], source, "target")
+        return source.column(position, source.names[position] in self.whole)
 
     def blank_and_kept(self, source: Source, labels: Cells) -> tuple[Array, Array]:
         blank = labels.blank()
@@ -85,7 +86,7 @@ def _left_out(source: Source, roles: Roles) -> tuple[int, set[int]]:
 
 def _findings(part: Part, roles: Roles) -> Findings:
     with part.named_in_errors(), muted():
-        source = part.source(roles.whole)
+        source = part.source()
         header = Source(source.names, 0, _no_cells, source.named, None, source.typed, source.separator)
         if not source.n_rows:
             return Findings(part.label, header, 0, 0, 0, {}, None)
@@ -94,7 +95,8 @@ def _findings(part: Part, roles: Roles) -> Findings:
         rows, columns = np.flatnonzero(kept), {}
         if len(rows):
             predictors = [at for at in range(len(source.names)) if at != target and at not in skipped]
-            for cells in restricted(source, rows).columns(predictors):
+            literal = {at for at in predictors if source.names[at] in roles.whole}
+            for cells in restricted(source, rows).columns(predictors, literal):
                 columns[cells.name] = digest_of(cells, cells.name in roles.whole)
             columns[labels.name] = _label_digest(labels if kept.all() else labels.take(rows), roles)
         others = None if kept.all() else _label_digest(labels.take(np.flatnonzero(~kept)), roles)
@@ -159,7 +161,7 @@ class _Inference:
         """None for a column that is not settled yet, or that is set aside."""
         name = self.source.names[position]
         digests = self._digests(name)
-        if self._asks_for_more(name, len(kinds_of(digests)) > 1):
+        if self._asks_for_more(name, categorical or bool(order) or len(kinds_of(digests)) > 1):
             return None
         column = inferred(self.source.column(position), self.parser, categorical, order)[0]
         partial = column.has_levels and not all(digest.whole for digest in digests)

@@ -45,12 +45,6 @@ def concatenated(tables: Sequence[Table]) -> Table:
     return Table(first.schema, Dense(list(map(column, range(len(first.schema.columns)))), n_rows), y, weights)
 
 
-def text_columns(schema: Schema) -> set[str]:
-    """The columns to read as they are written, even in a part where they look like numbers."""
-    names = {column.name for column in schema.columns if column.stored_as == "text"}
-    return names | {schema.target.name for label in schema.target.classes[:1] if isinstance(label, str)}
-
-
 class Rows:
     """The rows of one block."""
 
@@ -69,7 +63,7 @@ class _Read(Rows):
     def _encoded(self, part: Part, columns: Sequence[int] | None) -> Table:
         schema, roles = self.schema, self.roles
         with part.named_in_errors(), muted():
-            source, reading = part.source(roles.whole | text_columns(schema)), vars(roles.reading)
+            source, reading = part.source(), vars(roles.reading)
             if not self.complete:
                 source = restricted(source, np.flatnonzero(roles.blank_and_kept(source, roles.labels(source))[1]))
             if columns is not None:
