@@ -7,17 +7,18 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from partitions import assert_same, pieces_of
+from partitions import pieces_of
 from support import EXAMPLES
 
 import hornbeam as hb
 from hornbeam.cluster import listing, parts, text_ranges
 from hornbeam.cluster.running import Runner
+from hornbeam.data import limits
 from hornbeam.data.reading import Reading
 from hornbeam.notices import watched
 
 GREEDY = {"algorithm": "greedy", "max_depth": 3}
-pytestmark = pytest.mark.usefixtures("in_levels")
+pytestmark = [pytest.mark.usefixtures("in_levels"), pytest.mark.filterwarnings("ignore:Column .code. is read as")]
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,7 @@ def in_memory(frame, path, **writing):
 
 
 def assert_alike(found, expected):
+    assert found.features == expected.features
     assert found.to_text(full=True) == expected.to_text(full=True)
     assert [column.levels for column in found._tree.schema.columns] == [
         column.levels for column in expected._tree.schema.columns
@@ -45,7 +47,7 @@ def test_a_folder_that_dask_wrote(frame, tmp_path):
     """Its index is no predictor, and part.10 comes after part.9."""
     dd.from_pandas(frame, 12).to_parquet(tmp_path, write_metadata_file=True)
     tree = hb.fit(tmp_path, "y", **GREEDY)
-    assert_same(tree, hb.fit(frame, "y", **GREEDY))
+    assert_alike(tree, hb.fit(frame, "y", **GREEDY))
     assert tree.predict(str(tmp_path / "*.parquet")).tolist() == tree.predict(frame).tolist()
 
 
@@ -71,6 +73,17 @@ def test_one_csv_file_is_cut_between_rows(frame, tmp_path, monkeypatch, writing)
     expected = in_memory(frame, path := tmp_path / "all.csv", **writing)
     assert len(listing.parts_of(path, Reading(), "y", Runner(None))) > 10
     assert_alike(hb.fit(path, "y", scheduler="local", **GREEDY), expected)
+
+
+def test_a_file_too_large_for_memory_is_fitted_as_its_error_says(frame, tmp_path, monkeypatch):
+    expected = in_memory(frame, tmp_path / "all.csv")
+    frame.to_parquet(tmp_path / "all.parquet")
+    monkeypatch.setattr(text_ranges, "RANGE_BYTES", 30_000)
+    monkeypatch.setattr(limits, "memory", lambda: 40_000)
+    for path in tmp_path.iterdir():
+        with pytest.raises(hb.DataError, match="too large.*`scheduler`"):
+            hb.fit(path, "y", **GREEDY)
+        assert_alike(hb.fit(path, "y", scheduler="local", **GREEDY), expected)
 
 
 def test_a_fault_deep_in_a_file_is_named_by_its_line(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from hornbeam.cluster.auto import default_tree, sample_size
 from hornbeam.cluster.growth import grown_on_blocks
 from hornbeam.cluster.listing import parts_of, with_column
 from hornbeam.cluster.running import runner_for
@@ -19,6 +20,7 @@ from hornbeam.data.reading import reading_of
 from hornbeam.errors import DataError, OptionError
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
 from hornbeam.learn.finishing import finished
+from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, given_options, recorded, resolve
 from hornbeam.learn.problem import problem_of, rules_of
@@ -28,29 +30,32 @@ from hornbeam.tree.tree import Tree
 
 _EDGE_ROWS, _EDGE_CELLS = 1 << 16, 1 << 22  # the most that are sampled to choose bins
 
-# The values that each algorithm honours, of the options that are not honoured whatever their value.
-_BOTH = {"splits": ("binary",), "missing": ("learn",)}
-_HONOURED: dict[str, dict[str, tuple[str, ...]]] = {
-    "greedy": _BOTH | {"search": ("greedy",), "prune": ("none", "cost-complexity")},
-    "auto": _BOTH | {"prune": ("none", "cv", "cv-1se", "cost-complexity")},
+# The options that are honoured, each with the only values that are, if not all.
+_GREEDY: dict[str, tuple[str, ...]] = {
+    "algorithm": ("auto", "greedy"),
+    "search": ("greedy",),
+    "splits": ("binary",),
+    "missing": ("learn",),
+    "prune": ("none", "cost-complexity"),
+    **dict.fromkeys(("task", "criterion", "ignore", "categorical", "ordered", "n_jobs", "random_state"), ()),
+    **dict.fromkeys(("max_depth", "max_leaf_nodes", "min_samples_split", "min_samples_leaf"), ()),
+    **dict.fromkeys(("min_impurity_decrease", "cp", "ccp_alpha", "class_weight", "priors", "costs", "shrink"), ()),
 }
-_REFUSED = ("intervals", "max_features", "start", "significance", "confidence", "cv")
+_AUTO = _GREEDY | {"search": ()}
 
 
 def _refuse_unhonoured(options: Options, groups: Any) -> None:
-    def refusal(what: str, choices: Any = ()) -> OptionError:
-        remedy = f"Use {' or '.join(map(repr, choices))}" if choices else "Leave it out"
-        return OptionError(f"{what} is not available on Dask. {remedy}, or fit a table that is in memory.")
-
-    given = given_options(options)
-    algorithm = given.get("algorithm", "auto")
-    if algorithm not in _HONOURED:
-        raise refusal(f"algorithm={algorithm!r}", _HONOURED)
-    for name, value in (given | {"groups": groups}).items():
-        if name in (*_REFUSED, "groups") and value is not None:
-            raise refusal(name)
-        if (choices := _HONOURED[algorithm].get(name)) and value not in choices:
-            raise refusal(f"{name}={value!r}", choices)
+    """Whatever the table's size, so that a call that works on a trial works on the whole."""
+    given = given_options(options) | ({} if groups is None else {"groups": groups})
+    honoured = _GREEDY if options.algorithm == "greedy" else _AUTO
+    for name, value in given.items():
+        if name not in honoured:
+            what, remedy = name, "Leave it out"
+        elif honoured[name] and value not in honoured[name]:
+            what, remedy = f"{name}={value!r}", f"Use {' or '.join(map(repr, honoured[name]))}"
+        else:
+            continue
+        raise OptionError(f"{what} is not available on Dask. {remedy}, or fit a table that is in memory.")
 
 
 @contextmanager
@@ -102,5 +107,7 @@ def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
 
 def fit_blocks(table: Partitioned, options: Options) -> Tree:
     plan = resolve(options, table.schema)
-    tree = _greedy_tree(table, plan)
+    if plan.manner.wary and table.n_rows <= sample_size(table):
+        return fit_tree(summary_of(table, np.arange(table.n_rows)).sample, options)
+    tree = default_tree(table, plan) if plan.manner.wary else _greedy_tree(table, plan)
     return replace(tree, record=structs.replace(tree.record, options=recorded(plan)))
