@@ -149,9 +149,8 @@ def beside_peer(folder, n_rows, depth):
             ("hornbeam, the folder", lambda: ours(data, depth)),
             ("hornbeam, a Dask frame", lambda: ours(dd.read_parquet(data), depth)),
         ):
-            seconds, _, worker = min(measured(client, work)[1:] for _ in range(2))
-            times.append(seconds)
-            print(f"    {name:<32}{seconds:>6.2f} s {times[0] / seconds:>5.1f}x; peak {worker:.0f} MB in a worker")
+            times.append(seconds := min(measured(client, work)[1] for _ in range(2)))
+            print(f"    {name:<32}{seconds:>6.2f} s {times[0] / seconds:>5.1f}x")
 
 
 def main():

@@ -35,5 +35,6 @@ def assert_same(found, expected):
     np.testing.assert_allclose(one.counts, other.counts, rtol=1e-9)
     for name in ("weight", "mean", "impurity", "gain"):
         np.testing.assert_allclose(one.nodes[name], other.nodes[name], rtol=1e-6, atol=1e-8)
-    assert (one.policy.shrink, one.record.options) == (other.policy.shrink, other.record.options)
+    np.testing.assert_allclose(one.values, other.values, rtol=1e-9, atol=1e-12)
+    assert one.record.options == other.record.options
     assert found.notes == expected.notes
