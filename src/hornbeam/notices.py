@@ -13,7 +13,7 @@ Watcher = Callable[[str, float], None]
 log = logging.getLogger("hornbeam")
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
-_muted = ContextVar("muted", default=False)
+_muted: ContextVar[list[str] | None] = ContextVar("muted", default=None)
 
 
 class HornbeamWarning(UserWarning):
@@ -22,20 +22,21 @@ class HornbeamWarning(UserWarning):
 
 def notice(text: str) -> None:
     """State something that was decided for the user. A fit keeps its notices with the tree."""
-    if not _muted.get():
-        _keep(text)
+    if _keep(text):
         log.info(text)
 
 
 def warn(text: str) -> None:
-    if not _muted.get():
-        _keep(text)
+    if _keep(text):
         warnings.warn(text, HornbeamWarning, stacklevel=2)
 
 
-def _keep(text: str) -> None:
-    if (notes := _notes.get()) is not None:
+def _keep(text: str) -> bool:
+    """Add a text to the list that is gathering them, if any. False if it is muted."""
+    muted = _muted.get()
+    if (notes := _notes.get() if muted is None else muted) is not None:
         notes.append(text)
+    return muted is None
 
 
 @contextmanager
@@ -52,9 +53,9 @@ def collected() -> AbstractContextManager[list[str]]:
     return _setting(_notes, [])
 
 
-def muted() -> AbstractContextManager[bool]:
-    """Drop the notices and warnings given inside the block."""
-    return _setting(_muted, True)
+def muted() -> AbstractContextManager[list[str]]:
+    """Gather the notices and warnings given inside the block, and pass none of them on."""
+    return _setting(_muted, [])
 
 
 def progress(stage: str, share_done: float) -> None:

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -33,12 +32,14 @@ def _announce() -> None:
 class KernelCache(FunctionCache):
     """Keyed on every source that went into a kernel. A damaged or unwritable cache costs time, never an error."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, _stamp(function.__module__.rpartition(".")[2]))
+    def _open(self, signature: Any, codegen: Any) -> None:
+        """Files of its own for each variant, or two processes that compile at once could swap their code."""
+        variant = zlib.crc32(repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK)).encode())
+        stamp = _stamp(self._py_func.__module__.rpartition(".")[2])
+        self._cache_file = IndexDataCacheFile(self._cache_path, f"{self._impl.filename_base}.{variant:x}", stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        self._open(signature, context.codegen())
         try:
             compiled = self._load_overload(signature, context)  # without importing Numba's whole library first
         except Exception:
@@ -50,5 +51,6 @@ class KernelCache(FunctionCache):
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._open(signature, compiled.library.codegen)
         with suppress(OSError):
             super().save_overload(signature, compiled)

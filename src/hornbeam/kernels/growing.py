@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy import uint64
 
+from hornbeam.kernels.cells import cell
 from hornbeam.kernels.dividing import divide, divide_in_two, room_for
 from hornbeam.kernels.jit import inner, kernel
 from hornbeam.kernels.nodes import (
@@ -21,7 +22,7 @@ from hornbeam.kernels.nodes import (
 )
 from hornbeam.kernels.records import PASS, SPREAD
 from hornbeam.kernels.reference import reference
-from hornbeam.kernels.routing import placed
+from hornbeam.kernels.routing import branch_of
 from hornbeam.kernels.search import best_split, mixed
 from hornbeam.kernels.segments import add_entries, begin, describe_row
 from hornbeam.kernels.state import FRACTIONAL, LOW, MAX_SURROGATES, NO_GAIN, SURROGATE, TIE, TOTAL, Growth, Search
@@ -42,19 +43,23 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
 
 
 @inner
-def _place_rows(s: Search, g: Growth, node: Any, start: int) -> int:
-    """Tally the rows that the node's splits place and that have no side yet, and count the others."""
+def _place_rows(s: Search, g: Growth, node: Any, start: int, split: Any) -> int:
+    """Tally the rows that a split places, of those that no split before it did, and count the rest."""
     arena, sides, nodes, counts, weights, y = s.arena, g.sides, g.nodes, g.counts, g.weights, g.y
-    splits, points, branches, layout, table_rows = g.splits, g.points, g.branches, g.layout, g.table_rows
-    unplaced = 0
-    for i in range(start, start + node.rows):
-        row = uint64(arena[uint64(i)])
-        if node.n_splits == 1 or sides[row] == PASS:
-            side = sides[row] = placed(node, splits, points, branches, layout, table_rows[row])
+    points, branches, layout, table_rows = g.points, g.branches, g.layout, g.table_rows
+    n_rows, first_child, column, unplaced = node.rows, node.child, split.column, 0
+    for i in range(n_rows):  # two short loops overlap better than one long one; the scratch segment joins them
+        value = cell(layout, column, table_rows[uint64(arena[uint64(start + i)])])
+        arena[i] = branch_of(split, points, branches, value)
+    primary = column == g.splits[node.split].column
+    for i in range(n_rows):
+        row, side = uint64(arena[uint64(start + i)]), arena[i]
+        if primary or sides[row] == PASS:
+            sides[row] = side
             if side == PASS:
                 unplaced += 1
             else:
-                tally(nodes, counts, node.child + side, y[row], weights[uint64(i + node.rows)])
+                tally(nodes, counts, first_child + side, y[row], weights[uint64(start + i + n_rows)])
     return unplaced
 
 
@@ -75,12 +80,13 @@ def set_fallback(rules: Any, g: Growth, node: Any) -> None:
 def route_rows(s: Search, g: Growth, frame: Any) -> bool:
     """Give each row its side and each child its statistics. True if some row is spread."""
     node, rules = g.nodes[frame.node], s.rules[0]
-    unplaced = _place_rows(s, g, node, frame.start)
+    unplaced = _place_rows(s, g, node, frame.start, g.splits[node.split])
     set_fallback(rules, g, node)
     if rules.missing == SURROGATE:
         add_surrogates(s, g, node, frame)
-        if unplaced and node.n_splits > 1:
-            unplaced = _place_rows(s, g, node, frame.start)
+        for index in range(node.split + 1, node.split + node.n_splits):
+            if unplaced:
+                unplaced = _place_rows(s, g, node, frame.start, g.splits[index])
     first, last = (0, node.n_children) if node.fallback == SPREAD else (node.fallback, node.fallback + 1)
     for i in range(frame.start, frame.start + node.rows if unplaced else 0):
         row = s.arena[i]

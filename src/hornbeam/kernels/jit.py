@@ -15,6 +15,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import Linkage
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
@@ -35,6 +36,9 @@ class _WholeKernel(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:  # so that no other cached kernel's namesake can stand in
+                function.linkage = Linkage.internal
         level = 3 if len(set(self._linking_libraries)) < _FEW_CALLEES else 2
         manager, *builder = self._codegen._module_pass_manager(opt=level)
         manager.run(self._final_module, *builder)

@@ -17,17 +17,66 @@ _SIGN = -(1 << 63)
 _ROW_BATCH = 256  # rows read together, so that a matrix in C order is fetched from memory once
 
 
+@inner
+def _count_sort(cells: Array, order: Array, starts: Array) -> bool:
+    """Put the cells' indices in order if they are whole numbers in a short range, as codes and counts are."""
+    if cells[0] - np.floor(cells[0]) > 0 or cells[len(cells) // 2] - np.floor(cells[len(cells) // 2]) > 0:
+        return False
+    zeros = ones = 0
+    for i in range(len(cells)):
+        zeros += cells[i] == 0
+        ones += cells[i] == 1
+    if zeros + ones == len(cells):  # two cursors do for a 0/1 column, and need not wait on memory
+        ones = 0
+        for i in range(len(cells)):
+            order[uint64(zeros + ones if cells[i] else i - ones)] = i
+            ones += cells[i] != 0
+        return True
+    low, high, whole = math.inf, -math.inf, True
+    for i in range(len(cells)):
+        whole &= not cells[i] - np.floor(cells[i]) > 0
+        low, high = cells[i] if cells[i] < low else low, cells[i] if cells[i] > high else high
+    if not (whole and 0 <= high - low < len(cells)):
+        return False
+    blank = high - low + 1
+    for place in range(int(blank) + 2):
+        starts[place] = 0
+    for i in range(len(cells)):
+        starts[uint64(int(cells[i] - low if cells[i] == cells[i] else blank) + 1)] += 1
+    for place in range(1, int(blank) + 1):
+        starts[place] += starts[place - 1]
+    for i in range(len(cells)):
+        place = uint64(int(cells[i] - low if cells[i] == cells[i] else blank))
+        order[uint64(starts[place])] = i
+        starts[place] += 1
+    return True
+
+
 @kernel
-def fill_keys(layout: Array, first_column: int, rows: Array, bits: int, cells: Array, keys: Array) -> None:
-    """Copy columns into `cells`, and give each cell a key that sorts as it does, with its row in the low bits."""
+def fill_keys(
+    layout: Array, first_column: int, rows: Array, bits: int, cells: Array, keys: Array, places: Array
+) -> int:
+    """Copy columns into `cells`, and give each cell a key that sorts as it does, with its row in the low bits.
+
+    `places` gets each column's row of `keys`, and beyond that is scratch. Returns how many rows of keys, at the
+    front, have yet to be sorted.
+    """
     for start in range(0, len(rows), _ROW_BATCH):
         for j in range(len(cells)):
             fetch(layout, first_column + j, rows, start, min(start + _ROW_BATCH, len(rows)), cells[j])
+    front, back = 0, len(cells) - 1
     for j in range(len(cells)):
+        if _count_sort(cells[j], keys[back], places[len(cells) :]):
+            places[j] = back
+            back -= 1
+            continue
         for i in range(len(rows)):
             value = cells[j, i] + 0.0  # which turns -0 into 0
             key = np.float64(value).view(np.int64) if value == value else ~_SIGN
-            keys[j, i] = (key ^ ~_SIGN if key < 0 else key) & -1 << bits | i
+            keys[uint64(front), i] = (key ^ ~_SIGN if key < 0 else key) & -1 << bits | i
+        places[j] = front
+        front += 1
+    return front
 
 
 @inner
@@ -74,12 +123,13 @@ def sort_cells(cells: Array, order: Array, spare: Array, first: int, count: int)
 
 @kernel
 def pack_dense(
-    first_column: int, bits: int, cells: Array, keys: Array, columns: Array, arena: Array, values: Array, at: Array
+    first_column: int, bits: int, batch: Any, columns: Array, arena: Array, values: Array, at: Array
 ) -> None:
-    """Append a segment for each row of sorted keys."""
+    """Append a segment for each column of a batch that `fill_keys` made, once its keys are sorted."""
+    cells, keys, places = batch
     n_rows = cells.shape[1]
     for j in range(len(cells)):
-        column, order = cells[j], keys[j]
+        column, order = cells[j], keys[places[j]]
         known, in_order, last = 0, True, -math.inf
         for i in range(n_rows):
             order[i] &= (1 << bits) - 1

@@ -3,6 +3,7 @@
 Numba passes each array as seven words. With dozens of arrays, that would dominate both calls and compilation.
 """
 
+import zlib
 from typing import Any, cast
 
 from numba import types
@@ -14,7 +15,7 @@ from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, mod
 class _Reference(types.Type):
     def __init__(self, target: Any) -> None:
         self.target = target
-        super().__init__(f"&{target.instance_class.__name__}")
+        super().__init__(f"&{target.instance_class.__name__}{zlib.crc32(str(target).encode())}")
 
     def field(self, name: str) -> Any:
         return self.target[self.target.fields.index(name)]

@@ -51,6 +51,7 @@ def replay(s: Search, first: int, stop: int, found: Any) -> None:
         for at in range(start, blanks):
             _move(s, at, RIGHT, 1.0)
             stats[KNOWN, SIZE] += s.rows[s.arena[at] & LOW].size
+        stats[KNOWN, WEIGHT] = stats[RIGHT, WEIGHT]
         whole = size = 0.0
         for slot in range(AMOUNTS, width):
             whole += _term(s, RIGHT, slot)

@@ -15,6 +15,8 @@ def branch_of(split: Any, points: Array, branches: Array, value: float) -> int:
         return split.blank
     at = np.int64(split.start)
     length = split.stop - at
+    if length == 2 and not split.by_level:
+        return branches[np.uint64(at + (points[np.uint64(at)] < value))]
     while length > 1:
         half = length >> 1
         at += half * (points[np.uint64(at + half - 1)] < value)

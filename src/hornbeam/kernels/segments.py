@@ -100,10 +100,18 @@ def _with_usual(s: Search, start: int, stop: int, rank: int) -> int:
     add_entries(s, LEFT, start, stop)
     combine(s, LEFT, TOTAL, -1.0, LEFT)
     scratch = len(s.rows)
-    first_row = scratch - s.stats.shape[1]
+    first_row = scratch - 2 * s.stats.shape[1]
     count = stand_ins(s, LEFT, first_row)
     for i in range(count):
         s.arena[scratch + i] = first_row + i
+    if stop - start > 4 * s.now[0].width and s.arena[start] | LOW >= s.arena[stop - 1]:
+        combine(
+            s, LEFT, TOTAL, -1.0, LEFT
+        )  # the entries share one value, as in a 0/1 column, so stand-ins serve them too
+        other, start = s.arena[start] >> 32 << 32, scratch + count
+        stop = start + stand_ins(s, LEFT, first_row + count)
+        for i in range(start, stop):
+            s.arena[i] = other | first_row + i - scratch
     return splice(s, start, stop, scratch, scratch + count, rank, 0)
 
 

@@ -56,7 +56,10 @@ def class_factors(plan: Plan, totals: Array, target: Target) -> Array:
     if isinstance(plan.class_weight, str):
         factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
     else:
-        factors = _by_class("class_weight", plan.class_weight or {}, target, 1.0)
+        given = plan.class_weight or {}
+        if all(label in given for label in target.classes):  # the rest name classes that these rows happen to lack
+            given = {label: given[label] for label in target.classes}
+        factors = _by_class("class_weight", given, target, 1.0)
     if not (factors * totals).any():
         raise OptionError("class_weight leaves no row with any weight.")
     return factors

@@ -26,9 +26,9 @@ Result = TypeVar("Result")
 
 # Rough costs in nanoseconds. They choose between two paths to the same tree.
 _SORTED_LEVEL, _SORTING = 3.0, 14.0  # per cell
-_NODE, _CHANNEL = 150_000.0, 4.0  # per large node, and per number in its histogram
-_BINNING_PAYS = 8  # times a large node's cost
-_SHARED_WORDS = 1 << 14  # the smallest block that is worth a thread
+_NODE, _CHANNEL = 400_000.0, 4.0  # per large node, and per number in its histogram
+_BINNING_PAYS = 16  # times a large node's cost
+_SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
 _PARTS, _PART_ROWS = 8, 1 << 16
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from hornbeam.learn.problem import Problem, problem_of
 from hornbeam.learn.sorted_rows import SortedRows
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.stopping import within_leaf_limit, within_limits
-from hornbeam.notices import progress
-from hornbeam.threads import thread_map
+from hornbeam.learn.watching import watched_map
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Tree
 
@@ -39,10 +37,7 @@ class Learner:
         threads = self.problem.threads
         source = None if self.plan.start or uses_histograms(self.problem) else self.sorted_rows
 
-        started = count()
-
         def grow(rows: Array) -> Tree:
-            progress("Validating", next(started) / len(row_sets))
             problem = replace(self.problem.sized_for(rows), threads=max(1, threads // len(row_sets)))
             if source is None:
                 return self._grow(problem.take(rows), self.table.take(rows))
@@ -50,7 +45,7 @@ class Learner:
             kept[rows] = True
             return finished(within_limits(grown_from(source, problem, kept), self.plan), problem)
 
-        return thread_map(grow, row_sets, threads)
+        return watched_map("Validating", grow, row_sets, threads)
 
     def grown(self, problem: Problem, depth: int = 0) -> Tree:
         """A problem's tree in the grower's terms, for a root that lies at `depth`."""

@@ -34,7 +34,7 @@ _MISSING = {
     "impute": state.IMPUTE,
 }
 _LEVEL_PRICE = 1.15  # a little over the luck that is to be expected
-_LARGEST_TARGET = 1e100  # its square, summed and squared again in a bound, stays finite
+_LARGEST_TARGET, _LARGEST_WEIGHT = 1e100, 1e25  # so that products of their sums and squares stay finite
 
 
 @dataclass(frozen=True)
@@ -159,6 +159,8 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     n_classes = table.schema.n_classes
     if not n_classes and not np.abs(table.target).max() <= _LARGEST_TARGET:
         raise DataError(f"The target {table.schema.target.name!r} has a value beyond ±{_LARGEST_TARGET:g}.")
+    if table.weights is not None and not 1 / _LARGEST_WEIGHT <= table.weights.max() <= _LARGEST_WEIGHT:
+        raise DataError(f"The largest weight must lie between {1 / _LARGEST_WEIGHT:g} and {_LARGEST_WEIGHT:g}.")
     factors = splitting_factors(policy, class_totals(table)) if policy.costs or policy.class_scale else None
     loss = np.empty((0, 0))
     if factors is not None:

@@ -50,17 +50,16 @@ class SortedRows:
         n_rows = len(self.rows)
         bits = n_rows.bit_length()
 
-        def sort(columns: slice) -> tuple[Array, Array]:
+        def sort(columns: slice) -> tuple[Array, Array, Array]:
             shape = columns.stop - columns.start, n_rows
-            cells, keys = np.empty(shape), np.empty(shape, np.int64)
-            packing.fill_keys(self.layout, columns.start, self.rows, bits, cells, keys)
-            keys.sort(axis=1)
-            return cells, keys
+            cells, keys, places = np.empty(shape), np.empty(shape, np.int64), np.empty(shape[0] + n_rows + 3, np.int64)
+            keys[: packing.fill_keys(self.layout, columns.start, self.rows, bits, cells, keys, places)].sort(axis=1)
+            return cells, keys, places
 
-        batches = spans(len(self.columns), max(1, (_SORT_BATCH if threads > 1 else 4 * _SORT_BATCH) // n_rows))
-        for some in spans(len(batches), 4 * threads if threads > 1 else 1):
-            for columns, (cells, keys) in zip(batches[some], thread_map(sort, batches[some], threads), strict=True):
-                packing.pack_dense(columns.start, bits, cells, keys, self.columns, self.arena, self.values, ends)
+        batches = spans(len(self.columns), max(1, _SORT_BATCH // n_rows))
+        for some in spans(len(batches), 8 * threads if threads > 1 else 1):
+            for columns, batch in zip(batches[some], thread_map(sort, batches[some], threads), strict=True):
+                packing.pack_dense(columns.start, bits, batch, self.columns, self.arena, self.values, ends)
 
     def job(self, problem: Problem, piece: Piece, frame: Array, podium: Array, kept: Array | None = None) -> "Job":
         """The growth of a tree on the kept rows. Without `kept` it uses this block up."""

@@ -14,7 +14,7 @@ def stats_width(problem: Problem) -> int:
 
 def scratch_length(problem: Problem, n_rows: int) -> int:
     """Where an arena's blocks begin."""
-    return 2 * (n_rows + stats_width(problem))
+    return 2 * (n_rows + 2 * stats_width(problem))
 
 
 def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, values: Array) -> Search:
@@ -26,7 +26,7 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
         columns,
         arena,
         values,
-        np.empty(n_rows + width, state.ROW),
+        np.empty(n_rows + 2 * width, state.ROW),
         np.zeros(1, state.NOW),
         np.empty(width, np.int64),
         np.empty((state.BUCKETS + n_buckets, width)),
