@@ -7,7 +7,7 @@ from hornbeam.tree.tree import Tree
 
 
 def total_gains(tree: Tree) -> Array:
-    """Each column's fall in impurity, times weight, over its splits. A surrogate earns its adjusted agreement's share."""
+    """Each column's fall in impurity, times weight, over its splits. A surrogate earns a share of it."""
     inner = tree.nodes[~tree.is_leaf]
     credit = tree.splits["adjusted"].copy()
     credit[inner["split"]] = 1
