@@ -95,3 +95,8 @@ def test_inspect_shows_each_column_even_a_refused_one(tmp_path, capsys):
     assert lines[3] == "size number (decimal comma) 1 (?) 1.5 to 2"
     assert lines[4].startswith("day refused") and "`dates`" in lines[4]
     assert lines[5] == "kind category 0 2 levels: a (2), b (1)"
+
+
+def test_row_labels_are_written_back(model, tmp_path, capsys):
+    pl.read_csv(PATH).with_row_index("", 7).write_csv(tmp_path / "a.csv")
+    assert [row[0] for row in rows_of(capsys, "predict", model, tmp_path / "a.csv")[:3]] == ["column_1", "7", "8"]

@@ -211,10 +211,11 @@ def test_repeated_and_empty_names():
         "y,2019,2020\na,3,1\nb,4,0\na,2,1\n",
         "colour,y\nred,a\n,b\nblue,a\n",
         "tags;y\na,b;1\nc,d;0\ne,f;1\n",
+        "a,y\r\r\nu,p\r\r\nv,q\r\r\nw,r\r\r\n",
         "x,y\n#1,a\n#2,b\n#3,a\n",
     ],
 )
 def test_rows_that_only_look_like_clutter_are_kept(text):
     table = training_table(io.StringIO(text), "y")
     assert table.n_rows == 3
-    assert {*table.schema.names, "y"} == set(re.split("[,;]", text.split("\n")[0]))
+    assert {*table.schema.names, "y"} == set(re.split("[,;]", text.splitlines()[0]))

@@ -15,7 +15,7 @@ from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError
 
 SMALL_FILE = 1 << 19  # characters; up to here, importing polars costs more than it saves
-BATCH = 1 << 25  # characters
+BATCH = 1 << 23  # characters
 _SLOW_BATCH_CELLS = 1 << 20
 _SEPARATORS = "\t;,|"  # the first wins a tie
 

@@ -99,17 +99,19 @@ def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
         return next(_sources(opened, reading, target, None))
 
 
-def read_batches(file: Any, reading: Reading, target: str) -> Iterator[Source]:
+def read_batches(file: Any, reading: Reading, target: str, keep_index: bool = False) -> Iterator[Source]:
     """At least one batch of rows. Delimited text, JSON Lines and Parquet are never held whole."""
     with _opened(file, reading) as opened:
-        yield from _sources(opened, reading, target, _BATCH_CELLS)
+        yield from _sources(opened, reading, target, _BATCH_CELLS, keep_index)
 
 
 def _delimited(opened: _File, reading: Reading, target: str | None) -> Delimited:
     return Delimited(opened.text(), reading, target, reading.separator or ("\t" if opened.format == "tsv" else None))
 
 
-def _sources(opened: _File, reading: Reading, target: str | None, cells: int | None) -> Iterator[Source]:
+def _sources(
+    opened: _File, reading: Reading, target: str | None, cells: int | None, keep_index: bool = False
+) -> Iterator[Source]:
     if opened.format == "parquet":
         yield from _parquet(opened.path or opened.stream.read(), cells)
     elif opened.format == "jsonl":
@@ -124,11 +126,11 @@ def _sources(opened: _File, reading: Reading, target: str | None, cells: int | N
     elif opened.format == "xlsx":
         from hornbeam.data.workbook import read_workbook
 
-        yield without_padding(read_workbook(opened.stream.read(), reading, target))
+        yield without_padding(read_workbook(opened.stream.read(), reading, target), keep_index)
     else:
         kept = None
         for source in _delimited(opened, reading, target).batches():
-            kept = kept or without_padding(source)
+            kept = kept or without_padding(source, keep_index)
             yield source.selected(kept.origins or range(len(kept.names)), kept.names)
 
 

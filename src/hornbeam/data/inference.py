@@ -118,16 +118,20 @@ def _with_levels(cells: Cells, reading: Reading) -> Column:
     level_of = levels_by_text(text, reading)
     blanks = sorted(raw for raw, level in level_of.items() if level is None)
     column = Column(cells.name, "category", (), has_blanks or bool(blanks), stored_as, {}, (*blanks, *cells.markers))
-    found = {raw: level for raw, level in level_of.items() if level is not None}
+    found: dict[str, Any] = level_of
+    for raw in blanks:
+        del found[raw]
     if cells.order:
         column = structs.replace(column, kind="ordered", levels=_ordered_levels(cells))
     elif found and all(level.lower() in BOOLEAN_LEVELS for level in found.values()):
         column = structs.replace(column, kind="boolean", levels=BOOLEAN_LEVELS)
     else:
-        levels = sorted(set(found.values())) if cells.kind == "text" else list(found.values())
+        levels = sorted(dict.fromkeys(found.values())) if cells.kind == "text" else list(found.values())
         column = structs.replace(column, levels=tuple(levels))
-    own = set(column.levels)
-    others = sorted(raw for raw in found if raw not in own)
+    if column.kind == "category":
+        others = sorted(raw for raw, level in found.items() if raw != level)
+    else:
+        others = sorted(found.keys() - column.levels)
     if not others:
         return column
     codes = LevelCoder(column).codes([found[raw] for raw in others], Reading(blanks=()))

@@ -103,7 +103,7 @@ def matching_batches(
     from hornbeam.data.formats import read_batches
 
     reading, unseen = reading_of(options), Unseen()
-    for source in read_batches(file, reading, schema.target.name):
+    for source in read_batches(file, reading, schema.target.name, keep_index=schema.named):
         yield source, Table(schema, matched_features(source, schema, columns, Parser(source, reading), unseen))
     unseen.report()
 
@@ -140,7 +140,11 @@ def listed_names(names: Any) -> list[Any]:
 
 
 def _one_column_advice(source: Source) -> str:
-    return " Set `separator` if the file has more columns." if source.separator and len(source.names) == 1 else ""
+    return (
+        " Set `separator` if the file has more columns."
+        if source.separator and len(source.names) == 1 and not source.origins
+        else ""
+    )
 
 
 def level_orders(ordered: Any, source: Source) -> dict[int, Sequence[Any]]:

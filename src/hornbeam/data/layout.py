@@ -78,7 +78,7 @@ def _is_title(row: Row, below: Row, adjacent: bool, shape: _Shape) -> bool:
         return not (names_some and adjacent and not shape.is_sparse(below) and not shape.is_header(below))
     if _is_comment(row) and (_is_comment(below) or len(row) != len(below)):
         return True
-    odd = _is_comment(row) or not adjacent or len(row) != len(below)
+    odd = _is_comment(row) or len(row) != len(below) or not adjacent and bool(shape.numeric)
     return odd and (shape.is_header(below) or shape.is_sparse(below) and len(row) < shape.width)
 
 
@@ -160,12 +160,13 @@ def untyped_source(layout: Layout, n_rows: int, fetch: Callable[[int], Cells]) -
     return Source(names, n_rows, fetch, named=layout.header is not None, typed=False)
 
 
-def without_padding(source: Source) -> Source:
+def without_padding(source: Source, keep_index: bool = False) -> Source:
     """Leave out the columns that have neither name nor cells, and an unnamed index; name the rest apart."""
     kept = list(range(len(source.names)))
     if source.named and source.n_rows:
         kept = [at for at in kept if source.names[at] or not _is_empty(source.column(at))]
-        if len(kept) > 1 and source.names[kept[0]] in _INDEX_NAMES and _is_index(source.column(kept[0])):
+        may_be_index = not keep_index and len(kept) > 1 and source.names[kept[0]] in _INDEX_NAMES
+        if may_be_index and _is_index(source.column(kept[0])):
             notice("Left out the first column, which is an index without a name.")
             del kept[0]
     names = distinct_names([source.names[at] for at in kept])

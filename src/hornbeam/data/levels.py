@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -66,8 +67,8 @@ def as_text(cells: Cells) -> Cells:
 
 def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
     """The level of each raw text that occurs in a column, or None where it means a blank."""
-    counts = {text: count for text, count in zip(cells.texts, cells.counts().tolist(), strict=True) if count}
-    tidied = {text: tidy(text) for text in counts}
+    cells = cells.compacted()
+    tidied: dict[str, Any] = dict(zip(cells.texts, map(tidy, cells.texts), strict=True))
     distinct = set(tidied.values())
     markers = level_markers(distinct, reading)
     if cells.declared and reading.blanks is None:
@@ -82,7 +83,7 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
             by_case.setdefault(_bare(level), []).append(level)
     if answers := ANSWERS.intersection(by_case):
         uses: Counter[str] = Counter()
-        for text, count in counts.items():
+        for text, count in zip(cells.texts, cells.counts().tolist(), strict=True):
             uses[tidied[text]] += count
         for answer in answers:
             renamed |= dict.fromkeys(by_case[answer], max(by_case[answer], key=uses.__getitem__))
@@ -92,7 +93,7 @@ def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
             f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case or form, "
             f"and are kept apart{more}."
         )
-    return {text: renamed.get(level, level) for text, level in tidied.items()}
+    return {text: renamed.get(level, level) for text, level in tidied.items()} if renamed else tidied
 
 
 def _bare(level: str) -> str:
@@ -115,7 +116,8 @@ class LevelCoder:
 
     def codes(self, texts: Sequence[str], reading: Reading, were_text: bool = True) -> list[float]:
         known, markers = self.known, MARKERS if reading.blanks is None else frozenset(map(tidy, reading.blanks))
-        return [known[text] if text in known else self._search(tidy(text), markers, were_text) for text in texts]
+        found = zip(texts, map(known.get, texts), strict=True)
+        return [self._search(tidy(text), markers, were_text) if code is None else code for text, code in found]
 
     def _search(self, text: str, markers: frozenset[str], was_text: bool) -> float:
         if text in self.known:

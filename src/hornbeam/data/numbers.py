@@ -88,6 +88,8 @@ def _written(text: str) -> tuple[float, float, str]:
 
 
 def is_number(text: str) -> bool:
+    if is_plain(text):
+        return True
     point, comma, _ = _written(text)
     return point == point or comma == comma
 
