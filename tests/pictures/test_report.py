@@ -88,6 +88,14 @@ def test_a_tree_without_an_estimate_is_cross_validated_unless_it_was_changed(tmp
     assert "it was not measured" in written(tmp_path, tree.prune(leaves=2), IRIS)
 
 
+@pytest.mark.parametrize("target", ["species", "petal_width"])
+def test_the_slider_states_each_sizes_training_score(tmp_path, target):
+    tree = hb.fit(IRIS, target, algorithm="greedy", max_depth=3, shrink=20)
+    for caption in embedded(written(tmp_path, tree))["sizes"]:
+        score = tree.prune(leaves=int(caption.split()[0])).score(IRIS)
+        assert caption.endswith(f"{score:.1%}" if tree.classes else f"{score:z.3f}")
+
+
 def test_a_huge_tree_has_a_small_report(tmp_path):
     random = np.random.default_rng(0)
     x, y = random.random((190_000, 4)), random.integers(0, 2, 190_000)

@@ -125,6 +125,16 @@ def test_steps_say_where_the_best_gain_was_passed_over():
     assert "passes over the best immediate gain" in tree.steps(IRIS)
 
 
+def test_steps_say_where_the_default_looks_further():
+    random = np.random.default_rng(0)
+    x = random.random((600, 3))
+    y = (x[:, 0] > 0.5) ^ (x[:, 1] > 0.5)
+    x[:, 2] += 0.2 * y  # a weak signal, and the only one that a single split can see
+    tree = hb.fit(x, y)
+    assert tree.candidates(x, y=y)["feature"][0] == "x2" != tree.nodes[0].feature
+    assert "passes over the best immediate gain" in tree.steps(x, y, max_nodes=1)
+
+
 def test_steps_need_the_training_rows_and_their_weights():
     data = pl.read_csv(IRIS).with_columns(w=pl.int_range(pl.len()) % 3 + 1)
     tree = hb.fit(data, "species", algorithm="greedy", sample_weight="w")

@@ -22,7 +22,7 @@ class SizeCurve:
     margins: Array | None  # the standard errors of `validated`
 
 
-def scores_of(tree: Tree, errors: Array) -> tuple[str, Array]:
+def _scores_of(tree: Tree, errors: Array) -> tuple[str, Array]:
     """The name of a familiar measure, and its values for errors that are shares of the lone leaf's."""
     if not tree.is_classifier:
         return "R²", 1 - errors
@@ -33,11 +33,11 @@ def scores_of(tree: Tree, errors: Array) -> tuple[str, Array]:
 def size_curve(tree: Tree) -> SizeCurve:
     points = [(point.leaves, point.error, point.validated_error, point.standard_error) for point in size_table(tree)]
     leaves, errors, validated, spreads = np.array(points, float).T
-    measure, training = scores_of(tree, errors)
+    measure, training = _scores_of(tree, errors)
     if np.isnan(validated).all():
         return SizeCurve(measure, leaves, training, None, None)
-    scores = scores_of(tree, validated)[1]
-    return SizeCurve(measure, leaves, training, scores, np.abs(scores_of(tree, validated + spreads)[1] - scores))
+    scores = _scores_of(tree, validated)[1]
+    return SizeCurve(measure, leaves, training, scores, np.abs(_scores_of(tree, validated + spreads)[1] - scores))
 
 
 def scores_by_size(tree: Tree, table: Table) -> tuple[list[int], list[float]]:

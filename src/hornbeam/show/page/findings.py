@@ -102,7 +102,7 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
     measure = "accuracy" if tree.is_classifier else "R²"
     tiles = [held_out] if held_out else []
     if estimate:
-        meaning = f"{measure} to expect on new rows, by {estimate.method}"
+        meaning = f"{measure} to expect on new rows ({estimate.method})"
         tiles.insert(
             0, Tile(score_caption(tree, estimate.score), meaning, score_caption(tree, estimate.standard_error))
         )

@@ -11,13 +11,14 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.explain.distributions import CROWD
-from hornbeam.explain.sizes import scores_of
+from hornbeam.explain.rules import leaf_scores
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
-from hornbeam.learn.pruning import errors_of, sequence_of
+from hornbeam.learn.pruning import sequence_of
+from hornbeam.show.picture.captions import score_caption
 from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import counted, share_text
+from hornbeam.tree.wording import counted
 
 _LIKELIEST = 3  # the classes that the form shows
 _SLIDER_STEPS = 80
@@ -34,13 +35,15 @@ def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     if len(prices) > _SLIDER_STEPS:
         kept = np.unique(np.searchsorted(leaves, np.geomspace(1, leaves[-1], _SLIDER_STEPS) - 1e-6))
         prices, leaves = prices[kept], leaves[kept]
-    errors = errors_of(tree)
-    lost = np.append(sequence.totals(errors, prices), errors[tree.is_leaf].sum())
-    measure, scores = scores_of(tree, lost / (errors[0] or 1))
-    figures = [share_text(score, 1) if measure == "accuracy" else f"{score:z.3f}" for score in scores]
+    weights, scores = tree.nodes["weight"], np.nan_to_num(leaf_scores(tree)[1])
+    earned = weights * (scores if tree.is_classifier else 1 - (scores / (scores[0] or 1)) ** 2) / (weights[0] or 1)
+    measure = "accuracy" if tree.is_classifier else "R²"
     captions = [
-        f"{counted(count, 'leaf', 'leaves')} · training {measure} {figure}"
-        for count, figure in zip([*leaves, tree.n_leaves], figures, strict=True)
+        f"{counted(count, 'leaf', 'leaves')} · training {measure} {score_caption(tree, score)}"
+        for count, score in [
+            *zip(leaves, sequence.totals(earned, prices), strict=True),
+            (tree.n_leaves, earned[tree.is_leaf].sum()),
+        ]
     ]
     return np.searchsorted(-prices * (1 + 1e-9), -sequence.prices, "right") * ~tree.is_leaf, captions
 

@@ -142,8 +142,8 @@ def branch_label(condition: Condition, schema: Schema, thickness: float, below: 
         if len(wrapped(caption, _WIDEST, LABEL)) <= 3:
             break
     lines = _lines(caption, LABEL, 3)
-    height = _LINE * len(lines) + 2
-    top = thickness / 2 if below else -thickness / 2 - height - 1
+    height = _LINE * len(lines) + 2 + 2 * below
+    top = thickness / 2 + 2 if below else -thickness / 2 - height - 1
     marks: list[Mark] = [Text(-6, top + 13 + _LINE * i, line, LABEL, INK, anchor="end") for i, line in enumerate(lines)]
     return Card(marks, max(text_width(line, LABEL) for line in lines) + 6, height)
 
