@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from sklearn.tree import DecisionTreeClassifier, plot_tree
 from timing import SHARED, peak_megabytes, seconds, shared_index
@@ -40,7 +41,7 @@ def picture_line(leaves):
     tree = hb.from_sklearn(model)
 
     def peer():
-        figure = Figure()
+        figure = FigureCanvasAgg(Figure()).figure
         plot_tree(model, filled=True, ax=figure.subplots())
         figure.savefig(io.BytesIO(), format="svg")
 
