@@ -31,6 +31,10 @@ def drain(work: Callable[[Item], Iterable[Item]], items: Iterable[Item], threads
     The calling thread works too. An error or Ctrl-C stops the others as soon as their current item is done.
     """
     stack = list(items)
+    while stack and threads == 1:
+        stack.extend(work(stack.pop()))
+    if not stack:
+        return
     changed = Condition()
     busy = 0
     failed = False

@@ -51,17 +51,45 @@ def _consider(s: Search, whole: int, weight: float, size: float, amount: float, 
     return True
 
 
+@inline
+def _scan(s: Search, at: int, stop: int, whole: int, found: Any, line: Any, many: bool) -> bool:
+    """Each step updates the spread, which bounds the gain, in constant time. Few cuts pass that screen to be scored."""
+    arena, rows, stats, now = s.arena, s.rows, s.stats, s.now[0]
+    scale, slope, offset = line
+    total, margin = stats[whole, WEIGHT], -now.tie if s.rules[0].replays_ties else now.tie / 2
+    improved = False
+    weight = size = amount = squares = 0.0
+    while True:
+        curve, flat = screen(s, whole, found.gain + margin if found.gain >= 0 else found.gain, scale)
+        hopeful = False
+        while at < stop - 1 and not hopeful:  # with no call inside, the sums stay in registers
+            entry = arena[uint64(at)]
+            row = rows[uint64(entry & LOW)]
+            at += 1
+            weight += row.weight
+            size += row.size
+            if many:
+                slot = uint64(AMOUNTS) + row.slot
+                before = stats[LEFT, slot]
+                stats[LEFT, slot] = before + row.weight
+                squares += stats[SCALE, slot] * row.weight * (2 * before + row.weight)
+                amount += stats[PULL, slot] * row.weight
+                spread = squares * _ROUNDING + weight * (slope * weight - amount)
+            else:
+                amount += row.amount
+                spread = (amount - slope * weight - offset) ** 2
+            hopeful = spread > curve * weight * (total - weight) + flat and arena[uint64(at)] > entry | LOW
+        if not hopeful:
+            return improved
+        improved |= _consider(s, whole, weight, size, amount, at, found)
+
+
 @inner
 def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
-    """Scan sorted entries, whose sum is `whole`, for a cut that gains more than `found.gain`.
-
-    Each step updates the spread, which bounds the gain, in constant time. Few cuts pass that screen to be scored.
-    """
-    arena, rows, stats, now = s.arena, s.rows, s.stats, s.now[0]
+    """Scan sorted entries, whose sum is `whole`, for a cut that gains more than `found.gain`."""
+    stats, now = s.stats, s.now[0]
     total = stats[whole, WEIGHT]
-    many = now.width > AMOUNTS + 2
-    scale, slope, offset = 1.0, stats[whole, now.width - 1] / total, 0.0
-    if many:
+    if now.width > AMOUNTS + 2:
         slope = 0.0
         for slot in range(AMOUNTS, now.width):
             share = stats[whole, slot] / total
@@ -69,39 +97,13 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
             stats[SCALE, slot] = slot_scale(now.criterion, share)
             stats[PULL, slot] = 2 * share * stats[SCALE, slot]
             slope += share * share * stats[SCALE, slot]
-    elif now.criterion == MISCLASSIFICATION:
+        return _scan(s, start, stop, whole, found, (1.0, slope, 0.0), True)
+    scale, slope, offset = 1.0, stats[whole, now.width - 1] / total, 0.0
+    if now.criterion == MISCLASSIFICATION:
         slope, offset = 0.5, (slope - 0.5) * total / 2
     elif now.width == AMOUNTS + 2:
         scale = slot_scale(now.criterion, slope) + slot_scale(now.criterion, 1 - slope)
-    margin = -now.tie if s.rules[0].replays_ties else now.tie / 2
-    curve, flat = screen(s, whole, found.gain + margin if found.gain >= 0 else found.gain, scale)
-
-    improved = False
-    weight = size = amount = squares = 0.0
-    limit = arena[start] | LOW
-    for at in range(start, stop):
-        entry = arena[uint64(at)]
-        if many:
-            spread = squares * _ROUNDING + weight * (slope * weight - amount)
-        else:
-            spread = (amount - slope * weight - offset) ** 2
-        if (spread > curve * weight * (total - weight) + flat) & (entry > limit):
-            if _consider(s, whole, weight, size, amount, at, found):
-                improved = True
-                curve, flat = screen(s, whole, found.gain + margin, scale)
-        limit = entry | LOW
-        row = rows[uint64(entry & LOW)]
-        weight += row.weight
-        size += row.size
-        if many:
-            slot = uint64(AMOUNTS) + row.slot
-            before = stats[LEFT, slot]
-            stats[LEFT, slot] = before + row.weight
-            squares += stats[SCALE, slot] * row.weight * (2 * before + row.weight)
-            amount += stats[PULL, slot] * row.weight
-        else:
-            amount += row.amount
-    return improved
+    return _scan(s, start, stop, whole, found, (scale, slope, offset), False)
 
 
 @classic

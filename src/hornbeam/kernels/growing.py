@@ -161,12 +161,12 @@ def apply_split(s: Search, g: Growth, found: Any) -> bool:
 
 @inner
 def has_room(s: Search, g: Growth) -> bool:
-    used, widest = g.used[0], len(s.ranks) + 2
+    used = g.used[0]
     return (
-        used.nodes + widest <= len(g.nodes)
-        and used.frames + widest + 2 <= len(g.frames)
+        used.nodes + used.most_children <= len(g.nodes)
+        and used.frames + used.most_children + 2 <= len(g.frames)
         and used.splits + 1 + MAX_SURROGATES <= len(g.splits)
-        and used.points + (1 + MAX_SURROGATES) * widest <= len(g.points)
+        and used.points + used.most_points <= len(g.points)
     )
 
 

@@ -125,7 +125,7 @@ def add_split(s: Search, g: Growth, node: Any, found: Any) -> int:
     node.n_splits += 1
     n_levels = s.columns[found.column].n_levels
     split.column, split.by_level, split.blank, split.other = found.column, n_levels > 0, PASS, PASS
-    split.agreement, split.adjusted = found.candidates, 0.0
+    split.agreement, split.adjusted = found.candidates * s.rules[0].reports_candidates, 0.0
     typical = -1
     if s.now[0].missing == IMPUTE:
         start, blanks, _ = entries_of(s, found.at)

@@ -54,6 +54,7 @@ RULES = _record(
     tolerance=float,  # gains per unit of weight that differ by less are equal
     quinlan=bool,  # C4.5's sizes by weight, its minimum sizes and its price for the choice of a cut
     count_candidates=bool,
+    reports_candidates=bool,
     replays_ties=bool,
     level_price=float,  # how much of the luck that many levels bring is taken off their gain
 )
@@ -108,7 +109,8 @@ FRAME = _record(
     seed=np.uint64,
 )
 
-USED = _record(nodes=int, splits=int, points=int, frames=int, arena=int)
+# How much of each array is in use, and the most children and points that one more node can need.
+USED = _record(nodes=int, splits=int, points=int, frames=int, arena=int, most_children=int, most_points=int)
 
 
 class Search(NamedTuple):

@@ -2,8 +2,12 @@
 
 import math
 
+import numpy as np
+
 from hornbeam.kernels.jit import kernel
 from hornbeam.kernels.records import Array
+
+_POWERS = np.array([float(10**power) for power in range(23)])  # those that a double holds exactly
 
 
 @kernel
@@ -24,10 +28,10 @@ def shortest_between(lows: Array, highs: Array, slack: float, cuts: Array) -> bo
         else:
             leading = int(math.floor(math.log10(abs(middle))))
             for place in range(leading, leading - 16, -1):
-                unit = math.pow(10.0, float(abs(place)))
+                unit = _POWERS[abs(place)] if abs(place) < len(_POWERS) else math.pow(10.0, float(abs(place)))
                 near = math.floor(middle / unit + 0.5) * unit if place > 0 else math.floor(middle * unit + 0.5) / unit
                 if abs(near - middle) <= reach + 4e-16 * abs(middle) and low <= near < high:
                     cuts[i] = near
-                    rough |= abs(place) > 22
+                    rough |= abs(place) >= len(_POWERS)
                     break
     return rough

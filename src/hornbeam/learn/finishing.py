@@ -97,14 +97,17 @@ def cuts_for(problem: Problem, column: int, lows: Array, highs: Array) -> Array:
 def _thresholds(tree: Tree, problem: Problem) -> Array:
     """The tree's points, with a threshold and inf in the place of the two values on the sides of each cut."""
     splits, points = tree.splits, tree.points.copy()
-    is_cut = (splits["stop"] - splits["start"] == 2) & (splits["by_level"] == 0)
-    at, columns = splits["start"][is_cut], splits["column"][is_cut]
+    starts = splits["start"].astype(np.intp)
+    is_cut = (splits["stop"] - starts == 2) & (splits["by_level"] == 0)
+    at = starts[is_cut]
     lows, highs = points[at], points[at + 1]
     cuts = _number_cuts(problem, lows, highs)
-    for column in np.flatnonzero(np.bincount(columns)).tolist():
-        if not _is_plain(problem, column):
-            own = columns == column
-            cuts[own] = cuts_for(problem, column, lows[own], highs[own])
+    if problem.edges or problem.plan.manner.thresholds == "observed" or not tree.schema.all_numbers:
+        columns = splits["column"][is_cut]
+        for column in np.flatnonzero(np.bincount(columns)).tolist():
+            if not _is_plain(problem, column):
+                own = columns == column
+                cuts[own] = cuts_for(problem, column, lows[own], highs[own])
     points[at], points[at + 1] = cuts, np.inf
     return points
 
@@ -134,12 +137,14 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
 
 def finished(tree: Tree, problem: Problem) -> Tree:
     """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
-    nodes, counts, splits = tree.nodes, tree.counts, copied(tree.splits)
-    splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0
+    nodes, counts, splits = tree.nodes, tree.counts, tree.splits
+    if problem.plan.significance is not None:
+        splits = copied(splits)
+        splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0
     if problem.factors is not None:
         nodes, counts = copied(nodes), counts / problem.factors
         weights = counts.sum(axis=1)
         nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
         nodes["weight"] = weights
-    tree = replace(tree, nodes=nodes, counts=counts, splits=splits, points=_thresholds(tree, problem))
+    tree = Tree(tree.schema, nodes, counts, splits, _thresholds(tree, problem), tree.branches, tree.policy)
     return _in_columns_terms(with_majority_by_rows(tree) if problem.plan.manner.rpart else tree, problem)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral
+from operator import itemgetter
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _MISSING = {
     "branch": state.OWN_BRANCH,
     "impute": state.IMPUTE,
 }
+_IN_ORDER = itemgetter(*state.RULES.names or ())
 _LEVEL_PRICE = 1.15  # a little over the luck that is to be expected
 _LARGEST_TARGET, _LARGEST_WEIGHT = 1e100, 1e25  # so that products of their sums and squares stay finite
 
@@ -92,7 +94,7 @@ def _drawn_columns(limit: int | float | str | None, n_columns: int) -> int:
 
 
 def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
-    manner, rules = plan.manner, np.zeros(1, state.RULES)
+    manner = plan.manner
     size = weight if manner.quinlan else n_rows
     min_leaf = _rows(plan.min_samples_leaf, size) - manner.tolerance
     min_split = max(_rows(plan.min_samples_split, size), 2 * _rows(plan.min_samples_leaf, size)) - manner.tolerance
@@ -117,12 +119,12 @@ def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
         "tolerance": manner.tolerance * (schema.n_classes > 0),
         "quinlan": manner.quinlan,
         "count_candidates": manner.quinlan or plan.significance is not None,
+        "reports_candidates": plan.significance is not None,
         "replays_ties": manner.rpart
         and plan.criterion in ("gini", "entropy")
         and (plan.missing, plan.max_features) == ("surrogate", None),
     }
-    rules[0] = tuple(values.get(name, 0) for name in state.RULES.names or ())
-    return rules
+    return np.array([_IN_ORDER(values)], state.RULES)
 
 
 def columns_of(schema: Schema) -> Array:

@@ -43,8 +43,9 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
 
 def new_growth(problem: Problem, table_rows: Array, y: Array, arena: Array, podium: Array, n_nodes: int) -> Growth:
     """Room for `n_nodes` nodes, besides the most that one more split can take."""
-    widest = problem.most_levels + 3
-    n_points = n_nodes + (1 + state.MAX_SURROGATES) * widest
+    widest = 3 + problem.most_levels * (problem.plan.splits == "multiway")
+    most_points = (problem.most_levels + 2) * (1 + state.MAX_SURROGATES * (problem.plan.missing == "surrogate"))
+    n_points = n_nodes + most_points
     return Growth(
         problem.table.features.layout,
         table_rows,
@@ -54,7 +55,7 @@ def new_growth(problem: Problem, table_rows: Array, y: Array, arena: Array, podi
         problem.loss,
         podium,
         np.empty(64 + widest, state.FRAME),
-        np.zeros(1, state.USED),
+        np.array([(0, 0, 0, 0, 0, widest, most_points)], state.USED),
         np.empty(n_nodes + widest, NODE),
         np.empty((n_nodes + widest, problem.table.schema.n_classes)),
         np.empty(n_nodes // 2 + 1 + state.MAX_SURROGATES, SPLIT),
@@ -73,18 +74,16 @@ def longer(array: Array, length: int) -> Array:
 
 def enlarged(search: Search, growth: Growth) -> tuple[Search, Growth]:
     """The same state, with room for the next split and for many more."""
-    nodes, splits, points, frames, words = growth.used[0].item()
-    widest = len(search.ranks) + 2
+    nodes, splits, points, frames, words, widest, most_points = growth.used[0].item()
     if words > len(search.arena):
         search = search._replace(arena=longer(search.arena, words + words // 4))
-    most_points = points + (1 + state.MAX_SURROGATES) * widest
     needs = {
         "frames": frames + widest + 2,
         "nodes": nodes + widest,
         "counts": nodes + widest,
         "splits": splits + 1 + state.MAX_SURROGATES,
-        "points": most_points,
-        "branches": most_points,
+        "points": points + most_points,
+        "branches": points + most_points,
     }
     grown = {
         name: longer(getattr(growth, name), 2 * need)

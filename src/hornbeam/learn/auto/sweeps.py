@@ -26,7 +26,7 @@ class Sweeper:
         self.problem = replace(problem, rules=problem.rules.copy())  # trials change the rules for a while
         job = source.job(self.problem, Piece(), root_frame(problem.plan.seed, depth), np.empty(0), kept)
         self.blend, self.n_rows, self.frame = blend, job.n_rows, job.growth.frames[:1].copy()
-        self.search, self.growth = job.search, job.growth._replace(used=np.zeros(2, USED))
+        self.search, self.growth = job.search, job.growth._replace(used=np.append(job.growth.used, np.zeros(1, USED)))
         self.span = slice(*self.frame[0].item()[1:3])
         self.block = self.search.arena[self.span].copy()
         notes, ids = np.empty(len(self.growth.nodes), NOTE), np.empty(self.n_rows, np.int64)
