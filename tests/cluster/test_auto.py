@@ -35,7 +35,7 @@ def test_a_table_no_larger_than_the_sample_gets_the_in_memory_tree():
     [
         (3, {}),
         (0, {"sample_weight": "w"}),
-        (3, {"class_weight": {0: 0, 1: 2}, "sample_weight": "w"}),
+        (3, {"class_weight": {0: 2, 1: 0}, "sample_weight": "w"}),
         (2, {"priors": {0: 0.7}, "min_samples_leaf": 400}),
         (0, {"prune": "none", "max_depth": 4}),
         (2, {"cp": 0.01}),

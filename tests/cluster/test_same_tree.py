@@ -23,7 +23,8 @@ def check(frame, seed=0, **options):
     ("n_classes", "criterion"),
     [(2, "gini"), (5, "gini"), (3, "entropy"), (3, "gain_ratio"), (2, "misclassification"), (0, "squared_error")],
 )
-def test_every_criterion(n_classes, criterion, weights):
+def test_every_criterion(monkeypatch, n_classes, criterion, weights):
+    monkeypatch.setattr(growth, "KEPT_SHARE", (n_classes + len(weights)) % 2)
     seed = n_classes + len(criterion) + len(weights)
     assert check(random_frame(seed, n_classes), seed, criterion=criterion, max_depth=7, **weights).n_leaves > 5
 
@@ -36,6 +37,7 @@ def test_every_criterion(n_classes, criterion, weights):
         {"max_leaf_nodes": 12},
         {"min_samples_leaf": 0.02, "min_samples_split": 200},
         {"min_impurity_decrease": 0.002, "sample_weight": "w"},
+        {"min_weight_fraction_leaf": 0.05, "sample_weight": "w"},
         {"ccp_alpha": 0.002},
         {"cp": 0.01, "shrink": 5},
         {"class_weight": "balanced", "max_depth": 4},

@@ -58,7 +58,7 @@ def _for_a_share(plan: Plan, share: float) -> Plan:
     least = {"min_samples_leaf": 1, "min_samples_split": 2}
     limits = {name: getattr(plan, name) for name in least}
     counts = {
-        name: max(round(rows * share), least[name]) for name, rows in limits.items() if isinstance(rows, Integral)
+        name: max(round(int(rows) * share), least[name]) for name, rows in limits.items() if isinstance(rows, Integral)
     }
     return replace(plan, **counts)  # type: ignore[arg-type]
 
@@ -67,8 +67,9 @@ def _within_limits(tree: Tree, plan: Plan) -> Tree:
     """Without the splits that keep to a limit in the sample, but not in all the rows."""
     nodes = tree.nodes
     rules = rules_of(plan, tree.schema, int(nodes["rows"][0]), float(nodes["weight"][0]))[0]
+    light = (nodes["rows"] < rules["min_leaf"]) | (nodes["weight"] < rules["min_weight"])
     few = nodes["rows"] < rules["min_split"]
-    few[nodes["parent"][1:][nodes["rows"][1:] < rules["min_leaf"]]] = True
+    few[nodes["parent"][1:][light[1:]]] = True
     tree = tree.collapsed(few, Stop.FEW_ROWS)
     return tree.collapsed(tree.nodes["gain"] * tree.nodes["weight"] < rules["min_gain"], Stop.LOW_GAIN)
 

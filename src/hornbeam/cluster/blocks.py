@@ -3,21 +3,18 @@
 Each function leaves its arguments as they were, so that Dask can work out again whatever a lost worker held.
 """
 
-from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.cluster.fine_bins import FineBins
 from hornbeam.cluster.tables import Rows
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.binning import Bins
-from hornbeam.kernels.counting import BIN
 from hornbeam.kernels.records import Array
 from hornbeam.learn.binned_rows import BinnedRows, Tallies
-from hornbeam.learn.large_nodes import Cut, Wanted
+from hornbeam.learn.large_nodes import Cut
 
 ROOT = 0  # a node's key
 
@@ -62,16 +59,6 @@ class Move(NamedTuple):
     cut: Cut
 
 
-class Request(NamedTuple):
-    """The cells that a node asks for: those of its wanted bins, or of some of the fine bins inside them."""
-
-    key: int
-    wanted: Wanted
-    centre: float
-    fine: FineBins | None = None
-    fine_wanted: Array | None = None
-
-
 class Report(NamedTuple):
     histograms: list[Array]
     tallies: list[list[Tallies]]  # by block, and then by move
@@ -82,7 +69,7 @@ def check_same(*stamps: int) -> None:
         raise DataError("A partition's rows changed during the fit. Write the table to Parquet first, and fit on that.")
 
 
-def _packed(array: Array) -> Array:
+def packed(array: Array) -> Array:
     """A copy to send, in half the bytes where that loses nothing."""
     with np.errstate(over="ignore"):
         narrow = array.astype(np.float32)
@@ -118,7 +105,7 @@ def moved(block: Block, order: Order, rows: Rows, moves: list[Move]) -> Order:
 def counted(block: Block, order: Order, centres: dict[int, float]) -> Report:
     check_same(block.stamp, order.stamp)
     lent = block.using(order.rows)
-    return Report([_packed(lent.count(order.ranges[key], centre)) for key, centre in centres.items()], [order.tallies])
+    return Report([packed(lent.count(order.ranges[key], centre)) for key, centre in centres.items()], [order.tallies])
 
 
 def added(reports: list[Report]) -> Report:
@@ -126,44 +113,4 @@ def added(reports: list[Report]) -> Report:
     for report in reports[1:]:
         for total, part in zip(histograms, report.histograms, strict=True):
             total += part
-    return Report(list(map(_packed, histograms)), [tallies for report in reports for tallies in report.tallies])
-
-
-def _with_values(block: Block, order: Order, rows: Rows, requests: list[Request]) -> BinnedRows:
-    check_same(block.stamp, order.stamp, rows.stamp)
-    columns = np.unique(np.concatenate([request.wanted.columns for request in requests]))
-    return block.using(order.rows, rows.table(columns.tolist()))
-
-
-def _fine_cells(lent: BinnedRows, ranges: Array, wanted: Wanted, fine: FineBins) -> Iterator[Array]:
-    """A column at a time, since all of a block's cells may be wanted."""
-    for column in wanted.columns.tolist():
-        cells = lent.gather(ranges, np.array([column]), wanted.bins, wanted.n_cells)
-        fine.recode(column, cells)
-        yield cells
-
-
-def counted_finely(block: Block, order: Order, rows: Rows, requests: list[Request]) -> Report:
-    lent, histograms = _with_values(block, order, rows, requests), []
-    for key, wanted, centre, fine, _ in requests:
-        assert fine is not None
-        histogram = np.zeros((fine.n_bins, block.channels))
-        for cells in _fine_cells(lent, order.ranges[key], wanted, fine):
-            fine.count(cells, lent.coded, centre, histogram)
-        histograms.append(_packed(histogram))
-    return Report(histograms, [])
-
-
-def gathered(block: Block, order: Order, rows: Rows, requests: list[Request]) -> list[Array]:
-    lent, found = _with_values(block, order, rows, requests), []
-    for key, wanted, _, fine, fine_wanted in requests:
-        if fine is None or fine_wanted is None:
-            found.append(_packed(lent.gather(order.ranges[key], *wanted)))
-        else:
-            parts = _fine_cells(lent, order.ranges[key], wanted, fine)
-            found.append(_packed(np.hstack([cells[:, fine_wanted[cells[BIN].astype(np.intp)]] for cells in parts])))
-    return found
-
-
-def stacked(parts: list[list[Array]]) -> list[Array]:
-    return [np.hstack(cells) for cells in zip(*parts, strict=True)]
+    return Report(list(map(packed, histograms)), [tallies for report in reports for tallies in report.tallies])

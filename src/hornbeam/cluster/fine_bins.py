@@ -7,7 +7,7 @@ the number of edges that are not above it.
 
 import numpy as np
 
-from hornbeam.data.table import Table
+from hornbeam.data.table import Dense, Table
 from hornbeam.kernels import counting
 from hornbeam.kernels.binning import Bins
 from hornbeam.kernels.counting import BIN, ROW_WEIGHT, TARGET, VALUE, Coded
@@ -38,14 +38,16 @@ class Edges:
         kept = ~(again & np.roll(again, 1))
         places, values, closing = places[kept], values[kept], again[kept]
         values[closing] = np.nextafter(values[closing], np.inf)
-        return FineBins(self.bins.offsets, places, values, closing)
+        return FineBins(self.bins.offsets, np.flatnonzero(wanted.bins), places, values, closing)
 
 
 class FineBins:
-    def __init__(self, offsets: Array, places: Array, edges: Array, closing: Array) -> None:
+    def __init__(self, offsets: Array, coarse: Array, places: Array, edges: Array, closing: Array) -> None:
         self.offsets, self.places, self.edges, self.closing = offsets, places.astype(np.int32), edges, closing
         self.starts = np.searchsorted(places, offsets)  # of each column's edges
         self.n_bins = int(offsets[-1]) + len(edges)
+        self.coarse = coarse  # the bins that are divided
+        self.inside = np.union1d(coarse + np.searchsorted(places, coarse), places + np.arange(1, len(places) + 1))
 
     def divided(self, wanted: Array) -> "FineBins":
         """With each wanted fine bin that lies between two edges cut into equal widths."""
@@ -63,19 +65,19 @@ class FineBins:
             np.insert(edges, at, new.ravel()),
             np.insert(self.closing, at, False),
         )
-        return FineBins(self.offsets, *longer)
+        return FineBins(self.offsets, self.coarse, *longer)
 
     def recode(self, column: int, cells: Array) -> None:
         start, stop = self.starts[column : column + 2]
         cells[BIN] += start + np.searchsorted(self.edges[start:stop], cells[VALUE], "right")
 
-    def count(self, cells: Array, like: Coded, centre: float, histogram: Array) -> None:
+    def count(self, cells: Array, centre: float, histogram: Array, *, regression: bool, weighted: bool) -> None:
         """Add recoded cells to a histogram, as the rows of a table with one column."""
-        n_cells, regression = cells.shape[1], len(like.y) > 0
+        n_cells = cells.shape[1]
         codes = np.zeros((n_cells, 2), np.uint32)
         codes[:, 0], codes[:, 1] = cells[BIN], 0 if regression else cells[TARGET]
-        y, weights = cells[TARGET, : n_cells * regression], cells[ROW_WEIGHT, : n_cells * (len(like.weights) > 0)]
-        coded = Coded(like.layout[:1], codes, y, weights, np.arange(n_cells, dtype=np.int32))
+        y, weights = cells[TARGET, : n_cells * regression], cells[ROW_WEIGHT, : n_cells * weighted]
+        coded = Coded(Dense(np.empty((0, 1)), 0).layout, codes, y, weights, np.arange(n_cells, dtype=np.int32))
         offsets, ranges = np.array([0, self.n_bins]), np.array([[0, n_cells]])
         counting.count(coded, offsets, ranges, centre, histogram.shape[1], histogram.reshape(-1))
 
@@ -91,10 +93,10 @@ class FineBins:
         values[self.places[closing] + closing] = self.edges[closing - 1]
         return coarse._replace(offsets=coarse.offsets + self.starts, values=values)
 
-    def histogram(self, coarse: Array, wanted: Wanted, counted: Array) -> Array:
+    def histogram(self, coarse: Array, counted: Array) -> Array:
         """The counts inside the wanted bins, with the other bins as they were."""
-        histogram = counted.astype(float)
-        histogram[self._firsts()[~wanted.bins]] = coarse[~wanted.bins]
+        histogram = np.zeros((self.n_bins, coarse.shape[1]))
+        histogram[self._firsts()], histogram[self.inside] = coarse, counted
         return histogram
 
     def around(self, fine: Wanted, most: int) -> Wanted:

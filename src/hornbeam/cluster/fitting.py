@@ -39,6 +39,7 @@ _GREEDY: dict[str, tuple[str, ...]] = {
     "prune": ("none", "cost-complexity"),
     **dict.fromkeys(("task", "criterion", "ignore", "categorical", "ordered", "n_jobs", "random_state"), ()),
     **dict.fromkeys(("max_depth", "max_leaf_nodes", "min_samples_split", "min_samples_leaf"), ()),
+    "min_weight_fraction_leaf": (),
     **dict.fromkeys(("min_impurity_decrease", "cp", "ccp_alpha", "class_weight", "priors", "costs", "shrink"), ()),
 }
 _AUTO = _GREEDY | {"search": ()}

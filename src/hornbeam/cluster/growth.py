@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
+import dask
 import numpy as np
 from dask.delayed import Delayed
 
-from hornbeam.cluster import blocks
-from hornbeam.cluster.blocks import ROOT, Block, Move, Request
+from hornbeam.cluster import blocks, wanted_cells
+from hornbeam.cluster.blocks import ROOT, Block, Move
 from hornbeam.cluster.fine_bins import Edges, FineBins
 from hornbeam.cluster.running import batches, shared, task
 from hornbeam.cluster.small_nodes import SmallNode, finished_pieces, is_small
 from hornbeam.cluster.tables import Partitioned
+from hornbeam.cluster.wanted_cells import Kept, Request
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Stop
 from hornbeam.learn.binned_rows import bins_of, n_channels, sampled
@@ -25,6 +27,7 @@ from hornbeam.tree.tree import Tree
 
 PASS_CELLS = 1 << 21  # that come to the client in one pass
 PASS_NUMBERS = 1 << 21  # in the histograms of one pass
+KEPT_SHARE = 1 / 64  # of the table's cells: more wanted ones than that are gathered again, and not kept
 _FINER_ROUNDS = 3
 
 
@@ -60,7 +63,7 @@ class _Grower:
         self.table, self.problem, self.sample, self.runner = table, problem, sample, table.runner
         self.bins = bins_of(sampled(sample), problem.columns["n_levels"])
         self.channels = n_channels(table.schema.n_classes, sample.weights is not None)
-        self.keys, self.stage = count(ROOT + 1), "Coding"
+        self.keys, self.stage, self.direction = count(ROOT + 1), "Coding", 1
         limit = problem.plan.max_leaf_nodes or 0
         self.podium = np.full(limit - 1 if 1 < limit < table.n_rows else 0, -np.inf)
         self.pieces: list[Piece] = []
@@ -75,13 +78,20 @@ class _Grower:
     def edges(self) -> Edges:
         return Edges(self.sample, self.bins)
 
+    def _tasks(self, function: Callable[..., Any], argument: Any, *more: list[Any]) -> list[Delayed]:
+        common, tasks = shared(argument), []
+        for index, own in enumerate(zip(self.blocks, self.orders, *more, strict=True)):
+            with dask.annotate(priority=self.direction * index):
+                tasks.append(task(function, *own, common))
+        return tasks
+
     def _with_values(self, function: Callable[..., Any], argument: Any) -> list[Delayed]:
-        common = shared(argument)
-        return [task(function, *own, common) for own in zip(self.blocks, self.orders, self.table.blocks, strict=True)]
+        """Each pass begins with the blocks that the last one ended on, since a full worker has spilled the others."""
+        self.direction *= -1
+        return self._tasks(function, argument, self.table.blocks)
 
     def _counted(self, centres: dict[int, float]) -> blocks.Report:
-        common = shared(centres)
-        tasks = [task(blocks.counted, *own, common) for own in zip(self.blocks, self.orders, strict=True)]
+        tasks = self._tasks(blocks.counted, centres)
         return self.runner.reduced(tasks, blocks.added, self.stage)
 
     def _root(self) -> _Open:
@@ -98,30 +108,42 @@ class _Grower:
             for one, histogram in zip(lacking, report.histograms, strict=True):
                 one.node.histogram = histogram.astype(float)
 
-    def _screen_finely(self, crowded: list[_Screened]) -> None:
+    def _on_cells(self, function: Callable[..., Any], requests: list[Request], kept: list[Delayed]) -> list[Delayed]:
+        if not kept:
+            return self._with_values(partial(wanted_cells.afresh, function), requests)
+        common = shared(requests)
+        return [task(function, found, common) for found in kept]
+
+    def _screen_finely(self, crowded: list[_Screened], kept: list[Delayed]) -> None:
         """Screen these nodes again, on bins that are finer than those they last had."""
         fine = {
             one: one.fine.divided(one.left.bins) if one.fine else self.edges.within(one.wanted, one.n_rows)
             for one in crowded
         }
-        for some in batches(crowded, lambda one: fine[one].n_bins * self.channels, PASS_NUMBERS):
+        for some in batches(crowded, lambda one: len(fine[one].inside) * self.channels, PASS_NUMBERS):
             requests = [Request(one.key, one.wanted, one.node.centre, fine[one]) for one in some]
-            report = self.runner.reduced(self._with_values(blocks.counted_finely, requests), blocks.added, self.stage)
-            for one, counted in zip(some, report.histograms, strict=True):
+            tasks = self._on_cells(wanted_cells.counted_finely, requests, kept)
+            for one, counted in zip(some, self.runner.reduced(tasks, blocks.added, self.stage).histograms, strict=True):
                 one.fine, one.node.bins = fine[one], fine[one].bins(self.bins)
-                one.node.histogram = fine[one].histogram(one.histogram, one.wanted, counted)
+                one.node.histogram = fine[one].histogram(one.histogram, counted)
                 one.left = one.node.screen()
 
     def _cuts(self, nodes: list[_Open]) -> dict[_Open, Cut]:
         """The cut of each node that is split."""
-        level = list(map(_Screened, nodes))
+        level, kept = list(map(_Screened, nodes)), []
+        if (
+            PASS_CELLS
+            < sum(one.left.n_cells for one in level)
+            <= KEPT_SHARE * self.table.n_rows * len(self.bins.scales)
+        ):
+            kept = self.runner.held(self._with_values(Kept, [one.request() for one in level]), self.stage)
         for _ in range(_FINER_ROUNDS):
             if sum(one.left.n_cells for one in level) > PASS_CELLS:
-                self._screen_finely([one for one in level if one.left.n_cells > PASS_CELLS / 4 / len(level)])
+                self._screen_finely([one for one in level if one.left.n_cells > PASS_CELLS / 4 / len(level)], kept)
         cuts = {one: one.node.resolve(np.empty((4, 0))) for one in level if not one.left.n_cells}
         for some in batches([one for one in level if one.left.n_cells], lambda one: one.left.n_cells, PASS_CELLS):
-            tasks = self._with_values(blocks.gathered, [one.request() for one in some])
-            for one, cells in zip(some, self.runner.reduced(tasks, blocks.stacked, self.stage), strict=True):
+            tasks = self._on_cells(wanted_cells.gathered, [one.request() for one in some], kept)
+            for one, cells in zip(some, self.runner.reduced(tasks, wanted_cells.stacked, self.stage), strict=True):
                 cuts[one] = one.node.resolve(cells.astype(float))
         for one in level:
             one.node.bins, one.node.histogram = self.bins, one.histogram

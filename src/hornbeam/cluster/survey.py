@@ -10,7 +10,7 @@ from msgspec import structs
 from hornbeam.cluster.digests import MAX_LEVELS, Digest, Merged, digest_of, kinds_of, merged
 from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import Runner, shared, task
-from hornbeam.data.cells import Cells, Source
+from hornbeam.data.cells import Cells, Source, row_array
 from hornbeam.data.inference import inferred
 from hornbeam.data.inputs import level_orders, listed_names, report_markers, row_weights
 from hornbeam.data.limits import MAX_CLASSES
@@ -90,6 +90,8 @@ def _findings(part: Part, roles: Roles) -> Findings:
         header = Source(source.names, 0, _no_cells, source.named, None, source.typed, source.separator)
         if not source.n_rows:
             return Findings(part.label, header, 0, 0, 0, {}, None)
+        if source.row_numbers is not None:
+            source.row_numbers = row_array(source.row_numbers)  # once, and not for each column
         (target, skipped), labels = _left_out(source, roles), roles.labels(source)
         blank, kept = roles.blank_and_kept(source, labels)
         rows, columns = np.flatnonzero(kept), {}
