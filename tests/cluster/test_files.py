@@ -86,6 +86,12 @@ def test_a_file_too_large_for_memory_is_fitted_as_its_error_says(frame, tmp_path
         assert_alike(hb.fit(path, "y", scheduler="local", **GREEDY), expected)
 
 
+def test_what_the_workers_decide_about_files_is_said_once(frame, tmp_path):
+    dd.from_pandas(frame.drop(columns="code"), 3).to_csv(tmp_path)
+    tree = hb.fit(tmp_path, "y", **GREEDY)
+    assert tree.features == ["x", "kind"] and sum("an index without a name" in note for note in tree.notes) == 1
+
+
 def test_a_fault_deep_in_a_file_is_named_by_its_line(tmp_path, monkeypatch):
     monkeypatch.setattr(text_ranges, "RANGE_BYTES", 5000)
     lines = ["x,y", *(f"{at}.5,{at % 2}" for at in range(3000))]

@@ -53,6 +53,7 @@ class Roles:
 
 class Findings(NamedTuple):
     label: str
+    notes: list[str]
     header: Source  # without rows
     n_rows: int
     n_blank: int
@@ -85,11 +86,11 @@ def _left_out(source: Source, roles: Roles) -> tuple[int, set[int]]:
 
 
 def _findings(part: Part, roles: Roles) -> Findings:
-    with part.named_in_errors(), muted():
+    with part.named_in_errors(), muted() as notes:
         source = part.source()
         header = Source(source.names, 0, _no_cells, source.named, None, source.typed, source.separator)
         if not source.n_rows:
-            return Findings(part.label, header, 0, 0, 0, {}, None)
+            return Findings(part.label, notes, header, 0, 0, 0, {}, None)
         if source.row_numbers is not None:
             source.row_numbers = row_array(source.row_numbers)  # once, and not for each column
         (target, skipped), labels = _left_out(source, roles), roles.labels(source)
@@ -102,7 +103,7 @@ def _findings(part: Part, roles: Roles) -> Findings:
                 columns[cells.name] = digest_of(cells, cells.name in roles.whole)
             columns[labels.name] = _label_digest(labels if kept.all() else labels.take(rows), roles)
         others = None if kept.all() else _label_digest(labels.take(np.flatnonzero(~kept)), roles)
-        return Findings(part.label, header, source.n_rows, int(blank.sum()), len(rows), columns, others)
+        return Findings(part.label, notes, header, source.n_rows, int(blank.sum()), len(rows), columns, others)
 
 
 class _Inference:
@@ -205,6 +206,10 @@ def surveyed(parts: list[Any], roles: Roles, options: Options, runner: Runner) -
         with muted():
             trial = _Inference(found, roles, options)
             settled = trial.schema()
-        if settled and (schema := _Inference(found, roles, options).schema()):
-            return Survey(schema, roles, [one.n_rows for one in found], [one.n_kept for one in found])
+        if settled:
+            break
         roles = trial.roles
+    for note in dict.fromkeys(note for one in found for note in one.notes):
+        notice(note)
+    _Inference(found, roles, options).schema()  # once more, aloud
+    return Survey(settled, roles, [one.n_rows for one in found], [one.n_kept for one in found])
