@@ -1,6 +1,7 @@
 """The classic presets beside the programs that they follow: `python benchmarks/classics.py`.
 
-Times are of the fit alone, from a table in memory. A peer that is absent is skipped: Debian has r-cran-rpart and weka.
+Times are of the fit alone, from a table in memory whose text is coded already: factors, nominal attributes or
+pandas categories. A peer that is absent is skipped: Debian has r-cran-rpart and weka.
 """
 
 import shutil
@@ -9,7 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import polars as pl
+import pandas as pd
 from timing import SHARED, peak_megabytes, seconds, shared_index
 
 import hornbeam as hb
@@ -43,12 +44,13 @@ def printed_times(*command):
 
 
 def write_arff(frame, path):
-    coded = frame.with_columns(pl.col(pl.String).rank("dense"))
-    lines = ["@relation table"]
-    for index, (name, kind) in enumerate(frame.schema.items()):
-        levels = ",".join(map(str, range(1, coded[name].max() + 1))) if kind == pl.String else None
-        lines.append(f"@attribute c{index} " + (f"{{{levels}}}" if levels else "numeric"))
-    path.write_text("\n".join([*lines, "@data", coded.write_csv(include_header=False, null_value="?")]))
+    coded, lines = frame.copy(), ["@relation table"]
+    for index, (name, column) in enumerate(frame.items()):
+        if column.dtype == "category":
+            coded[name] = column.cat.rename_categories(range(len(column.cat.categories)))
+        kind = f"{{{','.join(map(str, coded[name].cat.categories))}}}" if column.dtype == "category" else "numeric"
+        lines.append(f"@attribute c{index} {kind}")
+    path.write_text("\n".join([*lines, "@data", coded.to_csv(index=False, header=False, na_rep="?")]))
 
 
 def report(work, ours, peer, theirs):
@@ -68,7 +70,8 @@ def main(folder):
     for name in ("adult", "flights"):
         entry = shared_index()[name]
         path, target = SHARED / entry["file"], entry["target"]
-        frame = pl.read_csv(path, infer_schema_length=None)
+        frame = pd.read_csv(path)
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
         fit = partial(hb.fit, frame, target)
         if has_rpart:
             (folder / "timed.R").write_text(RPART)

@@ -5,7 +5,7 @@ is fine near the median and coarse far out, so it suits skewed and offset column
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -30,7 +30,7 @@ class Bins(NamedTuple):
 
 
 @inline
-def _magnitude(distance: float) -> int:
+def _magnitude(distance: float) -> Any:
     return np.float64(abs(distance)).view(np.int64) >> _SHIFT
 
 

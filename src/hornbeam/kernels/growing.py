@@ -1,10 +1,10 @@
 """The grower: it splits the nodes on its stack, depth first, until none is left."""
 
+import math
 from typing import Any
 
 from numpy import uint64
 
-from hornbeam.kernels.cells import cell
 from hornbeam.kernels.dividing import divide, divide_in_two, room_for
 from hornbeam.kernels.jit import inner, kernel
 from hornbeam.kernels.nodes import (
@@ -25,7 +25,18 @@ from hornbeam.kernels.reference import reference
 from hornbeam.kernels.routing import branch_of
 from hornbeam.kernels.search import best_split, mixed
 from hornbeam.kernels.segments import add_entries, begin, describe_row
-from hornbeam.kernels.state import FRACTIONAL, LOW, MAX_SURROGATES, NO_GAIN, SURROGATE, TIE, TOTAL, Growth, Search
+from hornbeam.kernels.state import (
+    BLANK,
+    FRACTIONAL,
+    LOW,
+    MAX_SURROGATES,
+    NO_GAIN,
+    SURROGATE,
+    TIE,
+    TOTAL,
+    Growth,
+    Search,
+)
 from hornbeam.kernels.surrogates import add_surrogates
 
 DONE, PAUSED, NEEDS_ROOM = range(3)
@@ -43,23 +54,37 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
 
 
 @inner
-def _place_rows(s: Search, g: Growth, node: Any, start: int, split: Any) -> int:
-    """Tally the rows that a split places, of those that no split before it did, and count the rest."""
+def _place_rows(s: Search, g: Growth, frame: Any, split: Any) -> int:
+    """Tally the rows that a split places, of those that no split before it did, and count the rest.
+
+    The column's segment is in order, so the split is asked once for each run of equal values.
+    """
     arena, sides, nodes, counts, weights, y = s.arena, g.sides, g.nodes, g.counts, g.weights, g.y
-    points, branches, layout, table_rows = g.points, g.branches, g.layout, g.table_rows
-    n_rows, first_child, column, unplaced = node.rows, node.child, split.column, 0
-    for i in range(n_rows):  # two short loops overlap better than one long one; the scratch segment joins them
-        value = cell(layout, column, table_rows[uint64(arena[uint64(start + i)])])
-        arena[i] = branch_of(split, points, branches, value)
-    primary = column == g.splits[node.split].column
-    for i in range(n_rows):
-        row, side = uint64(arena[uint64(start + i)]), arena[i]
+    node, start, points, branches, values = g.nodes[frame.node], frame.start, g.points, g.branches, s.values
+    n_rows, first_child, usual = node.rows, node.child, s.columns[split.column].usual
+    at = start + 2 * n_rows
+    while arena[at] >> 32 != split.column:
+        at += 1 + (arena[at] & LOW)
+    if arena[at] & LOW < n_rows:
+        side = branch_of(split, points, branches, values[usual])
+        for i in range(start, start + n_rows):
+            arena[uint64(arena[uint64(i)])] = side  # the scratch segment, by row id
+    rank = side = -1
+    for i in range(at + 1, at + 1 + (arena[at] & LOW)):
+        entry = arena[uint64(i)]
+        if not split.by_level or entry >> 32 != rank:
+            rank = entry >> 32
+            side = branch_of(split, points, branches, math.nan if rank == BLANK else values[uint64(rank)])
+        arena[uint64(entry & LOW)] = side
+    primary, unplaced = split.column == g.splits[node.split].column, 0
+    for i in range(start, start + n_rows):
+        row = uint64(arena[uint64(i)])
         if primary or sides[row] == PASS:
-            sides[row] = side
+            side = sides[row] = arena[row]
             if side == PASS:
                 unplaced += 1
             else:
-                tally(nodes, counts, first_child + side, y[row], weights[uint64(start + i + n_rows)])
+                tally(nodes, counts, first_child + side, y[row], weights[uint64(i + n_rows)])
     return unplaced
 
 
@@ -80,13 +105,13 @@ def set_fallback(rules: Any, g: Growth, node: Any) -> None:
 def route_rows(s: Search, g: Growth, frame: Any) -> bool:
     """Give each row its side and each child its statistics. True if some row is spread."""
     node, rules = g.nodes[frame.node], s.rules[0]
-    unplaced = _place_rows(s, g, node, frame.start, g.splits[node.split])
+    unplaced = _place_rows(s, g, frame, g.splits[node.split])
     set_fallback(rules, g, node)
     if rules.missing == SURROGATE:
         add_surrogates(s, g, node, frame)
         for index in range(node.split + 1, node.split + node.n_splits):
             if unplaced:
-                unplaced = _place_rows(s, g, node, frame.start, g.splits[index])
+                unplaced = _place_rows(s, g, frame, g.splits[index])
     first, last = (0, node.n_children) if node.fallback == SPREAD else (node.fallback, node.fallback + 1)
     for i in range(frame.start, frame.start + node.rows if unplaced else 0):
         row = s.arena[i]

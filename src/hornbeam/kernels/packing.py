@@ -39,12 +39,12 @@ def _count_sort(cells: Array, order: Array, starts: Array) -> bool:
     if not (whole and 0 <= high - low < len(cells)):
         return False
     blank = high - low + 1
-    for place in range(int(blank) + 2):
-        starts[place] = 0
+    for i in range(int(blank) + 2):
+        starts[i] = 0
     for i in range(len(cells)):
         starts[uint64(int(cells[i] - low if cells[i] == cells[i] else blank) + 1)] += 1
-    for place in range(1, int(blank) + 1):
-        starts[place] += starts[place - 1]
+    for i in range(1, int(blank) + 1):
+        starts[i] += starts[i - 1]
     for i in range(len(cells)):
         place = uint64(int(cells[i] - low if cells[i] == cells[i] else blank))
         order[uint64(starts[place])] = i

@@ -19,7 +19,7 @@ def branch_of(split: Any, points: Array, branches: Array, value: float) -> int:
         return branches[np.uint64(at + (points[np.uint64(at)] < value))]
     while length > 1:
         half = length >> 1
-        at += half * (points[np.uint64(at + half - 1)] < value)
+        at += half & -np.int64(points[np.uint64(at + half - 1)] < value)
         length -= half
     if split.by_level and points[np.uint64(at)] != value:
         return split.other

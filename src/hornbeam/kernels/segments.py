@@ -53,8 +53,9 @@ def add_entries(s: Search, part: int, start: int, stop: int) -> None:
         weight += row.weight
         size += row.size
         amount += row.amount
-        if width > AMOUNTS + 2:
-            stats[uint64(part), uint64(AMOUNTS) + row.slot] += row.amount
+    for i in range(start, stop if width > AMOUNTS + 2 else start):
+        row = rows[uint64(arena[uint64(i)] & LOW)]
+        stats[uint64(part), uint64(AMOUNTS) + row.slot] += row.amount
     stats[part, WEIGHT] += weight
     stats[part, SIZE] += size
     if width <= AMOUNTS + 2:
@@ -131,7 +132,11 @@ def entries_of(s: Search, at: int) -> Any:
 @inline
 def run_end(arena: Array, start: int, stop: int) -> int:
     """The end of the entries that share the first one's value."""
-    limit = arena[uint64(start)] | LOW
-    while start < stop and arena[uint64(start)] <= limit:
-        start += 1
-    return start
+    limit, step = arena[uint64(start)] | LOW, 1
+    while start + step < stop and arena[uint64(start + step)] <= limit:  # gallop out, and then halve back
+        start += step
+        step *= 2
+    while step > 1:
+        step >>= 1
+        start += step * (start + step < stop and arena[uint64(start + step)] <= limit)
+    return start + 1

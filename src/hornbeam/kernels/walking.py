@@ -48,13 +48,13 @@ def fill_steps(tree: Any, layout: Array, n_levels: Array, steps: Array, targets:
 
 
 @inline
-def _place(step: Any, row: int, reads: int, spare: int) -> int:
+def _place(step: Any, row: int, reads: int, spare: Any) -> Any:
     address = step.address + row * step.stride
     if reads == MIXED:
         narrow = -int64(step.narrow)  # a mask
         single, double = load_float32(address), load_float64(spare & narrow | address & ~narrow)
         bits = np.float64(single).view(int64) & narrow | np.float64(double).view(int64) & ~narrow
-        value = int64(bits).view(np.float64)
+        value: Any = int64(bits).view(np.float64)
     else:
         value = float(load_float32(address)) if reads == NARROW else load_float64(address)
     side = int64(value > step.cut) + 2 * int64(value != value)

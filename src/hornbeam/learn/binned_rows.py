@@ -78,7 +78,7 @@ class BinnedRows:
         batch = min(RANGE_ROWS, -(-table.n_rows // threads))
         self.mixed = np.logical_or.reduce(thread_map(encode, spans(table.n_rows, batch), threads))  # by bin
         y, weights = None if self.n_classes else table.target, table.weights
-        y, weights = (np.empty(0) if array is None else np.require(array, float, "CW") for array in (y, weights))
+        y, weights = (np.empty(0) if array is None else np.require(array, float, ["C", "W"]) for array in (y, weights))
         self.coded = Coded(layout, codes, y, weights, rows)
 
     def count(self, ranges: Array, centre: float) -> Array:

@@ -19,7 +19,7 @@ class Piece:
 
     above: "Piece | None" = None
     leaf: int = 0
-    arrays: tuple[Array, ...] = ()  # nodes, counts, splits, points, branches
+    arrays: tuple[Array, Array, Array, Array, Array] = (np.empty(0),) * 5  # nodes, counts, splits, points, branches
 
     @staticmethod
     def of(tree: Tree, above: "Piece | None" = None, leaf: int = 0) -> "Piece":
@@ -40,7 +40,7 @@ class Piece:
 def joined(pieces: list[Piece], problem: Problem) -> Tree:
     """The pieces as one tree. The first is the top, and each comes after the one above."""
     if len(pieces) == 1:
-        return Tree(problem.table.schema, *pieces[0].arrays, policy=problem.policy).arranged()  # type: ignore[misc]
+        return Tree(problem.table.schema, *pieces[0].arrays, policy=problem.policy).arranged()
     nodes, counts, splits, points, branches = zip(*(piece.arrays for piece in pieces), strict=True)
     lengths = np.array([[len(array) for array in arrays] for arrays in (nodes, splits, points)])
     node_starts, split_starts, point_starts = np.cumsum(lengths, axis=1) - lengths

@@ -51,7 +51,7 @@ class LargeNode:
         self.growth = new_growth(problem, _NO_ROWS, _NO_FLOATS, _NO_WORDS, _NO_FLOATS, 1)
         self.growth.used["nodes"] = 1
         self.node = self.growth.nodes[0]
-        self.histogram = _NO_FLOATS
+        self.histogram: Array = _NO_FLOATS
         self.centre = self.counted_impurity = 0.0
 
     def start(self, tallies: list[Tallies]) -> None:

@@ -24,7 +24,7 @@ def pessimistically_pruned(learner: Learner) -> Tree:
         scratch = np.empty(table.n_rows, np.int32), np.empty(len(nodes)), np.empty(table.schema.n_classes)
         routing = tree.splits, tree.points, tree.branches, table.features.layout
         limit = np.array([confidence, NormalDist().inv_cdf(1 - confidence)])
-        y = np.require(table.target, np.int32, "CW")
+        y = np.require(table.target, np.int32, ["C", "W"])
         if prune(Pruning(nodes, *routing, y, rows, weights, *scratch, np.empty(len(nodes)), visits, limit)):
             break
         room *= 4

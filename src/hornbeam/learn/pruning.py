@@ -110,6 +110,6 @@ def pruned_to(tree: Tree, leaves: int | None = None, cp: float | None = None) ->
         smaller = sequence.at(wanted * sequence.risks[0])
     else:
         steps = sequence.steps()
-        fitting = np.count_nonzero(sequence.totals(np.ones(len(tree.nodes)), steps) < leaves + 0.5)
+        fitting = int((sequence.totals(np.ones(len(tree.nodes)), steps) < leaves + 0.5).sum())
         smaller = tree if tree.n_leaves <= leaves else sequence.at(steps[max(fitting - 1, 0)])
     return tree if smaller is tree else replace(smaller, record=structs.replace(tree.record, estimate=None))
