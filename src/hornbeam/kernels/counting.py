@@ -14,7 +14,7 @@ from hornbeam.kernels.binning import WIDEST, Bins, notch
 from hornbeam.kernels.cells import cell, fetch, prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.nodes import tally
-from hornbeam.kernels.records import PASS, Array
+from hornbeam.kernels.records import PASS, UNSEEN, Array
 from hornbeam.kernels.routing import branch_of
 
 _AHEAD = 32  # rows
@@ -104,14 +104,18 @@ def gather(
 def sides_of_bins(bins: Bins, splits: Array, points: Array, branches: Array, sides: Array) -> None:
     """The branch that each bin of the first split's column takes, or PASS for the bin that the cut runs through."""
     split = splits[0]
-    scale, table = bins.scales[split.column], bins.tables[split.column]
-    low = table[notch(points[0], scale.centre, scale.base)]
-    high = table[notch(points[split.stop - 1], scale.centre, scale.base)]
-    for code in range(len(sides) - 1):
-        if split.by_level or split.stop == 1:
-            sides[code] = branch_of(split, points, branches, float(code))
-        else:
-            sides[code] = PASS if code == low == high else code > low
+    if split.by_level:
+        other = branch_of(split, points, branches, UNSEEN)
+        for code in range(len(sides)):
+            sides[code] = other
+        for point in range(split.stop):
+            sides[int(points[point])] = branches[point]
+    else:
+        scale, table = bins.scales[split.column], bins.tables[split.column]
+        low = table[notch(points[0], scale.centre, scale.base)]
+        high = table[notch(points[split.stop - 1], scale.centre, scale.base)]
+        for code in range(len(sides)):
+            sides[code] = 0 if split.stop == 1 else PASS if code == low == high else code > low
     sides[-1] = branch_of(split, points, branches, math.nan)
 
 

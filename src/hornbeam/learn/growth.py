@@ -15,7 +15,7 @@ from hornbeam.kernels.binning import MAX_BINS
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.binned_rows import BinnedRows, bins_of, n_channels, sampled
 from hornbeam.learn.finishing import Piece, joined
-from hornbeam.learn.large_nodes import LargeNode, can_use_histograms
+from hornbeam.learn.large_nodes import Cut, LargeNode, can_use_histograms
 from hornbeam.learn.problem import Problem
 from hornbeam.learn.sorted_rows import Job, SortedRows, root_frame
 from hornbeam.notices import progress
@@ -30,6 +30,7 @@ _NODE, _CHANNEL = 400_000.0, 4.0  # per large node, and per number in its histog
 _BINNING_PAYS = 16  # times a large node's cost
 _SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
 _PARTS, _PART_ROWS = 8, 1 << 16
+_NO_CELLS = np.empty((4, 0))
 
 
 def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
@@ -67,15 +68,14 @@ def run_jobs(job: Job, threads: int) -> list[Piece]:
 class _Task:
     node: LargeNode
     ranges: Array
+    n_rows: int
     threads: int = 1
-
-    @property
-    def n_rows(self) -> int:
-        return int((self.ranges[:, 1] - self.ranges[:, 0]).sum())
 
     def in_parts(self, work: Callable[[Array], Result]) -> list[Result]:
         """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
-        n_parts = max(1, min(_PARTS, self.n_rows // _PART_ROWS))
+        n_parts = min(_PARTS, self.n_rows // _PART_ROWS)
+        if n_parts < 2:
+            return [work(self.ranges)]
         parts = spans(len(self.ranges), -(-len(self.ranges) // n_parts))
         return thread_map(work, [self.ranges[span] for span in parts], self.threads)
 
@@ -99,7 +99,7 @@ class _Grower:
             node.histogram = self._count(task, node.recentre())
         wanted = node.screen()
         parts = task.in_parts(lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else []
-        cells = np.concatenate([np.empty((4, 0)), *parts], axis=1)
+        cells = np.concatenate([_NO_CELLS, *parts], axis=1)
         if (cut := node.resolve(cells)) is None:
             return []
         known = node.tallies_from_bins(cut, cells)
@@ -114,11 +114,11 @@ class _Grower:
         small = int(n_rows[1] < n_rows[0])
         smaller, larger = children[small], children[1 - small]
         if larger and is_large(self.problem, n_rows[1 - small], larger.depth) and node.can_subtract(larger):
-            sibling = self._count(_Task(node, sides[small], task.threads), node.centre)
+            sibling = self._count(_Task(node, sides[small], n_rows[small], task.threads), node.centre)
             larger.histogram = np.subtract(node.histogram, sibling, out=node.histogram)
             if smaller and is_large(self.problem, n_rows[small], smaller.depth) and node.can_subtract(smaller):
                 smaller.histogram = sibling
-        return [_Task(child, sides[side]) for side in (1 - small, small) if (child := children[side])]
+        return [_Task(child, sides[side], n_rows[side]) for side in (1 - small, small) if (child := children[side])]
 
     def _work(self, task: _Task) -> list[_Task]:
         node, n_rows, tasks = task.node, task.n_rows, []
@@ -131,15 +131,20 @@ class _Grower:
             source = SortedRows(self.problem, self.rows.rows(task.ranges))
             job = source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium)
             self.pieces += run_jobs(job, 1)
-        self.rows_left -= n_rows - sum(int(task.node.node["rows"]) for task in tasks)
+        self.rows_left -= n_rows - sum(task.n_rows for task in tasks)
         progress("Growing", 1 - self.rows_left / self.problem.table.n_rows)
         return tasks
 
     def grow(self, depth: int) -> list[Piece]:
         """Huge nodes go one by one, each on every thread. So do all nodes under a leaf limit, the best first."""
-        threads, one_side = self.problem.threads, np.zeros(self.rows.bins.offsets[1], np.int64)
-        root = _Task(LargeNode(self.problem, self.rows.bins, Piece(), depth), self.rows.ranges, threads)
-        root.node.start(root.in_parts(lambda ranges: self.rows.partition(ranges, 0, 0.0, one_side)[1]))
+        threads, node = self.problem.threads, LargeNode(self.problem, self.rows.bins, Piece(), depth)
+        root = _Task(node, self.rows.ranges, self.problem.table.n_rows, threads)
+        one_side = Cut(0, 0.0, np.zeros(self.rows.bins.offsets[1], np.int64))
+        if self.problem.table.schema.n_classes:  # classes need no centre, so their histogram can come first
+            node.histogram = self._count(root, 0.0)
+        known = node.tallies_from_bins(one_side, _NO_CELLS)
+        node.start([known] if known else root.in_parts(lambda ranges: self.rows.partition(ranges, *one_side)[1]))
+        node.recentre()
         if root.node.node["stop"] != Stop.SPLIT:
             return [root.node.piece]
         ticket = count()

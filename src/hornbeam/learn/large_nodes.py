@@ -122,7 +122,7 @@ class LargeNode:
 
     def tallies_from_bins(self, cut: Cut, cells: Array) -> Tallies | None:
         """The children's tallies with no pass over the rows, where the histogram holds exact counts."""
-        if self.histogram.shape[1] != self.problem.table.schema.n_classes:
+        if self.problem.table.weights is not None or not self.problem.table.schema.n_classes:
             return None
         tallies = new_tallies(2, self.histogram.shape[1])
         counting.tally_bins(self.histogram, self.bins.offsets[cut.column], cut.cut, cut.sides, cells, tallies)
