@@ -20,6 +20,7 @@ import psutil
 from distributed import Client, LocalCluster
 
 import hornbeam as hb
+from hornbeam.cluster import growth
 from hornbeam.notices import watched
 
 FILE_ROWS, N_COLUMNS = 500_000, 28
@@ -44,6 +45,12 @@ def write_files(folder, n_files):
         y = np.where(rng.random(FILE_ROWS) < 0.05, rng.integers(2, size=FILE_ROWS), cluster % 2)
         table = pa.table({f"x{index}": column for index, column in enumerate(cells)} | {"y": y})
         pq.write_table(table, Path(folder) / f"part.{number}.parquet", use_dictionary=False)
+
+
+def compile_kernels(folder):
+    """Also those of the finer bins, which only a large table calls for. The workers then find them in the cache."""
+    growth.PASS_CELLS = 50_000
+    ours(first_files(folder, FILE_ROWS), 8)
 
 
 def first_files(folder, n_rows):
@@ -161,11 +168,12 @@ def main():
     parser.add_argument("--memory", default="1GB", help="each worker's limit")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        # In a process of its own, so that it does not count toward the client's memory.
+        # In a process of its own, so that neither counts toward the client's memory.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
             writer.submit(
                 write_files, folder, -(-max(*given.rows, given.peer_rows, 2 * FILE_ROWS) // FILE_ROWS)
             ).result()
+            writer.submit(compile_kernels, folder).result()
         if given.rows:
             scaling(folder, given.rows, given.depth, given.memory)
         if given.peer_rows and find_spec("xgboost"):

@@ -10,7 +10,7 @@ from hornbeam.cluster.sampling import lots
 GREEDY = {"algorithm": "greedy", "max_depth": 3, "sample_weight": "w"}
 
 
-def test_predictions_are_lazy_and_keep_the_index():
+def test_predictions_are_lazy_and_keep_the_index(tmp_path):
     frame, calls = random_frame(0, 3, 500), []
     frame = frame.assign(y=frame["y"].map({0: "a", 1: "b", 2: "c"})).set_axis(range(1000, 1500))
     tree = hb.fit(frame, "y", **GREEDY)
@@ -21,6 +21,8 @@ def test_predictions_are_lazy_and_keep_the_index():
     assert labels.tolist() == tree.predict(frame).tolist() and labels.index.equals(frame.index)
     assert leaves.tolist() == tree.apply(frame).tolist()
     assert np.array_equal(probabilities, tree.predict_proba(frame)) and list(probabilities) == tree.classes
+    lazy[0].to_frame().to_parquet(tmp_path)
+    assert dd.read_parquet(tmp_path)["prediction"].compute().tolist() == labels.tolist()
     with pytest.raises(hb.DataError, match="lacks"):
         tree.predict(rows[["w"]])
 

@@ -42,7 +42,8 @@ def _answered_frame(answered: Callable[[Any], Array], name: str, classes: list[A
     values = answered(frame)
     if values.ndim == 2:
         return pd.DataFrame(values, frame.index, classes)
-    return pd.Series(values, frame.index, values.dtype if values.dtype.kind != "U" else object, name)
+    is_text = values.dtype.kind in "UO" and isinstance(classes[0], str)  # Dask cannot write a column of objects
+    return pd.Series(values, frame.index, "string" if is_text else None, name)
 
 
 def _answered_part(part: Part, answered: Callable[[Any], Array]) -> Array:

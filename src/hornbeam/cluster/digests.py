@@ -15,7 +15,7 @@ from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 
 MAX_LEVELS = 65_535
-_FEW = 256  # cells that stand for the rest
+_FEW, _FEW_NUMBERS = 256, 48  # cells that stand for the rest
 _SHAPE = str.maketrans("123456789", "0" * 9)
 
 
@@ -36,7 +36,7 @@ def digest_of(cells: Cells, whole: bool = False) -> Digest:
         telling = rows[: _FEW + 1]
     else:
         blank = cells.blank()
-        filled = np.flatnonzero(~blank)[:_FEW] if blank.any() else np.arange(min(len(blank), _FEW))
+        filled = np.flatnonzero(~blank)[:_FEW_NUMBERS] if blank.any() else np.arange(min(len(blank), _FEW_NUMBERS))
         telling = np.append(filled, np.flatnonzero(blank)[:1])
     if cells.kind == "datetime":
         telling = np.append(telling, np.flatnonzero(cells.values % DAY > 0)[:1])
