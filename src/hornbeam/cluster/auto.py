@@ -75,7 +75,6 @@ def _within_limits(tree: Tree, plan: Plan) -> Tree:
 
 
 def default_tree(table: Partitioned, plan: Plan) -> Tree:
-    """`plan` learns of a criterion that the sample calls for."""
     sampled = drawn(table.n_rows, min(sample_size(table), int(_MOST_SAMPLED * table.n_rows)), plan.seed)
     sample, totals = summary_of(table, sampled)
     notice(f"The splits were searched on {len(sampled):,} of the {table.n_rows:,} rows, and all of them were counted.")
@@ -84,7 +83,6 @@ def default_tree(table: Partitioned, plan: Plan) -> Tree:
         factors = class_factors(plan, class_totals(totals), table.schema.target)
         used, totals = scaled_by_class(used, factors), scaled_by_class(totals, factors)
     learner = learner_for(used, _for_a_share(plan, len(sampled) / table.n_rows))
-    plan.criterion, plan.given = learner.plan.criterion, learner.plan.given
     fixed_shrink = "shrink" in (plan.given or {})
 
     def counted(tree: Tree) -> Tree:

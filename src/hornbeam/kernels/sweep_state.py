@@ -14,6 +14,9 @@ AIM = np.dtype(
         ("blend", float),  # a classifier's risk is its errors and this much of its impurity
         ("least_gain", float),  # greedy growth stops at a split that gains less impurity
         ("breadth", int),  # the columns that are tried at a node: 1 grows greedily, and 0 not at all
+        ("even", int),  # those that are tried with an even cut too
+        ("trial_columns", int),  # the best so many are all that a trial may split on
+        ("horizon", int),  # the most levels of a trial
         ("probes", int),  # the columns that are halved, at a large node with no clear split
         ("root", int),  # of the tree that is being written
         ("hidden", int),  # how many splits the probes have found

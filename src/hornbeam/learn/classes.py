@@ -51,10 +51,15 @@ def class_weighted(table: Table, plan: Plan) -> Table:
     return scaled_by_class(table, class_factors(plan, class_totals(table), table.schema.target))
 
 
+def even_factors(totals: Array) -> Array:
+    """What gives each class the same weight, and keeps the total."""
+    return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+
+
 def class_factors(plan: Plan, totals: Array, target: Target) -> Array:
     """What `class_weight` multiplies each class's weight by."""
     if isinstance(plan.class_weight, str):
-        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+        factors = even_factors(totals)
     else:
         given = plan.class_weight or {}
         if all(label in given for label in target.classes):  # the rest name classes that these rows happen to lack

@@ -10,7 +10,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.columns import warn_of_copies, without_identifiers
 from hornbeam.learn.auto.default import default_tree
-from hornbeam.learn.auto.objective import has_rare_classes
+from hornbeam.learn.auto.objective import for_rare_classes
 from hornbeam.learn.auto.searcher import Searcher
 from hornbeam.learn.auto.sizing import shrunk
 from hornbeam.learn.classes import class_totals
@@ -48,8 +48,7 @@ PRUNERS: dict[str, Callable[[Learner], Tree]] = {
 
 
 def learner_for(table: Table, plan: Plan) -> Learner:
-    if plan.manner.wary and "criterion" not in (plan.given or {}) and has_rare_classes(table):
-        plan.criterion, plan.given = "entropy", {**(plan.given or {}), "criterion": "entropy"}  # it ranks risks better
+    plan = for_rare_classes(plan, table)
     return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
 
 
@@ -67,13 +66,12 @@ def _wary_fit(table: Table, used: Table, plan: Plan) -> Tree:
     """`used` is the table as `rows_for_fit` gives it."""
     given = plan.given or {}
     used = without_identifiers(used, plan.start.used_columns if plan.start else [])
-    by_default = plan.prune == "cv" and "prune" not in given
-    if used.n_rows < TEXTBOOK_ROWS and by_default:
+    if used.n_rows < TEXTBOOK_ROWS and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
         plan.prune, plan.search = "none", given.get("search", "greedy")
         return learner_for(used, plan).grow()
     learner = learner_for(used, plan)
-    if by_default:
+    if plan.sizes_itself:
         tree = default_tree(learner, class_shares(table, learner))
     else:
         tree = PRUNERS[plan.prune](learner)

@@ -42,8 +42,19 @@ class Plan(Options):
     confidence: float = 0.25
     shrink: float = 0.0
     manner: Manner = Manner()
+    ranks: bool = False  # some classes are rare, so splits weigh all classes alike and the tree is to rank rows
     seed: int = 0
     given: dict[str, Any] | None = None  # the options that were not left at None
+
+    @property
+    def sizes_itself(self) -> bool:
+        """Whether the size is chosen in the default's own way, which naming any pruner gives up."""
+        return self.manner.wary and self.prune == "cv" and "prune" not in (self.given or {})
+
+    @property
+    def has_limits_by_share(self) -> bool:
+        counts = isinstance(self.min_samples_split, Integral) and isinstance(self.min_samples_leaf, Integral)
+        return bool(self.min_impurity_decrease or self.min_weight_fraction_leaf) or not counts
 
     @property
     def prunes_in_one_pass(self) -> bool:
@@ -140,6 +151,8 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
 def given_options(options: Options) -> dict[str, Any]:
     """The options that are not None, once each has been checked by itself."""
     given = {name: value for name in _CHOICES if (value := getattr(options, name)) is not None}
+    if isinstance(options.criterion, str) and options.criterion == "log_loss":  # scikit-learn's other name for it
+        given["criterion"] = "entropy"
     for name, value in given.items():
         if (choices := _CHOICES[name]) and not (isinstance(value, str) and value in choices):
             raise OptionError(f"{name} cannot be {value!r}.{hint(value, choices)}")

@@ -12,7 +12,7 @@ from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels import state
 from hornbeam.kernels.records import Array
-from hornbeam.learn.classes import class_totals, loss_matrix, scaled_by_class, splitting_factors
+from hornbeam.learn.classes import class_totals, even_factors, loss_matrix, scaled_by_class, splitting_factors
 from hornbeam.learn.intervals import in_intervals
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.rpart import rounded_ones
@@ -164,6 +164,7 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     if table.weights is not None and not 1 / _LARGEST_WEIGHT <= table.weights.max() <= _LARGEST_WEIGHT:
         raise DataError(f"The largest weight must lie between {1 / _LARGEST_WEIGHT:g} and {_LARGEST_WEIGHT:g}.")
     factors = splitting_factors(policy, class_totals(table)) if policy.costs or policy.class_scale else None
+    factors = even_factors(class_totals(table)) if plan.ranks else factors
     loss = np.empty((0, 0))
     if factors is not None:
         table, loss = scaled_by_class(table, factors), loss_matrix(policy, n_classes) / factors[:, None]

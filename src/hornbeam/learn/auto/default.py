@@ -8,7 +8,6 @@ from hornbeam.learn.auto.losses import PARTS, held_out_sums
 from hornbeam.learn.auto.objective import objective_of
 from hornbeam.learn.auto.searcher import Searcher, searchable_rows
 from hornbeam.learn.auto.sizing import (
-    ENOUGH_ROWS,
     Validation,
     effective_rows,
     slices_of,
@@ -23,6 +22,7 @@ from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.tree import Tree
 
+_ESTIMATE_ROWS = 2000  # give a standard error of about one point at most
 _LEAST_GAIN = 3  # rows' impurity: a large table's splits gain as much by luck
 
 
@@ -35,7 +35,7 @@ def _first_round(folds: tuple[Fold, ...], parts: Array) -> list[Fold]:
     """The folds up to the first that holds a row out again, or until enough rows are held out."""
     held_out, chosen = np.zeros(len(parts), bool), []
     for fold in folds:
-        if held_out[fold[1]].any() or held_out.sum() >= ENOUGH_ROWS:
+        if held_out[fold[1]].any() or held_out.sum() >= _ESTIMATE_ROWS:
             break
         held_out[fold[1]] = True
         chosen.append(fold)
@@ -113,6 +113,8 @@ def default_tree(learner: Learner, class_shares: Array | None) -> Tree:
         tree, validation, scored, folds = _searched(learner)
     else:
         tree, validation, scored, folds = _pruned(learner)
+    if plan.ranks:  # its impurities are those of even classes
+        tree = with_statistics(tree, table, plan.criterion)
     verdict = verdict_on(validation, scored, fixed_shrink="shrink" in (plan.given or {}), class_shares=class_shares)
     rows = np.unique(np.concatenate([rows for _, rows in folds]))
     method = _method(folds, len(rows), table.n_rows)

@@ -17,7 +17,7 @@ PARTS = 5
 
 # The losses. In regression all but the last two are the squared error.
 COST = 0  # of the decisions
-SMOOTH = 1  # of the probabilities: the Brier score, or the log loss where rows are to be ranked
+SMOOTH = 1  # of the probabilities: the Brier score; where rows are to be ranked, as if all classes were as common
 MISSES = 2  # the wrong labels, with the classes weighed as they will be met
 LONE_MISSES = 3  # those of the root
 SQUARES = 4  # of each row's miss
@@ -61,9 +61,11 @@ def node_losses(tree: Tree, sums: Array, *, ranking: bool, class_shares: Array |
     values, classes = tree.values, np.arange(tree.schema.n_classes)
     by_class = np.empty((*values.shape, 6))
     by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
-    by_class[..., SMOOTH] = -np.log(values + 1e-6) if ranking else 1 - 2 * values + (values**2).sum(axis=1)[:, None]
-    if tree.policy.class_scale:
-        by_class[..., SMOOTH] *= tree.policy.class_scale
+    emphasis = np.array(tree.policy.class_scale or 1.0)
+    if ranking:
+        evening = np.where(values[0] > 0, 1 / np.maximum(values[0], 1e-300), 0.0)
+        values, emphasis = values * evening / (values @ evening)[:, None], emphasis * evening
+    by_class[..., SMOOTH] = emphasis * (1 - 2 * values + (values**2).sum(axis=1)[:, None])
     by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
     by_class[..., LONE_MISSES], by_class[..., WEIGHT] = by_class[0, :, MISSES], 1.0
     if class_shares is not None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from hornbeam.learn.watching import watched_map
 from hornbeam.tree.tree import Tree
 
 BREADTH = 4  # the columns that are tried at each node
-REFITS = 1
+REFITS = True
 _FULL_CELLS = 1 << 21  # effort is cut back beyond so many
 _MOST_ROWS, _LEAST_SAMPLE = 100_000, 20_000
 _TOP_LEAVES = 32  # of a tree whose top is searched on a sample
@@ -46,7 +47,7 @@ class Searcher(Learner):
         # Refitting moves rows between two subtrees, and knows of no least gain or weight.
         in_two = plan.splits == "binary" and plan.missing in ("learn", "drop") and not plan.manner.quinlan
         limited = plan.min_impurity_decrease or plan.min_weight_fraction_leaf or plan.criterion == "gain_ratio"
-        self.refits = REFITS * (in_two and not limited)
+        self.refits = REFITS and in_two and not limited
         cells = n_cells(table) * min(searchable_rows(table) / table.n_rows, 1)
         self.breadth = BREADTH if cells <= 2 * _FULL_CELLS else 2
         self.probes = MOST_PROBES // (1 + (cells > _FULL_CELLS / 8)) if self.refits else 0
@@ -54,7 +55,8 @@ class Searcher(Learner):
     def _sweeper(self, rows: Array) -> Sweeper:
         kept = np.zeros(self.table.n_rows, bool)
         kept[rows] = True
-        return Sweeper(self.problem.sized_for(rows), self.sorted_rows, kept, self.objective.blend)
+        problem = self.problem.sized_for(rows) if self.plan.has_limits_by_share else self.problem
+        return Sweeper(problem, self.sorted_rows, kept, self.objective.blend)
 
     def _cut_to_limit(self, sweeper: Sweeper, root: int) -> tuple[Tree, list[int]]:
         """A tree, and those of its splits that pay best and fit under the leaf limit."""
@@ -63,27 +65,35 @@ class Searcher(Learner):
         nodes["gain"], nodes["weight"] = self.objective.sequence(finished(tree, sweeper.problem)).prices, 1.0
         return tree, best_first(replace(tree, nodes=nodes), self.plan.max_leaf_nodes or len(nodes))
 
+    def _swept(self, sweeper: Sweeper, price: float, breadth: int, *, in_full: bool) -> int:
+        root = sweeper.sweep(price, breadth=breadth, probes=self.probes)
+        if self.refits:
+            root = sweeper.sweep(price, root)
+            return sweeper.sweep(0.0, root) if in_full else root
+        return root
+
     def _search(self, sweeper: Sweeper, price: float, *, in_full: bool) -> Tree:
-        """In the grower's terms."""
+        """In the grower's terms. Without refitting, a tree cannot be grown on later, and so pays no price in full."""
         limit = self.plan.max_leaf_nodes
         if limit:
             greedy = self.objective.sequence(finished(sweeper.tree(sweeper.sweep(price)), sweeper.problem))
-            prices = np.sort(greedy.prices)[::-1]
-            price = max(price, prices[limit - 1] if len(prices) >= limit else 0.0)
-        root = sweeper.sweep(price, breadth=self.breadth, probes=self.probes)
-        for _ in range(self.refits):
-            root = sweeper.sweep(price, root)
-        if in_full:
-            root = sweeper.sweep(0.0, root) if self.refits else sweeper.sweep(0.0, breadth=self.breadth)
+            price = max(price, np.sort(greedy.prices)[-limit] if len(greedy.prices) >= limit else 0.0)
+        if in_full and not self.refits:
+            price = price / 2 if limit else 0.0
         if not limit:
-            return sweeper.tree(root)
-        tree, split_nodes = self._cut_to_limit(sweeper, root)
-        if not self.refits:
-            return with_only(tree, split_nodes, Stop.LEAF_LIMIT)
-        sweeper.keep_only(root, split_nodes)
-        for _ in range(2):
-            root = sweeper.sweep(0.0, root, breadth=0)
-        return sweeper.tree(root)
+            return sweeper.tree(self._swept(sweeper, price, self.breadth, in_full=in_full))
+        # No price gives just so many leaves: of the trees at a few, each cut to the limit, the least risky is taken.
+        attempts = [(1.0, self.breadth), (1.0, 1), (2.0, self.breadth), (0.5, self.breadth)]
+        trees = []
+        for factor, breadth in attempts if in_full and self.refits else attempts[:1]:
+            root = self._swept(sweeper, factor * price, breadth, in_full=in_full)
+            tree, split_nodes = self._cut_to_limit(sweeper, root)
+            if not self.refits:
+                return with_only(tree, split_nodes, Stop.LEAF_LIMIT)
+            sweeper.keep_only(root, split_nodes)
+            root = sweeper.sweep(0.0, sweeper.sweep(0.0, root, breadth=0), breadth=0)
+            trees.append((sweeper.cost(root), sweeper.tree(root)))
+        return min(trees, key=itemgetter(0))[1]
 
     def searched(self, rows: Array, price: float) -> Tree:
         """The tree of these rows whose leaves each pay the price, which is per unit of weight."""
@@ -154,7 +164,7 @@ class Searcher(Learner):
         if top.n_leaves == limit:
             return with_statistics(top, table, self.plan.criterion)
         below = Learner(table, replace(self.plan, start=top))
-        below.problem = replace(below.problem, threads=problem.threads, rules=problem.rules)
+        below.problem = problem
         tree = below.grow()
         nodes = copied(tree.nodes)
         nodes["pinned"] = 0

@@ -17,11 +17,23 @@ from hornbeam.learn.pruning import Sequence
 from hornbeam.tree.tree import Tree
 
 ENOUGH_ROWS = 4000  # to hold out, over all folds
-N_FOLDS, _MOST_FOLDS = 5, 15
-_PILOT_SHRINK = 2.0
-# Multiplying the leaves by e must gain this share of the geometric mean of the lone leaf's loss and the least loss.
-TOLLS = {"labels": 0.045, "numbers": 0.055, "ranks": 0.002}
-SMOOTH_SHARE = 0.3  # of the probabilities' loss, beside that of the decisions
+N_FOLDS, _MOST_FOLDS = 5, 10
+_PILOT_SHRINK = 2.0  # in rows
+
+
+class Balance(NamedTuple):
+    """How a size is chosen. Losses are shares of the lone leaf's.
+
+    The toll and the usual price fall with the least loss on the curve, so that a table without noise is fitted exactly.
+    """
+
+    smooth: float  # the part of the loss that is the probabilities'; the rest is the decisions'
+    toll: float  # what multiplying the leaves by e must save
+    usual_price: float  # of a leaf, in rows' risk: about what the best split of noise saves
+    pull: float  # toward that price, over the number of rows: few rows validate badly
+
+
+LABELS, NUMBERS, RANKS = Balance(0.4, 0.06, 6.7, 10.0), Balance(0.0, 0.045, 6.0, 3.0), Balance(0.8, 0.005, 2.5, 12.0)
 
 
 def validation_folds(table: Table, plan: Plan) -> list[Fold]:
@@ -63,7 +75,7 @@ class Trial(NamedTuple):
 
 @dataclass
 class Validation:
-    """Trials along a ladder of prices. Step 0 is the lone leaf, and the last step prunes nothing."""
+    """Trials along a ladder of prices. Step 0 is the lone leaf."""
 
     whole: Sequence
     trials: list[Trial]
@@ -73,11 +85,16 @@ class Validation:
     parts: Array | None = None  # by row
 
     @cached_property
+    def shares(self) -> Array:
+        """The prices, as shares of the lone leaf's risk, which no split can save more than."""
+        return 2 ** (-np.arange(2 * np.log2(self.whole.tree.nodes["rows"][0]) + 10) / 2)
+
+    @cached_property
     def prices(self) -> Array:
         """Per unit of weight."""
-        root = self.whole.tree.nodes[0]
-        shares = 2 ** (-np.arange(2, 2 * np.log2(root["rows"]) + 10) / 2)
-        return np.concatenate([[np.finfo(float).max ** 0.9], shares * self.whole.risks[0] / root["weight"], [0.0]])
+        prices = self.shares * self.whole.risks[0] / self.whole.tree.nodes["weight"][0]
+        prices[0] *= 2  # a fold's root may be riskier
+        return prices
 
     @cached_property
     def leaves(self) -> Array:
@@ -91,16 +108,20 @@ class Validation:
     @cached_property
     def curve(self) -> Array:
         """Steps x parts x losses."""
-        total = 0
+        total, shrink = 0, _PILOT_SHRINK / self.objective.rarity
         for trial in self.trials:
             tree = trial.sequence.tree
-            losses = self.losses(tree if tree.policy.shrink else shrunk(tree, _PILOT_SHRINK), trial.sums)
+            losses = self.losses(tree if tree.policy.shrink else shrunk(tree, shrink), trial.sums)
             total += np.tensordot(trial.leaves_at(self.prices), losses, 1)
         return np.asarray(total)
 
+    @property
+    def balance(self) -> Balance:
+        return RANKS if self.objective.ranking else LABELS if self.whole.tree.is_classifier else NUMBERS
+
     def mixed(self, losses: Array, lone: Array) -> Array:
         """One number for each set of losses, as a share of the lone leaf's."""
-        smooth = 1.0 if self.objective.ranking else SMOOTH_SHARE
+        smooth = self.balance.smooth
         shares = losses / np.where(lone > 0, lone, 1.0)
         return (1 - smooth) * shares[..., COST] + smooth * shares[..., SMOOTH]
 
@@ -109,12 +130,15 @@ class Validation:
         curve = self.curve[:, np.arange(PARTS) != without].sum(axis=1)
         lone, steps = curve[0], np.arange(len(curve))
         if not lone[WEIGHT] or not lone[SMOOTH]:
-            return len(curve) - 1
+            return 0
         losses = self.mixed(curve, lone)
-        kind = "ranks" if self.objective.ranking else "labels" if self.whole.tree.is_classifier else "numbers"
-        totals = losses + TOLLS[kind] * np.sqrt(max(losses.min(), 0)) * np.log(self.leaves)
+        _, toll, usual, pull = self.balance
+        noise, n_rows = np.sqrt(max(losses.min(), 1e-4)), self.whole.tree.nodes["rows"][0]
+        n_rows = n_rows * min(4 * self.objective.rarity, 1)  # as many rows of even classes tell as much
+        totals = losses + toll * noise * np.log(self.leaves)
         nearness = np.exp(-((steps[:, None] - steps) ** 2) / 2)
         totals = nearness @ totals / nearness.sum(axis=1)
+        totals += pull / n_rows * np.log(self.shares * n_rows / (usual * noise**0.5)) ** 2
         # Some size will beat the lone leaf by luck, but hardly by this much.
         clear = (curve[:, SMOOTH] < lone[SMOOTH] * (1 - 2 / self.n_held_out)) | (
             curve[:, COST] < lone[COST] * (1 - 2.5 / np.sqrt(self.n_held_out))

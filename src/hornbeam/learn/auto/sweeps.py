@@ -15,6 +15,7 @@ from hornbeam.learn.workspace import enlarged, longer
 from hornbeam.tree.tree import Tree
 
 MOST_PROBES = 64
+_EVEN, _TRIAL_COLUMNS, _HORIZON = 2, 16, 5  # see AIM
 _EFFORT = 1 << 25  # words between returns to Python, where Ctrl-C is seen
 _PATIENCE = 0.3  # greedy growth goes on while a split's gain in impurity pays this share of a leaf
 
@@ -34,7 +35,9 @@ class Sweeper:
 
     def sweep(self, price: float, guide: int = UNGUIDED, *, breadth: int = 1, probes: int = 0) -> int:
         """The root of a tree whose leaves each pay the price. At a price of 0 it is grown in full."""
-        self.state.aim[0] = price, self.blend, _PATIENCE * price / self.blend, breadth, probes, 0, 0
+        horizon = _HORIZON + max(self.growth.counts.shape[1] - 2, 0)  # many classes take many levels to tell apart
+        least_gain = _PATIENCE * price / self.blend
+        self.state.aim[0] = price, self.blend, least_gain, breadth, _EVEN, _TRIAL_COLUMNS, horizon, probes, 0, 0
         # The engine bounds a subtree's saving by its errors, and impurity is up to twice those.
         self.problem.rules["leaf_price"] = price / (1 + 2 * self.blend * (self.growth.counts.shape[1] > 0)) or -1.0
         self.search.arena[self.span] = self.block

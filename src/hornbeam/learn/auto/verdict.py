@@ -16,6 +16,10 @@ from hornbeam.tree.tree import Tree
 _SHRINKS = {"classification": (1.0, 3.0, 9.0), "regression": (0.0, 1.0, 3.0, 9.0, 27.0)}  # in rows of average weight
 
 
+_CLOSE = 0.1  # probabilities that rank alike
+_RANKING_SHRINKS = (1.0, 9.0, 27.0, 81.0, 243.0)
+
+
 class Scored(NamedTuple):
     """A tree whose size was chosen without the rows that it is scored on."""
 
@@ -40,6 +44,8 @@ def verdict_on(
 ) -> Verdict:
     """The best shrinkage, and each part's losses under the one that the other parts choose."""
     shrinks = (None,) if fixed_shrink else _SHRINKS[validation.whole.tree.schema.target.task]
+    if validation.objective.ranking and not fixed_shrink:
+        shrinks = _RANKING_SHRINKS
     losses = np.zeros((len(shrinks), *validation.curve.shape[1:]))
     for tree, sums, is_leaf in scored:
         for index, shrink in enumerate(shrinks):
@@ -103,9 +109,9 @@ def without_idle_splits(tree: Tree, *, ranking: bool) -> Tree:
 
     chi_squared = by_parent(nodes["rows"][1:] * (gaps**2 / expected).sum(axis=1))
     freedom = np.maximum((nodes["n_children"] - 1) * ((shares > 0).sum(axis=1) - 1), 1)
-    alike = chi_squared < (2 if ranking else 3 + 4 * freedom)
+    alike = chi_squared < (1 if ranking else 3 + 4 * freedom)
     if not ranking:
-        alike |= by_parent(np.abs(gaps).max(axis=1)) < 0.1
+        alike |= by_parent(np.abs(gaps).max(axis=1)) < _CLOSE
     idle = alike & (by_parent(tree.decisions[1:] != tree.decisions[parents]) == 0) & (nodes["pinned"] == 0)
     for level in reversed(tree.levels[1:]):
         idle[nodes["parent"][level][~(idle | tree.is_leaf)[level]]] = False
