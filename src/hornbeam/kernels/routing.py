@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hornbeam.kernels.cells import cell
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.records import PASS, SPREAD, Array
+
+_TOGETHER = 48
 
 
 @inline
@@ -41,14 +44,25 @@ def placed(node: Any, splits: Array, points: Array, branches: Array, layout: Arr
 def descend(
     nodes: Array, splits: Array, points: Array, branches: Array, layout: Array, rows: Array, reached: Array
 ) -> None:
-    """Move each row down from the node in `reached`, to a leaf or to a node that spreads it."""
-    for i in range(len(rows)):
-        at = reached[i]
-        while nodes[at].n_children:
-            branch = placed(nodes[at], splits, points, branches, layout, rows[i])
-            if branch == PASS:
-                branch = nodes[at].fallback
-            if branch == SPREAD:
-                break
-            at = nodes[at].child + branch
-        reached[i] = at
+    """Move each row down from the node in `reached`, to a leaf or to a node that spreads it.
+
+    A few dozen rows take a step each in turn, so that the processor works on several at once.
+    """
+    for first in range(0, len(rows), _TOGETHER):
+        moving = 0  # a bit for each row
+        for i in range(min(_TOGETHER, len(rows) - first)):
+            moving |= (nodes[reached[first + i]].n_children > 0) << i
+        while moving:
+            waiting = moving
+            while waiting:
+                i = trailing_zeros(waiting)
+                waiting &= waiting - 1
+                place = np.uint64(first + i)
+                node = nodes[np.uint64(reached[place])]
+                branch = placed(node, splits, points, branches, layout, rows[place])
+                branch = node.fallback if branch == PASS else branch
+                if branch == SPREAD:
+                    moving ^= 1 << i
+                else:
+                    reached[place] = node.child + branch
+                    moving ^= (nodes[np.uint64(node.child + branch)].n_children == 0) << i

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import NODE, SPLIT, Array, copied
+from hornbeam.kernels.records import NODE, PASS, SPLIT, Array, copied
 from hornbeam.kernels.state import Growth
 from hornbeam.learn.cuts import cuts_between, shortest_cuts
 from hornbeam.learn.problem import Problem
@@ -117,22 +117,27 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
     ordered = [index for index, column in enumerate(tree.schema.columns) if column.kind == "ordered"]
     if not ordered and not problem.edges:
         return tree
-    splits, points, branches, end = tree.splits.copy(), [tree.points], [tree.branches], len(tree.points)
+    splits, points = copied(tree.splits), tree.points.copy()
+    owners = np.repeat(splits["column"], splits["stop"] - splits["start"])
     by_interval = np.isin(splits["column"], list(problem.edges)) & (splits["by_level"] == 1)
-    for index in np.flatnonzero(by_interval | np.isin(splits["column"], ordered)):
+    numbered = np.repeat(by_interval, splits["stop"] - splits["start"])
+    for column, edges in problem.edges.items():  # an interval without rows joins the next one
+        own = numbered & (owners == column)
+        points[own] = np.append(edges, np.inf)[points[own].astype(int)]
+    points[splits["stop"][by_interval] - 1] = np.inf
+    splits["by_level"][by_interval], splits["other"][by_interval] = 0, PASS
+
+    all_points, all_branches, end = [points], [tree.branches], len(points)
+    for index in np.flatnonzero(np.isin(splits["column"], ordered)):
         split = splits[index]
-        old = slice(split["start"], split["stop"])
-        if split["by_level"]:  # an interval without rows joins the next one
-            new = np.append(problem.edges[split["column"]][tree.points[old][:-1].astype(int)], np.inf)
-            branches.append(tree.branches[old])
-        else:
-            new = np.arange(len(tree.schema.columns[split["column"]].levels), dtype=float)
-            branches.append(tree.branches[old][np.searchsorted(tree.points[old], new)])
-        points.append(new)
-        split["other"] = 0 if not split["by_level"] and old.stop - old.start == 1 else -1
-        split["by_level"], split["start"], split["stop"] = not split["by_level"], end, end + len(new)
-        end += len(new)
-    return replace(tree, splits=splits, points=np.concatenate(points), branches=np.concatenate(branches)).arranged()
+        old, levels = slice(split["start"], split["stop"]), np.arange(len(tree.schema.columns[split["column"]].levels))
+        all_points.append(levels)
+        all_branches.append(tree.branches[old][np.searchsorted(points[old], levels)])
+        split["by_level"], split["other"] = 1, 0 if old.stop - old.start == 1 else PASS
+        split["start"], split["stop"], end = end, end + len(levels), end + len(levels)
+    return replace(
+        tree, splits=splits, points=np.concatenate(all_points), branches=np.concatenate(all_branches)
+    ).arranged()
 
 
 def finished(tree: Tree, problem: Problem) -> Tree:

@@ -16,15 +16,14 @@ from hornbeam.learn.plan import Plan
 def _even_edges(table: Table, index: int, count: int) -> Array:
     """The edges, between distinct values, that come nearest to making `count` equally full intervals."""
     cells = table.features.column(index)
-    known = ~np.isnan(cells)
-    values, places = np.unique(cells[known].astype(float), return_inverse=True)
-    if len(values) <= count:
-        after = np.arange(len(values) - 1)
-    else:
-        passed = np.cumsum(np.bincount(places, None if table.weights is None else table.weights[known]))
-        goals = passed[-1] * np.arange(1, count) / count
-        after = np.searchsorted(passed[:-1], goals).clip(1, len(values) - 2)
-        after = np.unique(after - (goals - passed[after - 1] <= passed[after] - goals))
+    order = np.argsort(cells)[: len(cells) - np.count_nonzero(np.isnan(cells))]
+    values = cells[order].astype(float)
+    after = np.flatnonzero(values[1:] != values[:-1])
+    if len(after) >= count:
+        passed = np.arange(1, len(order) + 1) if table.weights is None else np.cumsum(table.weights[order])
+        goals, passed = passed[-1] * np.arange(1, count) / count, passed[after]
+        above = np.searchsorted(passed, goals).clip(1, len(after) - 1)
+        after = after[sorted(set((above - (goals - passed[above - 1] <= passed[above] - goals)).tolist()))]
     return cuts_between(values[after], values[after + 1], table.schema.columns[index].kind)
 
 

@@ -111,12 +111,12 @@ class Tree:
 
     def summed_up(self, at_leaves: Array) -> Array:
         """For each node, the sum of a per-node quantity over the leaves below it."""
-        sums = at_leaves.copy()
+        from hornbeam.kernels.summing import add_to_parents
+
+        sums = np.array(at_leaves, float, order="C")
         sums[~self.is_leaf] = 0
-        parents = self.nodes["parent"]
-        for level in reversed(self.levels[1:]):
-            np.add.at(sums, parents[level], sums[level])
-        return sums
+        add_to_parents(self.nodes["parent"].copy(), sums.reshape(len(sums), -1))
+        return sums.astype(at_leaves.dtype, copy=False)
 
     @cached_property
     def values(self) -> Array:
