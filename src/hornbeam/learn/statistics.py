@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.kernels.records import SPREAD, Array, copied
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.scoring import impurities
@@ -51,7 +51,7 @@ def with_statistics(tree: Tree, table: Table, criterion: str) -> Tree:
     visited = rows, leaves, shares = visits(tree, table.features)
     y, size, n_classes = table.target[rows], len(tree.nodes), tree.schema.n_classes
     weights = shares if table.weights is None else shares * table.weights[rows]
-    nodes, counts, parents = tree.nodes.copy(), np.zeros((size, 0)), tree.nodes["parent"][1:]
+    nodes, counts = copied(tree.nodes), np.zeros((size, 0))
     nodes["rows"] = _rows_reaching(tree, visited)
     nodes["weight"] = totals = tree.summed_up(np.bincount(leaves, weights, size))
     if n_classes:
@@ -60,9 +60,16 @@ def with_statistics(tree: Tree, table: Table, criterion: str) -> Tree:
         nodes["impurity"] = impurities(counts, criterion)
     else:
         nodes["mean"], nodes["impurity"] = _moments(tree, leaves, y, weights, totals)
+    return with_gains(replace(tree, nodes=nodes, counts=counts))
+
+
+def with_gains(tree: Tree) -> Tree:
+    """With the gains and shares that follow from the nodes' weights and impurities."""
+    nodes, size = copied(tree.nodes), len(tree.nodes)
+    totals, parents = nodes["weight"], nodes["parent"][1:]
     divisors = np.where(totals > 0, totals, 1)
     below = np.bincount(parents, (totals * nodes["impurity"])[1:], size)
     nodes["gain"] = ~tree.is_leaf * np.maximum(nodes["impurity"] - below / divisors, 0)
     spread = nodes["fallback"][parents] == SPREAD
     nodes["share"][1:] = np.where(spread, nodes["share"][1:], totals[1:] / divisors[parents])
-    return replace(tree, nodes=nodes, counts=counts)
+    return replace(tree, nodes=nodes)
