@@ -65,6 +65,13 @@ def test_rare_classes_are_ranked():
     assert roc_auc_score(y, tree.predict_proba(X)[:, 1]) > 0.7
 
 
+def test_uneven_classes_are_ranked_where_no_label_beats_the_commonest():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 6))
+    tree = hb.fit(X, rng.random(3000) < 0.2 + 0.07 * np.sign(X[:, 4]))
+    assert tree.nodes[0].feature == "x4"
+
+
 def test_identifiers_are_set_aside_and_stay_out_of_the_model(tmp_path):
     X, y = logistic(0, 300)
     order = np.argsort(y)

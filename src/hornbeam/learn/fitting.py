@@ -9,10 +9,10 @@ from msgspec import structs
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.columns import warn_of_copies, without_identifiers
-from hornbeam.learn.auto.default import default_tree
+from hornbeam.learn.auto.default import default_tree, shrink_for
 from hornbeam.learn.auto.objective import for_rare_classes
 from hornbeam.learn.auto.searcher import Searcher
-from hornbeam.learn.auto.sizing import shrunk
+from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
 from hornbeam.learn.classes import class_totals
 from hornbeam.learn.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.learner import Learner
@@ -25,7 +25,7 @@ from hornbeam.learn.validation import cross_validated
 from hornbeam.notices import notice
 from hornbeam.tree.tree import Tree
 
-TEXTBOOK_ROWS = 25  # the default grows a smaller table in full
+_UNEVEN = 0.4  # with fewer rows outside the commonest class, a tree that cannot label them may still rank them
 
 
 def _at_given_price(learner: Learner) -> Tree:
@@ -73,9 +73,11 @@ def _wary_fit(table: Table, used: Table, plan: Plan) -> Tree:
     learner = learner_for(used, plan)
     if plan.sizes_itself:
         tree = default_tree(learner, class_shares(table, learner))
+        if tree.n_leaves == 1 and (ranking := for_rare_classes(plan, used, _UNEVEN)).ranks > learner.plan.ranks:
+            tree = default_tree(learner := learner_for(used, ranking), class_shares(table, learner))
     else:
         tree = PRUNERS[plan.prune](learner)
-        tree = tree if "shrink" in given else shrunk(tree, 1.0)
+        tree = tree if "shrink" in given else shrunk(tree, shrink_for(learner))
     if used.n_rows >= TEXTBOOK_ROWS:
         warn_of_copies(tree, used)
     return tree

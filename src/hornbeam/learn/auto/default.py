@@ -96,6 +96,15 @@ def _pruned_on_one_part(learner: Learner) -> tuple[Tree, Validation, list[Scored
     )
 
 
+def shrink_for(learner: Learner) -> float:
+    """In rows, for a tree that the default does not size. One that fills a leaf limit may need much."""
+    if not (learner.plan.prune == "none" and isinstance(learner, Searcher) and learner.has_pilot):
+        return 1.0
+    pilot = learner.pilot
+    scored = [Scored(own.tree, sums, np.tile(own.tree.is_leaf, (PARTS, 1))) for own, sums in pilot.trials]
+    return verdict_on(pilot, scored, fixed_shrink=False, class_shares=None).shrink or 0.0
+
+
 def _method(folds: list[Fold], n_held_out: int, n_rows: int) -> str:
     if n_held_out < n_rows:
         return f"{n_held_out:,} held-out rows"

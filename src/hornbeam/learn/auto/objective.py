@@ -25,10 +25,10 @@ def _rarity(table: Table) -> float:
     return float(1 - totals.max() / totals.sum())
 
 
-def for_rare_classes(plan: Plan, table: Table) -> Plan:
+def for_rare_classes(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
     """Where one class all but fills the table, the default's use is to rank rows by risk, more than to label them."""
     limited = plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None
-    if limited or not (plan.sizes_itself and table.schema.n_classes and 0 < _rarity(table) < _RARE):
+    if limited or not (plan.sizes_itself and table.schema.n_classes and 0 < _rarity(table) < rare):
         return plan
     least_share = 0.4 / np.sqrt(max(_rarity(table) * table.n_rows, 1))  # no leaf for a lucky rare row or two
     return replace(plan, ranks=True, min_weight_fraction_leaf=least_share / (table.schema.n_classes - 1))

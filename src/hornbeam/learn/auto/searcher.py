@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.data.table import Sparse, Table
 from hornbeam.kernels.records import Array, Stop, copied
 from hornbeam.learn.auto.objective import objective_of
-from hornbeam.learn.auto.sizing import Validation, validated, validation_folds
+from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, Validation, validated, validation_folds
 from hornbeam.learn.auto.sweeps import MOST_PROBES, Sweeper
 from hornbeam.learn.finishing import finished
 from hornbeam.learn.learner import Learner
@@ -74,7 +74,7 @@ class Searcher(Learner):
 
     def _search(self, sweeper: Sweeper, price: float, *, in_full: bool) -> Tree:
         """In the grower's terms. Without refitting, a tree cannot be grown on later, and so pays no price in full."""
-        limit = self.plan.max_leaf_nodes
+        limit, given_price = self.plan.max_leaf_nodes, price
         if limit:
             greedy = self.objective.sequence(finished(sweeper.tree(sweeper.sweep(price)), sweeper.problem))
             price = max(price, np.sort(greedy.prices)[-limit] if len(greedy.prices) >= limit else 0.0)
@@ -82,10 +82,10 @@ class Searcher(Learner):
             price = price / 2 if limit else 0.0
         if not limit:
             return sweeper.tree(self._swept(sweeper, price, self.breadth, in_full=in_full))
-        # No price gives just so many leaves: of the trees at a few, each cut to the limit, the least risky is taken.
+        # No price gives just so many leaves. Where the limit binds, trees at a few prices are cut to it and compared.
         attempts = [(1.0, self.breadth), (1.0, 1), (2.0, self.breadth), (0.5, self.breadth)]
         trees = []
-        for factor, breadth in attempts if in_full and self.refits else attempts[:1]:
+        for factor, breadth in attempts if in_full and self.refits and price > given_price else attempts[:1]:
             root = self._swept(sweeper, factor * price, breadth, in_full=in_full)
             tree, split_nodes = self._cut_to_limit(sweeper, root)
             if not self.refits:
@@ -117,12 +117,19 @@ class Searcher(Learner):
         )
         return validated(whole, trees, self.table, folds, self.objective)
 
+    @property
+    def has_pilot(self) -> bool:
+        """Whether `grow` needs one: for a pruner that is to follow, or for the default under a leaf limit."""
+        plan = self.plan
+        needed = plan.prune != "none" or (plan.manner.wary and plan.max_leaf_nodes is not None)
+        return needed and plan.start is None and TEXTBOOK_ROWS <= self.table.n_rows <= self._most_rows
+
     @cached_property
     def _price(self) -> float:
-        """For a tree that is grown in full. It is next to nothing unless a pruner is to follow."""
-        if self.plan.prune != "none" and self.plan.start is None and 4 < self.table.n_rows <= self._most_rows:
-            pilot = Searcher(self.table, replace(self.plan, cv=None)).pilot
-            return min(float(pilot.prices[pilot.best_step()]), float(pilot.prices[1]))
+        """For a tree that is grown in full. Without a pilot it is next to nothing."""
+        if self.has_pilot:
+            pilot = self.pilot if self.plan.cv is None else Searcher(self.table, replace(self.plan, cv=None)).pilot
+            return min(float(pilot.prices[pilot.best_step()]), float(pilot.prices[2]))
         return 0.1 * self.objective.lone_risk / self.table.n_rows
 
     @cached_property

@@ -16,9 +16,11 @@ from hornbeam.learn.plan import Plan
 from hornbeam.learn.pruning import Sequence
 from hornbeam.tree.tree import Tree
 
+TEXTBOOK_ROWS = 25  # fewer cannot be validated
 ENOUGH_ROWS = 4000  # to hold out, over all folds
 N_FOLDS, _MOST_FOLDS = 5, 10
 _PILOT_SHRINK = 2.0  # in rows
+_AMPLE_GAIN = 0.3  # where the best size saves less of the loss, the toll falls in step, or it would take it all
 
 
 class Balance(NamedTuple):
@@ -135,6 +137,7 @@ class Validation:
         _, toll, usual, pull = self.balance
         noise, n_rows = np.sqrt(max(losses.min(), 1e-4)), self.whole.tree.nodes["rows"][0]
         n_rows = n_rows * min(4 * self.objective.rarity, 1)  # as many rows of even classes tell as much
+        toll *= np.clip((1 - losses.min()) / _AMPLE_GAIN, 0, 1)
         totals = losses + toll * noise * np.log(self.leaves)
         nearness = np.exp(-((steps[:, None] - steps) ** 2) / 2)
         totals = nearness @ totals / nearness.sum(axis=1)

@@ -13,7 +13,10 @@ from hornbeam.learn.pruning import errors_of
 from hornbeam.tree.record import Estimate, SizePoint
 from hornbeam.tree.tree import Tree
 
-_SHRINKS = {"classification": (1.0, 3.0, 9.0), "regression": (0.0, 1.0, 3.0, 9.0, 27.0)}  # in rows of average weight
+_SHRINKS = {
+    "classification": (1.0, 3.0, 9.0, 27.0),
+    "regression": (0.0, 1.0, 3.0, 9.0, 27.0),
+}  # in rows of average weight
 
 
 _CLOSE = 0.1  # probabilities that rank alike
