@@ -1,15 +1,15 @@
 """The default tree's accuracy and size on the public tables, beside the peers' published figures.
 
-    python benchmarks/quality.py [default] [sizes] [speed] [large] [rare] [parts] [--tables NAME,...]
+    python benchmarks/quality.py [default] [sizes] [speed] [brier] [large] [rare] [parts] [--tables NAME,...]
 
 Row i is in fold i mod 5, as for the peers. A score is the accuracy, or R², of the pooled held-out predictions.
 """
 
 import argparse
 import csv
-import time
 import warnings
 from collections import defaultdict
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -134,22 +134,32 @@ def sizes(tables):
     print(*(f"{size} leaves: {mean:+.2f}," for size, mean in means.items()), f"mean {np.mean([*means.values()]):+.2f}")
 
 
+def grid_search(table, held_out):
+    return GridSearchCV(table.sklearn(), GRID).fit(table.one_hot[~held_out], table.y[~held_out])
+
+
 def speed(tables):
-    """One fit against scikit-learn's grid search, and that search's Brier score over the five folds."""
-    ratios, briers = [], []
+    """One fit against scikit-learn's grid search."""
+    ratios = []
+    tables[0].fit(tables[0].folds[0])  # which loads the kernels
     for table in tables:
-        times, losses = [], []
-        for rows in table.folds if table.classes is not None else table.folds[:1]:
-            start = time.perf_counter()
-            model = GridSearchCV(table.sklearn(), GRID).fit(table.one_hot[~rows], table.y[~rows])
-            times.append(time.perf_counter() - start)
-            if table.classes is not None:
-                losses.extend(table.briers(model.predict_proba(table.one_hot[rows]), model.classes_, rows))
-        ours = seconds(lambda table=table: table.fit(table.folds[0]), 0.3)
-        ratios.append(min(times) / ours)
-        briers += [np.mean(losses)] if losses else []
-        print(f"{table.name:24}{ours:8.3f} s{min(times):8.3f} s{ratios[-1]:7.1f}x", flush=True)
-    print(f"geometric mean {geometric_mean(ratios):.1f}x; the grid search's mean Brier score: {np.mean(briers):.4f}")
+        ours, theirs = (seconds(partial(fit, table, table.folds[0]), 0.1) for fit in (Public.fit, grid_search))
+        ratios.append(theirs / ours)
+        print(f"{table.name:24}{ours:8.3f} s{theirs:8.3f} s{ratios[-1]:7.1f}x", flush=True)
+    print(f"geometric mean {geometric_mean(ratios):.1f}x")
+
+
+def brier(tables):
+    """The held-out Brier score of scikit-learn's grid search, to set beside the default's."""
+    means = []
+    for table in (table for table in tables if table.classes is not None):
+        losses = []
+        for rows in table.folds:
+            model = grid_search(table, rows)
+            losses.extend(table.briers(model.predict_proba(table.one_hot[rows]), model.classes_, rows))
+        means.append(np.mean(losses))
+        print(f"{table.name:24}{means[-1]:8.3f}", flush=True)
+    print(f"mean Brier score: {np.mean(means):.4f}")
 
 
 def large(_):
@@ -213,7 +223,7 @@ def parts(tables):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (default, sizes, speed, large, rare, parts)}
+    sections = {section.__name__: section for section in (default, sizes, speed, brier, large, rare, parts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=["default"], metavar="|".join(sections))
     parser.add_argument("--tables", default=",".join(peers()["sklearn_cv"]))

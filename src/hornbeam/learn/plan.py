@@ -254,5 +254,6 @@ def recorded(plan: Plan) -> dict[str, Any]:
 
 def plan_of(tree: Tree) -> Plan:
     """The plan that a tree was fitted by. A tree that was written by hand has the greedy one."""
-    options = {name: value for name, value in tree.record.options.items() if name in _CHOICES}
-    return resolve(Options(**{"algorithm": "greedy"} | options), tree.schema)
+    options: dict[str, Any] = {"algorithm": "greedy"}
+    options |= {name: value for name, value in tree.record.options.items() if name in _CHOICES}
+    return resolve(Options(**options), tree.schema)
