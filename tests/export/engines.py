@@ -8,8 +8,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from hornbeam.tree.routing import spreads
-
 _POSTGRES_TYPES = {pl.Float64: "float8", pl.Int64: "int8", pl.String: "text", pl.Boolean: "bool"}
 _POSTGRES_TYPES |= {pl.Date: "date", pl.Datetime: "timestamp", pl.Time: "time"}
 
@@ -84,13 +82,13 @@ def assert_agrees(tree, rows, engine):
     if name == "python":
         module, cells = module_of(tree), rows.to_dicts()
         found = [module["predict"](row) for row in cells]
-        blended = spreads(tree._tree) and chances is None
+        blended = tree._tree.spreads and chances is None
         assert found == (pytest.approx(expected, rel=1e-12) if blended else expected)
         assert [module["apply"](row) for row in cells] == tree.apply(rows).tolist()
         if chances is not None:
             found_chances = [module["predict_proba"](row) for row in cells]
-            np.testing.assert_allclose(found_chances, chances, rtol=1e-12 * spreads(tree._tree))
-    elif spreads(tree._tree) or name == "onnx" and has_surrogates:
+            np.testing.assert_allclose(found_chances, chances, rtol=1e-12 * tree._tree.spreads)
+    elif tree._tree.spreads or name == "onnx" and has_surrogates:
         with pytest.raises(ValueError, match='missing="learn"'):
             tree.to_onnx() if name == "onnx" else tree.to_sql(name)
     elif name == "onnx":

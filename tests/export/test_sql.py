@@ -101,3 +101,20 @@ def test_mistakes_are_named():
     with pytest.raises(hb.HornbeamError, match="for one column"):
         twins.to_sql("duckdb")
     assert '"A"' in twins.to_sql("Postgres")
+
+
+@pytest.mark.parametrize(
+    ("written", "clean"),
+    [
+        (["1.234,5", "2.500"], [1234.5, 2500]),
+        (["$5", "$1,200.50"], [5, 1200.5]),
+        (["31/12/2023", "13/01/2024"], ["2023-12-31", "2024-01-13"]),
+    ],
+)
+def test_sqlite_refuses_text_that_it_would_compare_wrongly(written, clean):
+    query = f"SELECT {stump(written).to_sql()} FROM (SELECT ? AS x)"
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert [database.execute(query, [cell]).fetchone()[0] for cell in clean] == ["a", "b"]
+        for cell in written:
+            with pytest.raises(sqlite3.OperationalError, match="column x must be"):
+                database.execute(query, [cell]).fetchone()

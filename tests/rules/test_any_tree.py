@@ -98,8 +98,7 @@ def test_merged_and_binary_trees_keep_their_predictions(blanks):
         merged, two_way, rows = merged_branches(tree), binary(tree), strange_rows(rng, table)
         assert set(two_way.nodes["n_children"]) == {0, 2} and two_way.n_leaves == tree.n_leaves
         assert np.allclose(decisions_of(two_way, rows), decisions_of(tree, rows))
-        whole = tree.is_leaf[stops(tree, rows)]
-        assert np.allclose(decisions_of(merged, rows)[whole], decisions_of(tree, rows)[whole])
+        assert np.allclose(decisions_of(merged, rows), decisions_of(tree, rows))
         assert merged_branches(merged).n_leaves == merged.n_leaves or blanks == "fractional"
         merged_leaves += tree.n_leaves - merged.n_leaves
         for new in (merged, two_way) if blanks != "fractional" else (two_way,):

@@ -124,3 +124,30 @@ def test_the_full_text_says_how_its_table_was_read():
     text = hb.fit(data, "y", algorithm="greedy", **options).to_text(full=True)
     assert "size <= m" in text
     assert hb.from_text(text, data, "y").to_text(full=True) == text
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "caveat"),
+    [
+        ("species", {"class_weight": "balanced"}, "rows have weights"),
+        ("species", {"class_weight": "balanced", "algorithm": "c4.5"}, "rows have weights"),
+        ("species", {"costs": {"Chinstrap": 5}}, "least expected cost"),
+        ("species", {"priors": {"Chinstrap": 0.8}}, "given priors"),
+        ("species", {"shrink": 1000}, "leans toward"),
+        ("bill_depth_mm", {"shrink": 10}, "leans toward"),
+    ],
+)
+def test_the_head_says_why_a_prediction_may_not_follow_from_its_figures(target, options, caveat):
+    table = pl.read_csv(PENGUINS, null_values="NA").drop_nulls(target)
+    plain = {"algorithm": options.get("algorithm", "greedy"), "max_depth": 2}
+    tree = hb.fit(table, target, **plain | options)
+    assert caveat in str(tree) and caveat in str(tree.rules()) and caveat not in str(hb.fit(table, target, **plain))
+    assert all(rule.rows == tree.nodes[rule.id].rows for rule in tree.rules())
+    assert hb.from_text(tree.to_text(full=True), table, target).n_leaves == tree.n_leaves
+
+
+def test_pictures_leave_out_the_levels_that_cannot_reach_a_branch():
+    table = pl.DataFrame({"town": ["Ayr", "Ely", "Rye", "Wem", "Usk"], "y": list("ppqqr")})
+    text = "town in {Ayr, Ely}\ntown in {Rye, Wem, Usk}\n  town in {Ayr, Ely, Usk}\n  town in {Rye, Wem}"
+    tree = hb.from_text(text, table, "y")
+    assert all("town = Usk" in drawn for drawn in (str(tree), tree.to_dot(), tree.to_svg()))

@@ -35,10 +35,6 @@ def export(
         raise OptionError(f"--dialect and --probability-of are for SQL, and the format is {chosen}.")
     if chosen == "onnx" and output is None and sys.stdout.isatty():
         raise OptionError("An ONNX model is not text. Name a file for it with -o.")
-    tree = load(model)
-    if chosen == "sql":
-        emit(tree.to_sql(dialect or "sqlite", probability_of=probability_of), output)
-    elif chosen == "onnx":
-        emit(tree.to_onnx().SerializeToString(), output)
-    else:
-        emit(tree.to_python() if chosen == "python" else tree.to_dot(), output)
+    options = {"dialect": dialect or "sqlite", "probability_of": probability_of} if about_sql else {}
+    program = getattr(load(model), f"to_{chosen}")(**options)
+    emit(program if isinstance(program, str) else program.SerializeToString(), output)

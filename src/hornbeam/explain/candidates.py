@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from hornbeam.explain.arithmetic import AMOUNTS, SIZE, WEIGHT, Arithmetic
 from hornbeam.explain.search import NodeSearch, split_text
@@ -91,7 +91,7 @@ def batches_of(search: NodeSearch, column: int) -> Iterator[Batch]:
     def batch(sums: Array, takes_blanks: Array) -> Batch:
         def text(i: int) -> str:
             condition = halves.condition(i)
-            return condition_text(replace(condition, blank=True) if takes_blanks[i] else condition, schema)
+            return condition_text(structs.replace(condition, blank=True) if takes_blanks[i] else condition, schema)
 
         return Batch(search.arithmetic(np.maximum(sums, 0) if schema.n_classes else sums), text, halves.cuts)
 

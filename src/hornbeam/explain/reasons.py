@@ -13,7 +13,7 @@ from hornbeam.data.table import Dense, Features
 from hornbeam.explain.rules import Clause, branch_clauses, narrowed
 from hornbeam.kernels.records import SPREAD, Array
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions, union
-from hornbeam.tree.routing import decisions_of, leaves_of, spreads, visits
+from hornbeam.tree.routing import decisions_of, leaves_of, visits
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import just_above
 
@@ -146,7 +146,7 @@ def _joint_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]:
     """By moving the row into each of the nearest other leaves, and undoing the changes that prove needless."""
     fewest = math.inf
     # Surrogates and shares can carry a row past a condition that it fails, so a farther leaf may need fewer changes.
-    is_carried = spreads(tree) or (tree.nodes["n_splits"] > 1).any()
+    is_carried = tree.spreads or (tree.nodes["n_splits"] > 1).any()
     for failed in islice(_other_leaves(tree, row, decision), _LEAVES_TRIED):
         if len(failed) > fewest and not is_carried:
             break

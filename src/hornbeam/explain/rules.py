@@ -8,7 +8,6 @@ import numpy as np
 from hornbeam.data.table import Features, Table
 from hornbeam.kernels.records import Array
 from hornbeam.tree.conditions import Condition, branch_conditions, opposite, split_conditions, union
-from hornbeam.tree.routing import spreads, visits
 from hornbeam.tree.tree import Tree
 
 
@@ -105,10 +104,16 @@ def leaf_clauses(tree: Tree, *, in_order: bool = False) -> Iterator[tuple[int, l
         stack.extend((child, narrowed(clauses, clause)) for child, clause in branches)
 
 
+def is_weighted(tree: Tree) -> bool:
+    """Whether the rows had weights. Sharing rows among branches can only lower a weight, and never the root's."""
+    rows, weights = tree.nodes["rows"], tree.nodes["weight"]
+    by_class = tree.record.options.get("class_weight") is not None
+    return bool(by_class or not np.isclose(rows[0], weights[0]) or (weights > rows * (1 + 1e-9)).any())
+
+
 def row_counts(tree: Tree) -> Array:
     """Each node's rows. One that is shared among branches counts in part, unless the rows have weights of their own."""
-    rows, weights = tree.nodes["rows"], tree.nodes["weight"]
-    return weights if spreads(tree) and np.isclose(rows[0], weights[0]) else rows
+    return tree.nodes["weight" if tree.spreads and not is_weighted(tree) else "rows"]
 
 
 def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
@@ -121,6 +126,8 @@ def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
         else:
             sums = totals * (np.maximum(nodes["impurity"], 0) + (nodes["mean"] - decisions) ** 2)
     else:
+        from hornbeam.tree.routing import visits
+
         rows, leaves, shares = visits(tree, table.features)
         weights = shares if table.weights is None else shares * table.weights[rows]
         errors = table.target[rows] - decisions[leaves]

@@ -1,12 +1,13 @@
 """A tree in Graphviz's DOT language."""
 
+import math
 import textwrap
 
-from hornbeam.explain.rules import row_counts
+from hornbeam.explain.rules import leaf_scores
 from hornbeam.show.outcomes import prediction_text
-from hornbeam.tree.conditions import conditions_of
+from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, share_text
+from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, quoted, share_text
 
 _WIDTH = 32  # of a label's line
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
@@ -20,15 +21,17 @@ def dot_graph(tree: Tree) -> str:
         '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11]',
         "  edge [fontname=Helvetica, fontsize=10]",
     ]
-    rows, parents, is_leaf = row_counts(tree).tolist(), tree.nodes["parent"].tolist(), tree.is_leaf.tolist()
-    conditions, shades = conditions_of(tree), _shades(tree)
-    for node, condition in enumerate(conditions):
+    rows, scores, parents, is_leaf = (a.tolist() for a in (*leaf_scores(tree), tree.nodes["parent"], tree.is_leaf))
+    branches: list[tuple[Condition | None, Passed]] = [(None, {})]
+    shades = _shades(tree)
+    for node, (condition, passed) in enumerate(branches):  # the list grows as it is read
         size = counted(rows[node], "row")
         if is_leaf[node]:
-            if tree.is_classifier and (total := tree.counts[node].sum()):
-                size += f", {share_text(tree.counts[node, tree.decisions[node]] / total)}"
+            if tree.is_classifier and not math.isnan(scores[node]):
+                size += f", {share_text(scores[node])}"
             lines.append(f'  {node} [label={_label(prediction_text(tree, node), size)}, fillcolor="{shades[node]}"]')
         else:
+            branches.extend(brief_conditions(tree, node, passed))
             column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
             lines.append(f"  {node} [label={_label(quoted(column.name), size)}]")
         if condition is not None:

@@ -11,7 +11,6 @@ from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, input_of
 from hornbeam.export.onnx_nodes import BLANK_CODE, FIRST_CODE, UNSEEN_CODE, Feature, Test, binary_tests
 from hornbeam.kernels.records import Array
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
 
 _ML = "ai.onnx.ml"
@@ -52,8 +51,8 @@ class _Graph:
 
 
 def onnx_model(tree: Tree) -> ModelProto:
-    if spreads(tree) or (tree.nodes["n_splits"] > 1).any():
-        means = "sends a row down several branches" if spreads(tree) else "has surrogate splits"
+    if tree.spreads or (tree.nodes["n_splits"] > 1).any():
+        means = "sends a row down several branches" if tree.spreads else "has surrogate splits"
         raise ModelError(
             f"This tree {means}, which ONNX's trees cannot do. "
             'Refit with missing="learn" (--missing learn), or export to Python.'

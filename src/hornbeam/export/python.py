@@ -8,7 +8,6 @@ from hornbeam.export.columns import inputs_of
 from hornbeam.export.layout import Step, number_bound, steps
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
 from hornbeam.tree.conditions import Condition
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import value_text
 
@@ -87,7 +86,7 @@ def _expectations(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
 
 
 def _predictors(tree: Tree) -> list[str]:
-    if not spreads(tree):
+    if not tree.spreads:
         return [_LOOK_UP.format("[0]"), _LOOK_UP_PROBABILITIES] if tree.is_classifier else [_LOOK_UP.format("")]
     merits = _LEAST_COST if tree.policy.costs else "_blend(shares)"
     return [_BLEND_CLASSES.format(merits) if tree.is_classifier else _BLEND_VALUES, _LARGEST_SHARE]
@@ -98,7 +97,7 @@ def _leaf_table(tree: Tree) -> Iterator[str]:
     entries = tree.predictions[leaves].tolist()
     if tree.is_classifier:
         yield f"CLASSES = {tree.schema.target.class_array().tolist()!r}"
-        if tree.policy.costs and spreads(tree):
+        if tree.policy.costs and tree.spreads:
             yield f"COSTS = {tree.policy.costs!r}  # by true class, then by predicted class"
         entries = zip(entries, tree.values[leaves].tolist(), strict=True)
     yield f"LEAVES = {{  # each leaf's {'prediction and probabilities' if tree.is_classifier else 'prediction'}"
@@ -107,7 +106,7 @@ def _leaf_table(tree: Tree) -> Iterator[str]:
 
 
 def _walker(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
-    if spreads(tree):
+    if tree.spreads:
         yield 'def _shares(row):\n    """The leaves that a row reaches, and its share in each: blanks divide it."""'
     else:
         yield 'def apply(row):\n    """The id of the leaf that a row reaches."""'
@@ -115,9 +114,9 @@ def _walker(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
     predictions = tree.predictions.tolist()
     if not variables:
         yield "    return 0"
-    elif spreads(tree):
+    elif tree.spreads:
         yield "    share0 = 1"
-    shares = tree.nodes["share"].tolist() if spreads(tree) else []
+    shares = tree.nodes["share"].tolist() if tree.spreads else []
     for step in steps(tree):
         lines = _sharing(step, variables, shares[step.node]) if shares else _choosing(step, variables)
         if not step.nesting:

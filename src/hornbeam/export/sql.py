@@ -8,9 +8,8 @@ from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.export.columns import inputs_of
 from hornbeam.export.dialects import Dialect, dialect_named
 from hornbeam.export.layout import Step, steps
-from hornbeam.export.sql_conditions import ColumnTests
+from hornbeam.export.sql_conditions import ColumnTests, sqlite_guard
 from hornbeam.tree.conditions import Condition
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
 
 # SQL Server allows ten nested CASEs. This leaves one each for surrogates, blank markers and the query around ours.
@@ -19,7 +18,7 @@ _MOST_NESTED = 7
 
 def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None = None) -> str:
     dialect, inputs = dialect_named(dialect_name), inputs_of(tree)
-    if spreads(tree):
+    if tree.spreads:
         raise ModelError(
             "SQL cannot send a row down several branches, as this tree does with blanks. "
             'Refit with missing="learn" (--missing learn), or export to Python.'
@@ -30,7 +29,9 @@ def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None =
     write = cache(dialect.value)
     tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
     leaves = {leaf: write(results[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
-    body = "\n".join(_case_lines(tree, tests, leaves)) if tests else leaves[0]
+    guarded = [given for given in inputs.values() if given.type != "text" and dialect.sqlglot == "sqlite"]
+    guards = [f"  {sqlite_guard(given, dialect)}" for given in guarded]
+    body = "\n".join(["CASE", *guards, *_case_lines(tree, tests, leaves)]) if tests else leaves[0]
     if isinstance(results[0], float) and dialect.sqlglot == "postgres":
         body = f"CAST({body} AS DOUBLE PRECISION)"
     header = [f"-- {subject}, by a decision tree, for {dialect.title}."]
@@ -63,7 +64,6 @@ def _results(tree: Tree, probability_of: Label | None) -> tuple[str, list[Label]
 
 def _case_lines(tree: Tree, tests: dict[int, ColumnTests], leaves: dict[int, str]) -> Iterator[str]:
     """A subtree that would nest too deep gets no CASE: each of its WHENs repeats the tests that lead to it."""
-    yield "CASE"
     blocks: list[tuple[str, list[str]]] = [("  ", [])]  # the indent and repeated tests of each unfinished subtree
     for step in steps(tree):
         indent, repeated = blocks[-1]

@@ -14,7 +14,7 @@ from hornbeam.explain.rule_list import OrderedRules
 from hornbeam.explain.rules import Clause, leaf_clauses, leaf_scores
 from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
-from hornbeam.show.outcomes import amount_text, count_texts, decision_text
+from hornbeam.show.outcomes import WEIGHTED, amount_text, caveats, count_texts, decision_text
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.routing import predictions_of, values_of
 from hornbeam.tree.tree import Tree
@@ -57,6 +57,7 @@ class Rules(Sequence[Rule]):
     def _fill(self, premises: dict[int, list[Clause]], scored: Tree, table: Table | None) -> None:
         """`premises` are by the leaves of `scored`."""
         self._scored, self._rules = scored, []
+        self._caveats = [note for note in caveats(scored) if note != WEIGHTED or table is None]
         writer, classifies = RuleWriter(self._source.schema), scored.is_classifier
         rows, scores, predictions = (array.tolist() for array in (*leaf_scores(scored, table), scored.predictions))
         for leaf, clauses in premises.items():
@@ -120,7 +121,8 @@ class Rules(Sequence[Rule]):
             for row, sentence in zip(cells, ["", *self._sentences(full)], strict=True)
         ]
         size = f"{counted(len(self), 'rule')} for {quoted(tree.schema.target.name)}"
-        return "\n".join([f"{size}, with {counted(self.n_conditions, 'condition')}: {reading}", "", *lines])
+        head = f"{size}, with {counted(self.n_conditions, 'condition')}: {reading}"
+        return "\n".join([head, *self._caveats, "", *lines])
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -14,7 +14,6 @@ from hornbeam.learn.pruning import pruned_to
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Split, Tree
 
 
@@ -57,7 +56,7 @@ def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
     drafts = drafts_of(tree)
     draft = drafts[node]
     draft.splits, draft.children = [split], [Draft(), Draft()]
-    draft.fields["fallback"] = SPREAD if spreads(tree) else PASS
+    draft.fields["fallback"] = SPREAD if tree.spreads else PASS
     draft.fields["verdict"], draft.fields["removed"] = np.nan, 0
     return edited(settled(built(drafts[0], tree), table)[0])
 

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.kernels.records import PASS, SPREAD, Stop
+from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.learn.editing import edited, in_order
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.scoring import impurities
 from hornbeam.tree.conditions import split_conditions
 from hornbeam.tree.draft import Draft, built, drafts_of
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Split, Tree
 
 
@@ -37,7 +36,9 @@ def merged_branches(tree: Tree) -> Tree:
             decisions[draft], kinds[draft] = decisions[only], kinds[only]
             draft.fields["fallback"], draft.fields["pinned"] = only.fields["fallback"], only.fields["pinned"]
             continue
-        if not groups:
+        if not groups and blended[node] and tree.policy.shrink:  # more rows would shrink it less
+            kind = node
+        elif not groups:
             kind = decisions[draft], tree.values[node].round(12).tobytes() if blended[node] else b""
         elif draft.fields["fallback"] == SPREAD:  # its shares are its own
             kind = node
@@ -48,15 +49,20 @@ def merged_branches(tree: Tree) -> Tree:
     return _finished(drafts[0], tree, decisions)
 
 
-def _blended(tree: Tree) -> np.ndarray:
-    """The nodes whose probabilities, not just labels, decide rows like the training rows, since those were spread."""
-    blended, nodes = np.zeros(len(tree.nodes), bool), tree.nodes
-    if spreads(tree) and tree.is_classifier:
-        has_blanks = np.array([column.has_blanks for column in tree.schema.columns])
-        spreading = (nodes["fallback"] == SPREAD) & has_blanks[tree.splits["column"][nodes["split"]]]
-        for level in tree.levels[1:]:
-            blended[level] = (blended | spreading)[nodes["parent"][level]]
-    return blended
+def _blended(tree: Tree) -> Array:
+    """The nodes whose probabilities, and not just labels, can decide a row that is spread.
+
+    A row that is spread first by a node's parent meets all the siblings, so pooling those changes nothing for it.
+    """
+    nodes, parents = tree.nodes, tree.nodes["parent"]
+    below_spread = np.zeros(len(nodes), bool)
+    if not (tree.spreads and tree.is_classifier):
+        return below_spread
+    for level in tree.levels[1:]:
+        below_spread[level] = below_spread[parents[level]] | (nodes["fallback"][parents[level]] == SPREAD)
+    pools = np.isclose(nodes["share"] * nodes["weight"][parents], nodes["weight"], rtol=1e-12)
+    pools &= (tree.decisions == tree.decide(tree.values)) & (not tree.policy.class_scale and not tree.policy.shrink)
+    return below_spread & (below_spread[parents] | ~pools)
 
 
 def _add_up(total: Draft, parts: list[Draft]) -> None:

@@ -2,9 +2,30 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
+from msgspec import structs
+
+from hornbeam.explain.rules import is_weighted
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import label_text, number_text
+
+WEIGHTED = "The rows have weights, which count in every figure but the number of rows."
+COSTLY = "A prediction is the class of least expected cost, which need not be the commonest."
+WITH_PRIORS = "A prediction follows the given priors, so it need not be the commonest class."
+SHRUNK = "A prediction leans toward that of the branch above, most where rows are few."
+
+
+def caveats(tree: Tree) -> list[str]:
+    """What a reader must know to square a leaf's prediction with the figures beside it."""
+    policy, leaves = tree.policy, tree.is_leaf & (tree.nodes["weight"] > 0)
+    has_leaned = bool(policy.shrink) and tree.n_leaves > 1
+    if has_leaned and tree.is_classifier:  # only labels are printed, and shrinking seldom moves one
+        has_leaned = (replace(tree, policy=structs.replace(policy, shrink=0.0)).decisions != tree.decisions)[
+            leaves
+        ].any()
+    notes = {WEIGHTED: is_weighted(tree), COSTLY: policy.costs, WITH_PRIORS: policy.class_scale, SHRUNK: has_leaned}
+    return [note for note, applies in notes.items() if applies]
 
 
 def count_texts(counts: Iterable[float]) -> list[str]:
@@ -37,7 +58,7 @@ def class_text(tree: Tree, index: float) -> str:
 
 def prediction_text(tree: Tree, node: int, *, full: bool = False) -> str:
     """In full, a value is rounded only if it is the mean, which the rows give back."""
-    decision, record = tree.decisions[node], tree.nodes[node]
-    if not tree.is_classifier and decision != record["mean"] and (full or decision == record["verdict"]):
+    decision, nodes = tree.decisions[node], tree.nodes
+    if not tree.is_classifier and decision != nodes["mean"][node] and (full or decision == nodes["verdict"][node]):
         return number_text(decision)
     return decision_text(tree, decision)

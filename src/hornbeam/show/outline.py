@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hornbeam.errors import ModelError
+from hornbeam.show.outcomes import COSTLY, SHRUNK, WEIGHTED, WITH_PRIORS
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
 
 MAX_CHARACTERS = 100_000_000
@@ -104,7 +105,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
     else:
-        return line.test == SURROGATE_BLANKS
+        return line.test in (SURROGATE_BLANKS, WEIGHTED, COSTLY, WITH_PRIORS, SHRUNK)
     return True
 
 

@@ -10,6 +10,7 @@ from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turn
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
 from hornbeam.show.outcomes import amount_text, class_text, count_texts, decision_text
+from hornbeam.show.text import text_width
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
@@ -138,10 +139,13 @@ class _Teller:
         for turn, step, count in zip(turns, steps, counts, strict=True):
             moved = f"{figure(step.before)} → {figure(step.after)}"
             table.append((f"#{step.node}", self._fact(turn.condition.column), step.condition, moved, count))
-        widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
+        widths = [max(map(text_width, cells)) for cells in zip(*table, strict=True)]
         lines = []
         for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
-            padded = (f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<<>>", widths, strict=True))
+            padded = (
+                f"{cell:{side}{width + len(cell) - text_width(cell)}}"
+                for cell, side, width in zip(cells, "<<<>>", widths, strict=True)
+            )
             lines.append("   ".join(padded))
             if note:
                 lines.append(f"{'':{widths[0]}}     ({note})")

@@ -1,28 +1,28 @@
 """A tree as text, which `tree_parser.py` reads back."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from hornbeam.explain.rules import row_counts
-from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.show.outcomes import amount_text, class_text, count_texts, prediction_text
+from hornbeam.explain.rules import leaf_scores
+from hornbeam.kernels.records import PASS, SPREAD, Array
+from hornbeam.show.outcomes import amount_text, caveats, class_text, count_texts, prediction_text
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, is_negated, quoted, share_text
+from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, is_negated, quoted, share_text
 
 SHARED_BLANKS = "A row with a blank is shared among the branches."
 SURROGATE_BLANKS = "A row with a blank follows surrogate splits, which the full text lists."
 
 _SECTION_DEPTH = 32  # a deeper part continues at the margin, so that a chain's text does not grow with its square
 _REMARK_COLUMN = 76  # remarks line up, unless a line is wider than this
+_MAYBE_WIDE = re.compile("[^ -~│├└─→]")
 
 Line = tuple[str, str]  # what the parser reads, and a remark
-Reach = dict[int, Condition]  # by column, the values that the branches above let through
 
 
 def tree_text(tree: Tree, *, full: bool = False, max_depth: int | None = None) -> str:
@@ -39,7 +39,7 @@ def tree_text(tree: Tree, *, full: bool = False, max_depth: int | None = None) -
 
 def text_width(text: str) -> int:
     """The columns that text takes in a terminal."""
-    if text.lstrip("│├└─ ").replace("→", "").isascii():
+    if not _MAYBE_WIDE.search(text):
         return len(text)
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
@@ -53,9 +53,10 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
         score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
         baseline = f"{estimate.baseline:{form}} with no tree"
         yield f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
+    yield from caveats(tree)
     columns = [tree.schema.columns[index] for index in tree.used_columns]
     has_blanks = any(column.has_blanks for column in columns)
-    if spreads(tree) and (full or has_blanks):
+    if tree.spreads and (full or has_blanks):
         yield SHARED_BLANKS
     if has_blanks and not full and (tree.nodes["n_splits"] > 1).any():
         yield SURROGATE_BLANKS
@@ -70,75 +71,79 @@ def _looks_numeric(level: str) -> bool:
     return level[-1:].isdigit() and level[0] in "-0123456789"
 
 
+def _remarks(tree: Tree, ends: Array) -> list[str]:
+    """Each node's id and rows, and at the `ends` of the text how well those agree."""
+    counts, scores = leaf_scores(tree)
+    rows, id_width = count_texts(counts.tolist()), len(str(len(counts) - 1))
+    remarks = [
+        f"#{str(node).ljust(id_width)}  {count.rjust(len(rows[0]))} {'row' if count == '1' else 'rows'}"
+        for node, count in enumerate(rows)
+    ]
+    nodes = np.flatnonzero(ends & (tree.nodes["weight"] > 0))
+    if tree.is_classifier:
+        share, name = cache(share_text), cache(partial(class_text, tree))
+        for node, score, decision in zip(
+            *(a.tolist() for a in (nodes, scores[nodes], tree.decisions[nodes])), strict=True
+        ):
+            remarks[node] += f", {share(score)} {name(decision)}"
+        return remarks
+    shows_mean = tree.is_leaf & np.isnan(tree.nodes["verdict"])
+    for node, (mean, variance) in zip(nodes.tolist(), tree.nodes[["mean", "impurity"]][nodes].tolist(), strict=True):
+        if not shows_mean[node]:
+            remarks[node] += f", mean {amount_text(tree, mean)}"
+        remarks[node] += f", sd {amount_text(tree, math.sqrt(max(variance, 0)))}"
+    return remarks
+
+
+def _is_lighter(tree: Tree) -> Array:
+    """Whether each node has both less weight and fewer rows than some sibling."""
+    lighter, parents = np.ones(len(tree.nodes), bool), np.maximum(tree.nodes["parent"], 0)
+    for amounts in tree.nodes["weight"], tree.nodes["rows"]:
+        most = np.zeros_like(amounts)
+        np.maximum.at(most, parents[1:], amounts[1:])
+        lighter &= amounts < most[parents]
+    return lighter
+
+
 class _Printer:
     def __init__(self, tree: Tree, full: bool, max_depth: int | None) -> None:
         self.tree, self.full, self.max_depth = tree, full, max_depth
-        self.rows = count_texts(row_counts(tree).tolist())
-        self.spreads = spreads(tree)
-        self.leaves_below = None if max_depth is None else tree.summed_up(np.ones(len(tree.nodes), int))
-        self.id_width = len(str(len(tree.nodes) - 1))
-        self.rows_width = len(self.rows[0])
 
     def lines(self) -> Iterator[Line]:
         tree, sections = self.tree, [0]
+        remarks = _remarks(tree, tree.is_leaf | (tree.depths == self.max_depth))
+        leaves_below = tree.summed_up(np.ones(len(tree.nodes), int))
+        depths, firsts, lighter = (a.tolist() for a in (tree.depths, tree.nodes["child"], _is_lighter(tree)))
+        is_leaf = tree.is_leaf.tolist()
         for section in sections:  # the list grows as it is read
             if section:
                 yield "", ""
             title = f"[subtree {section}]" if section else "all rows"
-            stack: list[tuple[int, str, str, Reach]] = [(section, title, "", {})]
+            stack: list[tuple[int, str, str, Passed]] = [(section, title, "", {})]
             while stack:
-                node, text, indent, reach = stack.pop()
-                depth = tree.depths[node]
-                if tree.is_leaf[node]:
-                    yield f"{text} → {prediction_text(tree, node, full=self.full)}", self._remark(node, True)
-                elif self.leaves_below is not None and depth == self.max_depth:
-                    yield f"{text} → ... {self.leaves_below[node]:,} leaves", self._remark(node, True)
-                elif depth - tree.depths[section] == _SECTION_DEPTH:
+                node, text, indent, passed = stack.pop()
+                if is_leaf[node]:
+                    yield f"{text} → {prediction_text(tree, node, full=self.full)}", remarks[node]
+                elif depths[node] == self.max_depth:
+                    yield f"{text} → ... {leaves_below[node]:,} leaves", remarks[node]
+                elif depths[node] - depths[section] == _SECTION_DEPTH:
                     sections.append(node)
-                    yield f"{text} → [subtree {node}]", self._remark(node, False)
+                    yield f"{text} → [subtree {node}]", remarks[node]
                 else:
-                    yield text, self._remark(node, False)
-                    conditions = branch_conditions(tree, node)
+                    yield text, remarks[node]
                     if self.full:
-                        branches, directions = self._in_full(node, conditions)
+                        texts, directions = self._in_full(node, branch_conditions(tree, node))
                         yield from ((f"{indent}│  {direction}", "") for direction in directions)
-                        reaches = [reach] * len(branches)
-                    else:
-                        branches, reaches = self._in_brief(node, conditions, reach)
-                    for at, child in reversed(list(enumerate(tree.children(node)))):
-                        fork, trunk = ("└─", "   ") if at == len(branches) - 1 else ("├─", "│  ")
-                        stack.append((child, f"{indent}{fork} {branches[at]}", indent + trunk, reaches[at]))
-
-    def _remark(self, node: int, with_purity: bool) -> str:
-        tree, record = self.tree, self.tree.nodes[node]
-        rows = self.rows[node]
-        remark = f"#{node:<{self.id_width}}  {rows:>{self.rows_width}} {'row' if rows == '1' else 'rows'}"
-        if not with_purity or not record["weight"]:
-            return remark
-        decision = tree.decisions[node]
-        if tree.is_classifier:
-            purity = share_text(tree.counts[node, decision] / tree.counts[node].sum())
-            return f"{remark}, {purity} {class_text(tree, decision)}"
-        if not (tree.is_leaf[node] and np.isnan(record["verdict"])):
-            remark += f", mean {amount_text(tree, record['mean'])}"
-        return f"{remark}, sd {amount_text(tree, math.sqrt(max(record['impurity'], 0)))}"
-
-    def _in_brief(self, node: int, conditions: list[Condition], reach: Reach) -> tuple[list[str], list[Reach]]:
-        """Each branch's text, without the blanks and levels that cannot get this far, and what it lets through."""
-        schema, record, index = self.tree.schema, self.tree.nodes[node], conditions[0].column
-        children = self.tree.nodes[record["child"] : record["child"] + len(conditions)]
-        lighter = (children["weight"] < children["weight"].max()) & (children["rows"] < children["rows"].max())
-        texts, reaches = [], []
-        for condition, blanks in zip(conditions, lighter.tolist(), strict=True):  # blanks go the heavier way unsaid
-            within = condition & reach[index] if index in reach else condition
-            shown = replace(condition, blank=within.blank) if within.ranges or within.levels else condition
-            text = condition_text(shown, schema, blanks=blanks)
-            if within.levels and within.levels != shown.levels:
-                text = min(condition_text(within, schema, blanks=blanks), text, key=lambda words: words.count(","))
-            texts.append(text)
-            reaches.append({**reach, index: within})
-        is_certain = record["n_splits"] == 1 and record["fallback"] != SPREAD
-        return texts, reaches if is_certain else [reach] * len(texts)
+                        branches = [(child, words, passed) for child, words in enumerate(texts, firsts[node])]
+                    else:  # blanks go the heavier way unsaid
+                        branches = [
+                            (child, condition_text(shown, tree.schema, blanks=lighter[child]), below)
+                            for child, (shown, below) in enumerate(brief_conditions(tree, node, passed), firsts[node])
+                        ]
+                    fork, trunk = "└─", "   "
+                    for child, words, below in reversed(branches):
+                        stack.append((child, f"{indent}{fork} {words}", indent + trunk, below))
+                        fork, trunk = "├─", "│  "
 
     def _in_full(self, node: int, conditions: list[Condition]) -> tuple[list[str], list[str]]:
         """Each branch's text, and the lines that place the rows that meet none of them."""
@@ -148,7 +153,7 @@ class _Printer:
             sides = split_conditions(split, len(conditions))
             texts = " | ".join(condition_text(side, schema, full=True, blanks=True) for side in sides)
             directions.append(f"surrogate: {texts} (agreement {split.agreement:.3f}, adjusted {split.adjusted:.3f})")
-        implied = PASS if directions else SPREAD if self.spreads else self._clearly_heaviest(node)
+        implied = PASS if directions else SPREAD if tree.spreads else self._clearly_heaviest(node)
         fallback = self._unstated(node, conditions, implied)
         if fallback != implied:
             directions.append(f"fallback: {'every branch' if fallback == SPREAD else f'branch {fallback + 1}'}")

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.tree.tree import Split, Tree
@@ -13,8 +13,7 @@ Range = tuple[float | None, float]  # above the first, if there is one, and at m
 EVERY_NUMBER: tuple[Range, ...] = ((None, math.inf),)
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(Struct, frozen=True):
     """The values that pass: `ranges` in a column of numbers or dates, `levels` in a column with levels."""
 
     column: int

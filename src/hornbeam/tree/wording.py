@@ -6,8 +6,14 @@ import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from msgspec import structs
+
 from hornbeam.data.schema import Column, Label, Schema
-from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, opposite
+from hornbeam.kernels.records import SPREAD
+from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, branch_conditions, opposite
+from hornbeam.tree.tree import Tree
+
+Passed = dict[int, Condition]  # by column, the values that the branches above a node let through
 
 _WHOLE_LIST, _ABRIDGED_LIST = 8, 5  # a list of more levels than the first is cut to the second
 EPOCH = datetime(1970, 1, 1)
@@ -86,8 +92,12 @@ def just_below(column: Column, value: float) -> float:
 
 def bound(column: Column, cut: float) -> tuple[str, bool]:
     """A cut's text, and whether `<` goes with it: `x < 4` is stored as `x <=` the double just below 4."""
-    text, above = value_text(column, cut), value_text(column, just_above(column, cut))
-    return (above, True) if len(above) + 3 < len(text) else (text, False)
+    text = value_text(column, cut)
+    if len(text) > 15 or abs(cut) < 1e-300 or column.kind != "number":  # a short number's neighbour is long
+        above = value_text(column, just_above(column, cut))
+        if len(above) + 3 < len(text):
+            return above, True
+    return text, False
 
 
 def _is_point(column: Column, span: Range) -> bool:
@@ -98,13 +108,14 @@ def _range_text(column: Column, name: str, span: Range) -> str:
     low, high = span
     if _is_point(column, span):
         return f"{name} = {value_text(column, high)}"
+    if low is not None and high == math.inf:
+        lower, inclusive = bound(column, low)
+        return f"{name} {'>=' if inclusive else '>'} {lower}"
     upper, strict = bound(column, high)
     at_most = f"{name} {'<' if strict else '<='} {upper}"
     if low is None:
         return at_most
     lower, inclusive = bound(column, low)
-    if high == math.inf:
-        return f"{name} {'>=' if inclusive else '>'} {lower}"
     return f"{lower} {'<=' if inclusive else '<'} {at_most}"
 
 
@@ -166,3 +177,17 @@ def condition_text(condition: Condition, schema: Schema, *, full: bool = False, 
     Blanks are mentioned if the column had some in training, or with `blanks`.
     """
     return " or ".join(condition_parts(condition, schema, full=full, blanks=blanks))
+
+
+def brief_conditions(tree: Tree, node: int, passed: Passed) -> list[tuple[Condition, Passed]]:
+    """Each branch's condition, without the blanks and levels that cannot get this far, and what it lets through."""
+    is_certain = tree.nodes["n_splits"][node] == 1 and tree.nodes["fallback"][node] != SPREAD
+    branches = []
+    for shown in branch_conditions(tree, node):
+        within = shown & passed[shown.column] if shown.column in passed else shown
+        if shown.blank != within.blank and (within.ranges or within.levels):
+            shown = structs.replace(shown, blank=within.blank)
+        if within.levels and within.levels != shown.levels:
+            shown = min(within, shown, key=lambda condition: condition_text(condition, tree.schema).count(","))
+        branches.append((shown, {**passed, shown.column: within} if is_certain else passed))
+    return branches

@@ -16,7 +16,6 @@ from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning import sequence_of
 from hornbeam.show.picture.captions import score_caption
-from hornbeam.tree.routing import spreads
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted
 
@@ -59,7 +58,7 @@ def _telling_points(tree: Tree) -> tuple[Array, Array]:
 
 def packed_records(tree: Tree, steps: Array) -> str:
     """As `routing.js` reads them. `steps` has the first step of the size slider at which each node splits."""
-    nodes, splits, blends = tree.nodes, tree.splits, spreads(tree)
+    nodes, splits, blends = tree.nodes, tree.splits, tree.spreads
     records: dict[str, Any] = {name: nodes[name] for name in ("n_children", "n_splits", "fallback")}
     records |= {name: splits[name] for name in ("column", "by_level", "blank", "other")}
     records |= {"decisions": tree.decisions, "share": nodes["share"] if blends else [], "costs": tree.policy.costs}

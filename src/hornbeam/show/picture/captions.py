@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 
 from msgspec import structs
 
@@ -22,7 +21,7 @@ _SHORTENINGS = {"<= ": "≤\xa0", ">= ": "≥\xa0", "> ": ">\xa0", "< ": "<\xa0"
 def branch_captions(condition: Condition, schema: Schema) -> list[str]:
     """A condition without its column's name, which the split shows: `≤ 2.45`, `sunny`. Lists come ever shorter."""
     nameless = Schema((structs.replace(schema.columns[condition.column], name=_NAME),), schema.target)
-    text = condition_text(replace(condition, column=0), nameless)
+    text = condition_text(structs.replace(condition, column=0), nameless)
     if match := _LIST.fullmatch(text):
         members, blanks = _MEMBER.findall(match[2]), match[4] or ""
         if match[1] or not members:

@@ -14,9 +14,8 @@ from hornbeam.explain.rules import row_counts
 from hornbeam.show.picture.cards import Card, branch_label, leaf_card, legend, rest_card, split_card
 from hornbeam.show.picture.marks import Band, Group, Mark
 from hornbeam.show.picture.palette import GREY, RULE, Palette
-from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted
+from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted
 
 MOST_LEAVES, MOST_DEPTH = 60, 10  # what a picture shows unless it is told otherwise
 SPACING = 9  # between bands
@@ -94,6 +93,7 @@ def items_of(tree: Tree, shown: dict[int, list[int]], reach: Reach | None, palet
         return Item(node, float(thickness), stripes)
 
     items = [item_for(0, [0])]
+    passed: dict[int, Passed] = {0: {}}
     for item in items:  # the list grows as it is read
         if (node := item.node) == REST:
             continue
@@ -103,9 +103,10 @@ def items_of(tree: Tree, shown: dict[int, list[int]], reach: Reach | None, palet
             continue
         spread = distribution(reach, node) if reach else None
         item.card = split_card(tree, node, rows[node], palette, item.thickness, spread)
-        conditions, every_child = branch_conditions(tree, node), tree.children(node)
+        branches, every_child = brief_conditions(tree, node, passed[node]), tree.children(node)
         for child in shown[node]:
-            branch, condition = item_for(child, [child]), conditions[child - every_child.start]
+            branch = item_for(child, [child])
+            condition, passed[child] = branches[child - every_child.start]
             is_below = len(every_child) == 2 and child == every_child[1]
             thickness = max(branch.thickness, THINNEST)
             branch.label = branch_label(condition, tree.schema, thickness, is_below)
