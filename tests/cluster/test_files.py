@@ -151,4 +151,4 @@ sys.modules["dask"] = None
 hb.fit({str(EXAMPLES)!r}, "play")
 """
     error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert error.strip().endswith("needs Dask: pip install 'hornbeam[dask]'")
+    assert error.strip().endswith("needs Dask: install hornbeam with its extra `dask`.")

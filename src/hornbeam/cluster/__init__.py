@@ -23,4 +23,4 @@ def is_partitioned(data: Any) -> bool:
 
 def require_dask() -> None:
     if not all(map(find_spec, ("dask", "distributed"))):
-        raise OptionError("A folder, a pattern or a `scheduler` needs Dask: pip install 'hornbeam[dask]'")
+        raise OptionError("A folder, a pattern or a `scheduler` needs Dask: install hornbeam with its extra `dask`.")

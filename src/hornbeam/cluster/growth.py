@@ -22,6 +22,7 @@ from hornbeam.kernels.records import Stop
 from hornbeam.learn.binned_rows import bins_of, n_channels, sampled
 from hornbeam.learn.finishing import Piece, joined
 from hornbeam.learn.large_nodes import Cut, LargeNode
+from hornbeam.learn.podium import enter, new_podium, stays_in_the_running
 from hornbeam.learn.problem import Problem
 from hornbeam.tree.tree import Tree
 
@@ -64,8 +65,7 @@ class _Grower:
         self.bins = bins_of(sampled(sample), problem.columns["n_levels"])
         self.channels = n_channels(table.schema.n_classes, sample.weights is not None)
         self.keys, self.stage, self.direction = count(ROOT + 1), "Coding", 1
-        limit = problem.plan.max_leaf_nodes or 0
-        self.podium = np.full(limit - 1 if 1 < limit < table.n_rows else 0, -np.inf)
+        self.podium = new_podium(problem.plan, table.n_rows)
         self.pieces: list[Piece] = []
         self.small: list[SmallNode] = []
         bins = shared(self.bins)
@@ -175,22 +175,13 @@ class _Grower:
                 level += [_Open(move.children[side], child)] if child else []
         return level
 
-    def _may_be_split(self, priority: float, piece: Piece) -> bool:
-        """Under a leaf limit, a node is not split once enough others are known to come before it."""
-        if len(self.podium) and priority < self.podium[0] * (1 - 1e-9):
-            assert piece.above
-            piece.above.arrays[0]["stop"][piece.leaf] = Stop.LEAF_LIMIT
-            return False
-        return True
-
     def _split(self, level: list[_Open]) -> list[_Open]:
         """Split these nodes, and return their children that are large."""
         self.stage = f"Growing, depth {max(one.node.depth for one in level) + 1}"
         self.pieces += [one.node.piece for one in level]
         self._count_afresh(level)
         cuts = self._cuts(level)
-        if len(self.podium):
-            self.podium = np.sort(np.append(self.podium, [one.node.priority for one in cuts]))[len(cuts) :]
+        enter(self.podium, [one.node.priority for one in cuts])
         large, sent = [], len(self.blocks) * len(self.bins.values) * self.channels
         for one in self._divide(cuts) if cuts else []:
             if is_small(self.problem, one.n_rows, one.node.depth, sent):
@@ -204,10 +195,10 @@ class _Grower:
         if root.node.node["stop"] != Stop.SPLIT:
             return [root.node.piece]
         widest = max(1, PASS_NUMBERS // (len(self.bins.values) * self.channels))
-        while waiting := [one for one in waiting if self._may_be_split(one.node.priority, one.node.piece)]:
+        while waiting := [one for one in waiting if stays_in_the_running(self.podium, one.node.priority, one.node.piece)]:
             waiting[-widest:] = self._split(waiting[-widest:])
         self.blocks.clear()
-        small = [node for node in self.small if self._may_be_split(node.priority, node.piece)]
+        small = [node for node in self.small if stays_in_the_running(self.podium, node.priority, node.piece)]
         return self.pieces + finished_pieces(self.table, self.orders, self.problem, small)
 
 

@@ -27,6 +27,7 @@ from hornbeam.kernels.search import best_split, mixed
 from hornbeam.kernels.segments import add_entries, begin, describe_row
 from hornbeam.kernels.state import (
     BLANK,
+    CLEARLY_LESS,
     FRACTIONAL,
     LOW,
     MAX_SURROGATES,
@@ -217,7 +218,7 @@ def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) ->
             return NEEDS_ROOM
         effort -= frame.stop - frame.start
         if node.stop == SPLIT and len(g.podium):
-            if min(frame.priority, node.impurity * node.weight) < g.podium[0] * (1 - 1e-9):
+            if min(frame.priority, node.impurity * node.weight) < g.podium[0] * CLEARLY_LESS:
                 node.stop = LEAF_LIMIT
         if node.stop == SPLIT:
             load_node(s, g, frame)

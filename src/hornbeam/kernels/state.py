@@ -19,6 +19,7 @@ LOW = (1 << 32) - 1
 FIRST, BLANK = 0, (1 << 31) - 1  # ranks below and above every value's
 
 TIE = 1e-11  # gains closer than this share of a node's impurity are equal, and the earlier candidate wins
+CLEARLY_LESS = 1 - 1e-9  # a factor that puts a gain below any that ties with it
 NO_GAIN = -1.0  # below any real gain
 MAX_SURROGATES = 5
 

@@ -16,6 +16,7 @@ from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.binned_rows import BinnedRows, bins_of, n_channels, sampled
 from hornbeam.learn.finishing import Piece, joined
 from hornbeam.learn.large_nodes import Cut, LargeNode, can_use_histograms
+from hornbeam.learn.podium import enter, new_podium, stays_in_the_running
 from hornbeam.learn.problem import Problem
 from hornbeam.learn.sorted_rows import Job, SortedRows, root_frame
 from hornbeam.notices import progress
@@ -39,13 +40,6 @@ def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> 
     saving = n_rows * len(problem.columns) * (_SORTED_LEVEL + _SORTING / max(levels_left, 1))
     n_bins = (MAX_BINS + 1) * len(problem.columns) + problem.most_levels
     return saving > margin * (_NODE + _CHANNEL * n_bins * n_channels(problem.table.schema.n_classes, False))
-
-
-def new_podium(problem: Problem) -> Array:
-    """A split with more than two branches may not fit under the leaf limit, so it cannot set a floor."""
-    limit = problem.plan.max_leaf_nodes or 0
-    in_two = problem.plan.splits == "binary" and problem.plan.missing != "branch"
-    return np.full(limit - 1 if in_two and 1 < limit < problem.table.n_rows else 0, -np.inf)
 
 
 def run_jobs(job: Job, threads: int) -> list[Piece]:
@@ -124,9 +118,8 @@ class _Grower:
         node, n_rows, tasks = task.node, task.n_rows, []
         if is_large(self.problem, n_rows, node.depth):
             tasks = self._split(task)
-            if len(self.podium) and node.node["stop"] == Stop.SPLIT and node.priority > self.podium[0]:
-                self.podium[0] = node.priority
-                self.podium.sort()
+            if len(self.podium) and node.node["stop"] == Stop.SPLIT:
+                enter(self.podium, [node.priority])
         else:
             source = SortedRows(self.problem, self.rows.rows(task.ranges))
             job = source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium)
@@ -151,10 +144,9 @@ class _Grower:
         queue, rest = [(0.0, next(ticket), root)], []
         while queue:
             task = heapq.heappop(queue)[2]
-            if len(self.podium) and task.node.priority < self.podium[0] * (1 - 1e-9):
-                assert task.node.piece.above
-                task.node.piece.above.arrays[0]["stop"][task.node.piece.leaf] = Stop.LEAF_LIMIT
-            elif len(self.podium) or task.n_rows * threads > 1.3 * root.n_rows:
+            if not stays_in_the_running(self.podium, task.node.priority, task.node.piece):
+                continue
+            if len(self.podium) or task.n_rows * threads > 1.3 * root.n_rows:
                 task.threads = threads
                 for child in self._work(task):
                     heapq.heappush(queue, (-child.node.priority, next(ticket), child))
@@ -175,13 +167,13 @@ def uses_histograms(problem: Problem, depth: int = 0) -> bool:
 
 def grown_from(source: SortedRows, problem: Problem, kept: Array | None = None, depth: int = 0) -> Tree:
     """As `grown`, on the kept ones of rows that are sorted already. Without `kept`, the source is used up."""
-    job = source.job(problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem), kept)
+    job = source.job(problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem.plan, problem.table.n_rows), kept)
     return joined(run_jobs(job, problem.threads), problem)
 
 
 def grown(problem: Problem, depth: int = 0) -> Tree:
     """The greedy tree of a problem, in the grower's terms, for a root that lies at `depth`."""
     if uses_histograms(problem, depth):
-        return joined(_Grower(problem, new_podium(problem)).grow(depth), problem)
+        return joined(_Grower(problem, new_podium(problem.plan, problem.table.n_rows)).grow(depth), problem)
     source = SortedRows(problem, np.arange(problem.table.n_rows, dtype=np.int32), problem.threads)
     return grown_from(source, problem, None, depth)
