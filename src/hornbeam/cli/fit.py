@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from hornbeam.cli.arguments import Data
 from hornbeam.cli.show import print_tree
-from hornbeam.cli.terminal import protect
+from hornbeam.cli.terminal import emit, protect
 from hornbeam.cluster import is_partitioned
 from hornbeam.errors import OptionError
 from hornbeam.notices import log
@@ -20,6 +20,7 @@ def fit(
     output: Annotated[str | None, "Save the model to this file."] = None,
     report: Annotated[str | None, "Write a report to this HTML file."] = None,
     full: Annotated[bool, "Print the whole tree, however big."] = False,
+    stability: Annotated[bool, "Fit again on resampled rows, and say how often the top splits recur."] = False,
     sample_weight: Annotated[str | None, "A column that holds each row's weight."] = None,
     groups: Annotated[str | None, "A column whose equal values stay in one fold, such as a customer's id."] = None,
     scheduler: Annotated[str | None, "Fit in partitions, on Dask: local, or a cluster's address."] = None,
@@ -46,6 +47,8 @@ def fit(
     keywords = {**options, "sample_weight": sample_weight, "groups": groups}
     if scheduler is None and not is_partitioned(data):
         tree, table = trained(data, target, keywords)
+    elif stability:
+        raise OptionError("--stability is not available on Dask. Run it on one file.")
     elif report is None:
         tree = trained_on_dask(data, target, keywords, scheduler)
     else:
@@ -59,3 +62,8 @@ def fit(
         write_report(report, tree._tree, table, source=os.path.basename(data))
         log.info(f"Wrote the report to {report}.")
     print_tree(tree, "add --full" if output is None else f"hornbeam show {shlex.quote(output)} --full", full=full)
+    if stability:
+        from hornbeam.explain.stability import stability as recurrences
+        from hornbeam.show.stability_text import stability_text
+
+        emit("\n" + stability_text(recurrences(tree._tree, table)))

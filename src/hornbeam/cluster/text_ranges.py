@@ -14,7 +14,7 @@ from hornbeam.cluster.running import Runner, task
 from hornbeam.data.bulk import rows_frame
 from hornbeam.data.cells import Source
 from hornbeam.data.delimited import Delimited
-from hornbeam.data.formats import _delimited, _opened
+from hornbeam.data.formats import delimited_file, opened_file
 from hornbeam.data.layout import grid_source, without_padding
 from hornbeam.errors import DataError
 from hornbeam.threads import spans
@@ -34,8 +34,8 @@ class _Reader(Delimited):
     def read(self, content: bytes, lines_above: int, last: bool) -> Source:
         own = copy(self)
         own.text, own.skipped = io.TextIOWrapper(io.BytesIO(content), self.encoding, newline=""), lines_above
-        frame = pl.concat([rows_frame([], self.layout), *own._frames()])
-        return own._source(frame, last).selected(self.kept, self.names)
+        frame = pl.concat([rows_frame([], self.layout), *own.frames()])
+        return own.source(frame, last).selected(self.kept, self.names)
 
 
 class TextRange(FilePart):
@@ -76,10 +76,10 @@ def text_ranges(file: FilePart, runner: Runner) -> list[FilePart]:
     """The file itself where it is small, compressed, or not in lines of delimited bytes."""
     if file.size <= RANGE_BYTES:
         return [file]
-    with _opened(file.path, file.reading) as opened:
+    with opened_file(file.path, file.reading) as opened:
         if opened.format not in ("csv", "tsv") or not opened.path or not "a\n".encode(opened.encoding).endswith(b"a\n"):
             return [file]
-        first_rows = _delimited(opened, file.reading, file.target)
+        first_rows = delimited_file(opened, file.reading, file.target)
     if not all(line.endswith("\n") for line in first_rows.lines[: first_rows.skipped + 1]):
         return [file]
     with open(file.path, "rb") as stream:

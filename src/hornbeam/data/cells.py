@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from hornbeam.data.schema import Kind
 from hornbeam.kernels.records import Array
 from hornbeam.threads import thread_count, thread_map
+
+Result = TypeVar("Result")
 
 _THREADED_ROWS = 20_000
 
@@ -17,6 +19,7 @@ _THREADED_ROWS = 20_000
 class Cells:
     """One column. Text is held as indices into its distinct `texts`, so that each is interpreted once.
 
+    Only a `declared` column may list texts that no cell holds.
     Dates and times are float64, in the units of `Column`. A blank is NaN, or the index -1, or marked in `absent`.
     """
 
@@ -38,7 +41,12 @@ class Cells:
 
     def compacted(self) -> "Cells":
         """Without the texts that no cell holds."""
-        if self.kind != "text" or (used := self.counts() > 0).all():
+        if self.kind != "text":
+            return self
+        sample = self.values[:: len(self.values) // 2000 + 1]
+        if len(self.texts) < 100 and set(sample.tolist()).issuperset(range(len(self.texts))):
+            return self
+        if (used := self.counts() > 0).all():
             return self
         texts = [text for text, kept in zip(self.texts, used.tolist(), strict=True) if kept]
         return replace(self, values=self.spread(np.cumsum(used) - 1, -1, np.int32), texts=texts)
@@ -50,6 +58,12 @@ class Cells:
         if self.values.dtype.kind == "f":
             return np.isnan(self.values)
         return np.zeros(len(self.values), bool) if self.absent is None else self.absent
+
+    def has_blanks(self) -> bool:
+        if self.kind != "text" and self.values.dtype.kind != "f":
+            return self.absent is not None and bool(self.absent.any())
+        least = least_of(self.values)
+        return least < 0 if self.kind == "text" else least != least
 
     def counts(self) -> Array:
         """How often each text occurs."""
@@ -70,6 +84,11 @@ class Cells:
         row = int(self.spread([text in wanted for text in self.texts], False, bool).argmax())
         text = self.texts[self.values[row]]
         return f"{self.place(row)} has {text if len(text) <= 60 else text[:57] + '...'!r}"
+
+
+def least_of(values: Array) -> float:
+    """NaN if any value is, and 0 of none. On few values `argmin` is several times quicker than `min`."""
+    return 0 if not values.size else values.item(values.argmin()) if values.size < 4096 else values.min().item()
 
 
 def row_array(numbers: Sequence[int] | Array) -> Array:
@@ -98,8 +117,11 @@ class Source:
         return cells
 
     def columns(self, positions: Sequence[int], literal: Container[int] = ()) -> list[Cells]:
-        threads = thread_count(None) if self.n_rows >= _THREADED_ROWS else 1
-        return thread_map(lambda position: self.column(position, position in literal), positions, threads)
+        return self.each(lambda position: self.column(position, position in literal), positions)
+
+    def each(self, work: Callable[[int], Result], columns: Sequence[int]) -> list[Result]:
+        """Work that passes over whole columns, on threads where they are long."""
+        return thread_map(work, columns, thread_count(None) if self.n_rows >= _THREADED_ROWS else 1)
 
     def selected(self, positions: Sequence[int], names: Sequence[str]) -> "Source":
         """Only these columns."""

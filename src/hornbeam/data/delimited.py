@@ -78,7 +78,7 @@ class Delimited:
             )
             raise DataError(f"Line {line} has {fault}.") from None
 
-    def _frames(self) -> Iterator[Any]:
+    def frames(self) -> Iterator[Any]:
         """The rows in batches, as frames of text. After the first irregular batch, each row is looked at."""
         from hornbeam.data.bulk import regular_frame, rows_frame
 
@@ -95,7 +95,7 @@ class Delimited:
         while batch := list(islice(rows, _SLOW_BATCH_CELLS // self.layout.width + 1)):
             yield rows_frame(batch, self.layout)
 
-    def _source(self, frame: Any, last: bool) -> Source:
+    def source(self, frame: Any, last: bool) -> Source:
         from hornbeam.data.bulk import frame_source
 
         source = frame_source(frame, self.layout, self.reading)
@@ -120,12 +120,12 @@ class Delimited:
             types = number_types(self.sample, path, self.separator, self.reading)
             frame = regular_frame(path, self.layout, self.separator, self.skipped, self.skipped, types)
         if frame is None:
-            frame = pl.concat([rows_frame([], self.layout), *self._frames()])
-        return self._source(frame, last=True)
+            frame = pl.concat([rows_frame([], self.layout), *self.frames()])
+        return self.source(frame, last=True)
 
     def batches(self) -> Iterator[Source]:
         """At least one batch, however few the rows."""
-        frames = iter(()) if self.small else self._frames()
+        frames = iter(()) if self.small else self.frames()
         frame = next(frames, None)
         if frame is None:
             self.small = True
@@ -135,7 +135,7 @@ class Delimited:
             if following is not None and following.height < 3:  # too few to tell a total row by
                 frame = frame.vstack(following)
                 continue
-            yield self._source(frame, last=following is None)
+            yield self.source(frame, last=following is None)
             frame = following
 
 

@@ -50,6 +50,8 @@ def encoded(cells: Cells, schema: Schema, index: int, parser: Parser, unseen: Un
 
 def measured(cells: Cells, column: Column, parser: Parser) -> Array:
     """The floats of a column of numbers, dates or times."""
+    if cells.kind == column.kind == "number":
+        return as_floats(cells)
     if cells.kind == "text":
         written = Written(cells, parser.markers.union(map(tidy, column.blank_spellings)))
         cells = (parser.as_numbers if column.kind == "number" else parser.as_dates)(written, column.notation)[0]
@@ -61,7 +63,7 @@ def measured(cells: Cells, column: Column, parser: Parser) -> Array:
 
 def _level_codes(cells: Cells, coder: LevelCoder, parser: Parser, unseen: Unseen | None) -> Array:
     text = as_text(cells)
-    per_text = np.array(coder.codes(text.texts, parser.reading, cells.kind == "text"), np.float32)
-    if unseen and (per_text == UNSEEN).any():
-        unseen.add(text, text.counts() * (per_text == UNSEEN))
+    per_text = coder.codes(text.texts, parser.reading, cells.kind == "text")
+    if unseen and UNSEEN in per_text:
+        unseen.add(text, text.counts() * np.equal(per_text, UNSEEN))
     return text.spread(per_text, dtype=np.float32)

@@ -23,6 +23,7 @@ from hornbeam.data.sources import polars_source, rows_source
 from hornbeam.errors import DataError, OptionError, hint
 
 _BATCH_CELLS = 1 << 22
+_STORED_INDEX = r"^__(index_level_\d+|null_dask_index)__$"  # the row labels of a pandas or Dask frame
 _SUFFIXES = {"parquet": "parquet", "xlsx": "xlsx", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "arff": "arff"}
 _OPENINGS = {
     "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
@@ -64,7 +65,7 @@ def _stream(file: Any, stack: ExitStack) -> Any:
 
 
 @contextmanager
-def _opened(file: Any, reading: Reading) -> Iterator[_File]:
+def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
     encoding = "utf-8" if isinstance(file, io.TextIOBase) else reading.encoding or "utf-8"
     try:
         with ExitStack() as stack:
@@ -90,22 +91,22 @@ def _opened(file: Any, reading: Reading) -> Iterator[_File]:
 
 def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
     """`file` is a path, "-" or an open file. `target` is given where the table need not have that column."""
-    with _opened(file, reading) as opened:
+    with opened_file(file, reading) as opened:
         if opened.path:
             check_memory(os.path.getsize(opened.path))
         if opened.format in ("csv", "tsv"):
             in_place = opened.path if opened.encoding == "utf-8" and target is None else None
-            return without_padding(_delimited(opened, reading, target).whole(in_place))
+            return without_padding(delimited_file(opened, reading, target).whole(in_place))
         return next(_sources(opened, reading, target, None))
 
 
 def read_batches(file: Any, reading: Reading, target: str, keep_index: bool = False) -> Iterator[Source]:
     """At least one batch of rows. Delimited text, JSON Lines and Parquet are never held whole."""
-    with _opened(file, reading) as opened:
+    with opened_file(file, reading) as opened:
         yield from _sources(opened, reading, target, _BATCH_CELLS, keep_index)
 
 
-def _delimited(opened: _File, reading: Reading, target: str | None) -> Delimited:
+def delimited_file(opened: _File, reading: Reading, target: str | None) -> Delimited:
     return Delimited(opened.text(), reading, target, reading.separator or ("\t" if opened.format == "tsv" else None))
 
 
@@ -129,16 +130,22 @@ def _sources(
         yield without_padding(read_workbook(opened.stream.read(), reading, target), keep_index)
     else:
         kept = None
-        for source in _delimited(opened, reading, target).batches():
+        for source in delimited_file(opened, reading, target).batches():
             kept = kept or without_padding(source, keep_index)
             yield source.selected(kept.origins or range(len(kept.names)), kept.names)
+
+
+def scanned_parquet(content: str | bytes) -> Any:
+    import polars as pl
+
+    return pl.scan_parquet(content, glob=False, hive_partitioning=False).select(pl.exclude(_STORED_INDEX))
 
 
 def _parquet(content: str | bytes, cells: int | None) -> Iterator[Source]:
     import polars as pl
 
     try:
-        table = pl.scan_parquet(content, glob=False, hive_partitioning=False).drop("__index_level_0__", strict=False)
+        table = scanned_parquet(content)
         n_rows, width = table.select(pl.len()).collect().item(), max(1, len(table.collect_schema()))
         if cells is None:
             check_memory(4 * n_rows * width)

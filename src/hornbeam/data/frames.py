@@ -22,13 +22,15 @@ def _coded(codes: Array, distinct: Cells) -> Cells:
 
 
 def pandas_cells(column: Any) -> Cells:
-    """`column` is a Series, an Index or an extension array."""
-    import pandas as pd
-
+    """`column` is a Series, an Index, or the array that one holds."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return array_cells(np.asarray(column))
+    import pandas as pd
+
     array = getattr(column, "array", column)
+    if isinstance(dtype, pd.StringDtype) and dtype.storage == "pyarrow":
+        return _arrow_text(array.__arrow_array__())
     if isinstance(dtype, pd.CategoricalDtype):
         levels = dtype.categories.tolist()
         order = [text_of(level) for level in levels] if dtype.ordered else ()
@@ -46,8 +48,15 @@ def pandas_cells(column: Any) -> Cells:
         return replace(cells, absent=np.asarray(array.isna()))
     if isinstance(dtype, np.dtype) and pd.api.types.infer_dtype(np.asarray(array)) != "string":
         return listed_cells(array.tolist())
-    codes, distinct = array.factorize()
+    codes, distinct = pd.factorize(array)
     return _coded(codes, listed_cells(distinct.tolist()))
+
+
+def _arrow_text(chunks: Any) -> Cells:
+    coded = chunks.dictionary_encode()
+    coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
+    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+    return Cells("text", codes.to_numpy(), coded.dictionary.to_pylist())
 
 
 def polars_cells(series: Any) -> Cells:
@@ -75,6 +84,7 @@ def _polars_text(series: Any) -> Cells:
 
     if len(series) < 2000:
         return listed_cells(series.to_list())
-    texts = series.unique().drop_nulls()
-    codes = series.cast(pl.Enum(texts)).to_physical().cast(pl.Int32)
-    return Cells("text", (codes.fill_null(-1) if codes.null_count() else codes).to_numpy(), texts.to_list())
+    coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
+    codes = coded.to_physical().reinterpret(signed=True)
+    texts = coded.dtype.categories.to_series().to_list()
+    return Cells("text", (codes.fill_null(-1) if codes.null_count() else codes).to_numpy(), texts)

@@ -10,14 +10,14 @@ from msgspec import structs
 
 from hornbeam.data.cells import Cells
 from hornbeam.data.dates import is_date
-from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, levels_by_text
+from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, respelt
 from hornbeam.data.names import listing
 from hornbeam.data.numbers import are_codes, is_number, is_plain
 from hornbeam.data.parsing import Parser, Written
 from hornbeam.data.reading import Reading
-from hornbeam.data.schema import Column
+from hornbeam.data.schema import Column, Kind
 from hornbeam.data.values import DAY, text_of
-from hornbeam.data.words import tidy
+from hornbeam.data.words import all_tidy, tidy
 from hornbeam.errors import DataError, OptionError
 from hornbeam.kernels.records import UNSEEN
 from hornbeam.notices import notice, warn
@@ -26,6 +26,7 @@ FEW_NUMBERS = 12  # this many distinct numbers, beside a word, may well be level
 FEW_WORDS = 3
 RARE = 0.05
 
+_DIGIT = re.compile(r"\d").search
 _AMOUNT = re.compile(r"[-+<>~]?[0-9][0-9.,]* ?[^\W\d]+").fullmatch
 
 
@@ -37,6 +38,7 @@ def inferred(
         cells = replace(cells, declared=True, order=[text_of(level) for level in order])
     notation = ""
     if categorical or cells.declared:
+        cells = cells.compacted()
         if cells.kind == "text" and not parser.source.typed:
             written = Written(cells, parser.markers)
             if written.texts and all(map(is_plain, written.texts)) and _stay_distinct(written):
@@ -46,11 +48,11 @@ def inferred(
         cells, notation = interpreted(cells, parser)
     if cells.kind in ("text", "boolean"):
         return _with_levels(cells, parser.reading), cells
-    details: dict[str, Any] = {"has_blanks": _has_blanks(cells), "blank_spellings": cells.markers, "notation": notation}
-    if cells.kind == "number":
-        return Column(cells.name, **details), cells
-    whole_days = cells.kind == "datetime" and not (cells.values % DAY > 0).any()
-    return Column(cells.name, "date" if whole_days else cells.kind, stored_as="temporal", **details), cells
+    kind = cells.kind
+    stored_as: Any = "number" if cells.kind == "number" else "temporal"
+    if kind == "datetime" and not (cells.values % DAY > 0).any():
+        kind = "date"
+    return Column(cells.name, kind, (), cells.has_blanks(), stored_as, {}, cells.markers, notation), cells
 
 
 def _stay_distinct(written: Written) -> bool:
@@ -58,19 +60,12 @@ def _stay_distinct(written: Written) -> bool:
     return not are_codes(written.texts) and len(set(written.numbers.point.tolist())) == len(set(written.texts))
 
 
-def _has_blanks(cells: Cells) -> bool:
-    if cells.values.dtype.kind == "f":
-        return bool(np.isnan(cells.values.min(initial=0)))
-    return cells.absent is not None and bool(cells.absent.any())
-
-
 def interpreted(
     cells: Cells, parser: Parser, remedy: str = ", or list the column in `categorical`", dates: bool = True
 ) -> tuple[Cells, str]:
     """A column of text as numbers or dates, with its notation, where that is what it holds; else as it is."""
-    if not any(character.isdigit() for text in cells.texts[:: len(cells.texts) // 200 + 1] for character in text[:20]):
-        if not parser.markers.issuperset(map(tidy, cells.texts)) and not all(map(is_plain, cells.texts)):
-            return cells, ""
+    if _are_words(cells.texts, parser.markers):
+        return cells, ""
     written = Written(cells, parser.markers)
     if not written.texts:
         return (cells, "") if "None" in written.markers or "none" in written.markers else parser.as_numbers(written)
@@ -97,6 +92,14 @@ def interpreted(
     return cells, ""
 
 
+def _are_words(texts: Sequence[str], markers: frozenset[str]) -> bool:
+    """Whether a sample shows, without a look at every text, that these are neither numbers nor dates."""
+    sample = [text for text in all_tidy(texts[:: len(texts) // 64 + 1]) if text not in markers]
+    if not _DIGIT("".join(sample)):
+        return not all(map(is_plain, sample))
+    return not any(_AMOUNT(text) or is_number(text) or is_date(text) for text in sample[:: len(sample) // 16 + 1])
+
+
 def _report_strays(written: Written, words: list[str], what: str, parser: Parser, remedy: str) -> None:
     rows, others = written.rows_with(words), len(written.texts) - len(words)
     rare = rows <= max(1, RARE * written.counts.sum())
@@ -110,31 +113,28 @@ def _report_strays(written: Written, words: list[str], what: str, parser: Parser
 
 
 def _with_levels(cells: Cells, reading: Reading) -> Column:
-    has_blanks = bool(cells.blank().any())
     if cells.kind == "boolean" and not cells.order:
-        return Column(cells.name, "boolean", BOOLEAN_LEVELS, has_blanks, "boolean")
+        return Column(cells.name, "boolean", BOOLEAN_LEVELS, cells.has_blanks(), "boolean")
     stored_as: Any = cells.kind if cells.kind in ("text", "number", "boolean") else "text"
     text = as_text(cells)
-    level_of = levels_by_text(text, reading)
-    blanks = sorted(raw for raw, level in level_of.items() if level is None)
-    column = Column(cells.name, "category", (), has_blanks or bool(blanks), stored_as, {}, (*blanks, *cells.markers))
-    found: dict[str, Any] = level_of
-    for raw in blanks:
-        del found[raw]
+    changed = respelt(text, reading)
+    blanks = sorted(raw for raw, level in changed.items() if level is None)
+    found: Any = text.texts
+    if changed:
+        found = [level for level in dict.fromkeys(map(changed.get, found, found)) if level is not None]
+    kind: Kind
     if cells.order:
-        column = structs.replace(column, kind="ordered", levels=_ordered_levels(cells))
-    elif found and all(level.lower() in BOOLEAN_LEVELS for level in found.values()):
-        column = structs.replace(column, kind="boolean", levels=BOOLEAN_LEVELS)
+        kind, levels = "ordered", _ordered_levels(cells)
+    elif found and all(level.lower() in BOOLEAN_LEVELS for level in found):
+        kind, levels = "boolean", BOOLEAN_LEVELS
     else:
-        levels = sorted(dict.fromkeys(found.values())) if cells.kind == "text" else list(found.values())
-        column = structs.replace(column, levels=tuple(levels))
-    if column.kind == "category":
-        others = sorted(raw for raw, level in found.items() if raw != level)
-    else:
-        others = sorted(found.keys() - column.levels)
+        kind, levels = "category", tuple(sorted(found) if cells.kind == "text" else found)
+    has_blanks = bool(blanks) or cells.has_blanks()
+    column = Column(cells.name, kind, levels, has_blanks, stored_as, {}, (*blanks, *cells.markers))
+    others = sorted((set(changed) if kind == "category" else set(text.texts) - set(levels)).difference(blanks))
     if not others:
         return column
-    codes = LevelCoder(column).codes([found[raw] for raw in others], Reading(blanks=()))
+    codes = LevelCoder(column).codes([changed.get(raw) or raw for raw in others], Reading(blanks=()))
     if unlisted := [raw for raw, code in zip(others, codes, strict=True) if code == UNSEEN]:
         raise DataError(f"`ordered` does not list every level of {cells.name!r}: {text.cite(unlisted)}.")
     return structs.replace(column, spellings=dict(zip(others, map(int, codes), strict=True)))

@@ -17,14 +17,12 @@ from hornbeam.data.parsing import Parser
 from hornbeam.data.reading import reading_of
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.sources import source_of, vector_cells
-from hornbeam.data.table import Dense, Table
+from hornbeam.data.table import FLOATS, Dense, Table
 from hornbeam.data.targets import described_target, encoded_target, read_labels
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError, OptionError
 from hornbeam.kernels.records import Array
 from hornbeam.notices import notice
-
-_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 def training_table(
@@ -53,7 +51,7 @@ def training_table(
     labels = read_labels(labels, task, parser, typed=source.typed or position < 0, exact=position < 0)
     weights, weight_position = row_weights(sample_weight, parser)
     group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups")
-    rows = _kept_rows(labels.blank(), weights, labels.name)
+    rows = _kept_rows(labels.blank(), weights, labels.name) if labels.has_blanks() or weights is not None else None
     if rows is not None:
         labels, weights = labels.take(rows), None if weights is None else weights[rows]
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
@@ -79,7 +77,8 @@ def training_table(
             for at, cells in zip(wanted, source.columns(wanted, codes | set(orders)), strict=True)
         ]
         schema = structs.replace(schema, columns=tuple(column for column, _ in found))
-        features = Dense([encoded(cells, schema, index, parser) for index, (_, cells) in enumerate(found)], len(y))
+        arrays = source.each(lambda index: encoded(found[index][1], schema, index, parser), range(len(found)))
+        features = Dense(arrays, len(y))
         report_markers(schema.columns)
     return Table(schema, features, y, weights, None if group_cells is None else _group_codes(group_cells, rows))
 
@@ -88,7 +87,7 @@ def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None =
     """Every row of a table, or one row as a dict, encoded as a schema says. Only `columns` need be there."""
     if not reading:
         if type(data) is np.ndarray:
-            if data.ndim == 2 and data.dtype in _FLOATS and data.shape[1] == len(schema.columns) and schema.all_numbers:
+            if data.ndim == 2 and data.dtype in FLOATS and data.shape[1] == len(schema.columns) and schema.all_numbers:
                 return Table(schema, Dense(data, len(data)))
         elif type(data) is dict and (row := plain_row(data, schema, columns)):
             return Table(schema, row)
@@ -219,7 +218,7 @@ def _group_codes(cells: Cells, rows: Array | None) -> Array:
 def report_markers(columns: Sequence[Column]) -> None:
     names: dict[str, list[str]] = {}
     for column in columns:
-        for marker in dict.fromkeys(filter(None, map(tidy, column.blank_spellings))):
+        for marker in column.blank_spellings and dict.fromkeys(filter(None, map(tidy, column.blank_spellings))):
             names.setdefault(marker, []).append(column.name)
     for marker, where in names.items():
         notice(f"Read {marker!r} as a blank in {listing(where)}. `blanks` sets which texts are blank.")

@@ -12,7 +12,7 @@ from hornbeam.data.names import Finder, counted, default_names, distinct_names
 from hornbeam.data.numbers import is_number, numbers_in
 from hornbeam.data.reading import Reading
 from hornbeam.data.values import text_cells
-from hornbeam.data.words import NUMBER_MARKERS, tidy
+from hornbeam.data.words import NO_AMOUNT, tidy
 from hornbeam.errors import DataError
 from hornbeam.notices import notice
 
@@ -62,9 +62,7 @@ class _Shape:
 
     def words(self, row: Row) -> int:
         """How many of the columns of numbers hold something else in this row."""
-        return sum(tidy(row[at]) not in {"", *NUMBER_MARKERS} for at in self.numeric if at < len(row)) - self.numbers(
-            row
-        )
+        return sum(tidy(row[at]) not in NO_AMOUNT for at in self.numeric if at < len(row)) - self.numbers(row)
 
     def is_header(self, row: Row) -> bool:
         if self.numeric:
@@ -199,7 +197,7 @@ def _amounts(cells: Cells) -> np.ndarray:
 def without_total(source: Source, last: Row) -> Source:
     """Leave out a last row that is labelled as a total, or that has gaps and otherwise the sums of its columns."""
     cells = [tidy(cell) for cell in last]
-    words = [at for at, cell in enumerate(cells) if cell not in {"", *NUMBER_MARKERS} and not is_number(cell)]
+    words = [at for at, cell in enumerate(cells) if cell not in NO_AMOUNT and not is_number(cell)]
     numbers = [at for at, cell in enumerate(cells) if is_number(cell)]
     labelled = len(words) == 1 and bool(_TOTAL(cells[words[0]]))
     if source.n_rows < 3 or len(cells) < 2 or not labelled and (words or all(cells) or len(numbers) < 2):

@@ -3,18 +3,18 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from hornbeam.data.cells import Cells
+from hornbeam.data.cells import Cells, least_of
 from hornbeam.data.names import Finder, listing
 from hornbeam.data.numbers import is_plain
 from hornbeam.data.reading import Reading
 from hornbeam.data.schema import Column
 from hornbeam.data.values import DAY, text_of
-from hornbeam.data.words import ANSWERS, MARKERS, level_markers, tidy
+from hornbeam.data.words import ANSWERS, MARKERS, all_tidy, level_markers, tidy
 from hornbeam.kernels.records import UNSEEN, Array
 from hornbeam.notices import notice, warn
 
@@ -24,27 +24,29 @@ _COUNTED_RANGE = 1 << 16
 
 def factorized(values: Array) -> tuple[Array, Array]:
     """The distinct values, sorted, and each value's index among them. Small whole numbers are counted, not sorted."""
-    if len(values) and values.dtype.kind in "iubf" and values.dtype != np.uint64:
-        low, high = values.min().item(), values.max().item()
-        if high - low < _COUNTED_RANGE and abs(low) < 2**30 and high - low < 64 * len(values):
+    if len(values):
+        low, high = least_of(values), values.item(values.argmax())
+        if high - low < min(_COUNTED_RANGE, 64 * len(values)) and abs(low) < 2**30:
             whole = values.astype(np.int32)
             if values.dtype.kind != "f" or (whole == values).all():
                 if low:
                     whole -= int(low)
-                present = np.ones(int(high - low) + 1, bool) if high - low < 2 else np.bincount(whole) > 0
-                distinct = (np.flatnonzero(present) + int(low)).astype(values.dtype)
-                return distinct, whole if present.all() else (np.cumsum(present, dtype=np.int32) - 1).take(whole)
+                span = int(high - low) + 1
+                present = np.arange(span) if span <= 2 else np.bincount(whole).nonzero()[0]
+                if len(present) < span:
+                    whole = present.searchsorted(np.arange(span)).astype(np.int32).take(whole)
+                return (present + int(low)).astype(values.dtype), whole
     distinct, codes = np.unique(values, return_inverse=True)
     return distinct, codes.astype(np.int32)
 
 
 def distinct_values(cells: Cells) -> tuple[Array, Array]:
     """As `factorized`, for cells that are not text. A blank has the index -1."""
-    blank = cells.blank()
-    if not blank.any():
+    if not cells.has_blanks():
         return factorized(cells.values)
-    codes = np.full(len(blank), -1, np.int32)
-    distinct, codes[~blank] = factorized(cells.values[~blank])
+    filled = ~cells.blank()
+    codes = np.full(len(filled), -1, np.int32)
+    distinct, codes[filled] = factorized(cells.values[filled])
     return distinct, codes
 
 
@@ -65,35 +67,45 @@ def as_text(cells: Cells) -> Cells:
     return replace(cells, kind="text", values=codes, texts=texts, absent=None)
 
 
-def levels_by_text(cells: Cells, reading: Reading) -> dict[str, str | None]:
-    """The level of each raw text that occurs in a column, or None where it means a blank."""
-    cells = cells.compacted()
-    tidied: dict[str, Any] = dict(zip(cells.texts, map(tidy, cells.texts), strict=True))
-    distinct = set(tidied.values())
+def respelt(cells: Cells, reading: Reading) -> dict[str, str | None]:
+    """The level of each text that is not a level as it is written, or None where it means a blank."""
+    tidied = all_tidy(cells.texts)
+    distinct = set(tidied)
     markers = level_markers(distinct, reading)
-    if cells.declared and reading.blanks is None:
-        markers -= set(map(tidy, cells.order))
-    if reading.blanks is None and (kept := sorted(MARKERS & distinct - markers)):
-        notice(f"In column {cells.name!r}, {listing(kept)} is read as a level. List it in `blanks` if it is a blank.")
+    if reading.blanks is None:
+        markers.difference_update(map(tidy, cells.order))
+        if kept := sorted((MARKERS & distinct) - markers):
+            notice(
+                f"In column {cells.name!r}, {listing(kept)} is read as a level. List it in `blanks` if it is a blank."
+            )
     renamed: dict[str, str | None] = dict.fromkeys(markers)
-    by_case: dict[str, list[str]] = {}
-    joined = "".join(distinct)
-    if len(set(map(str.lower if joined.isascii() and "." not in joined else _bare, distinct))) < len(distinct):
-        for level in sorted(distinct - markers, reverse=True):
-            by_case.setdefault(_bare(level), []).append(level)
-    if answers := ANSWERS.intersection(by_case):
+    if twins := _twins(distinct - markers if markers else distinct, "".join(tidied)):
         uses: Counter[str] = Counter()
-        for text, count in zip(cells.texts, cells.counts().tolist(), strict=True):
-            uses[tidied[text]] += count
-        for answer in answers:
-            renamed |= dict.fromkeys(by_case[answer], max(by_case[answer], key=uses.__getitem__))
-    if twins := [group for key, group in by_case.items() if len(group) > 1 and key not in ANSWERS]:
+        for level, count in zip(tidied, cells.counts().tolist(), strict=True):
+            uses[level] += count
+        for answer in ANSWERS.intersection(twins):
+            group = twins.pop(answer)
+            renamed |= dict.fromkeys(group, max(group, key=uses.__getitem__))
+    if twins:
         more = f", as are {len(twins) - 1:,} more such" if len(twins) > 1 else ""
-        warn(
-            f"In column {cells.name!r}, {listing(twins[-1][::-1])} differ only in case or form, "
-            f"and are kept apart{more}."
-        )
-    return {text: renamed.get(level, level) for text, level in tidied.items()} if renamed else tidied
+        group = twins.popitem()[1][::-1]
+        warn(f"In column {cells.name!r}, {listing(group)} differ only in case or form, and are kept apart{more}.")
+    if not renamed and tidied == cells.texts:
+        return {}
+    levels = map(renamed.get, tidied, tidied)
+    return {text: level for text, level in zip(cells.texts, levels, strict=True) if level != text}
+
+
+def _twins(levels: set[str], joined: str) -> dict[str, list[str]]:
+    """The groups of levels that differ only in case or form."""
+    simple = joined.isascii() and "." not in joined
+    if simple and joined in (joined.lower(), joined.upper()):
+        return {}
+    groups: dict[str, list[str]] = {}
+    if len(set(map(str.lower if simple else _bare, levels))) < len(levels):
+        for level in sorted(levels, reverse=True):
+            groups.setdefault(_bare(level), []).append(level)
+    return {bare: group for bare, group in groups.items() if len(group) > 1}
 
 
 def _bare(level: str) -> str:
@@ -116,8 +128,9 @@ class LevelCoder:
 
     def codes(self, texts: Sequence[str], reading: Reading, were_text: bool = True) -> list[float]:
         known, markers = self.known, MARKERS if reading.blanks is None else frozenset(map(tidy, reading.blanks))
-        found = zip(texts, map(known.get, texts), strict=True)
-        return [self._search(tidy(text), markers, were_text) if code is None else code for text, code in found]
+        with suppress(KeyError):
+            return list(map(known.__getitem__, texts))
+        return [known[text] if text in known else self._search(tidy(text), markers, were_text) for text in texts]
 
     def _search(self, text: str, markers: frozenset[str], was_text: bool) -> float:
         if text in self.known:

@@ -16,6 +16,8 @@ from hornbeam.data.table import Dense, Features
 from hornbeam.data.values import EXACT
 from hornbeam.errors import DataError
 
+_BLANK = np.float32("nan").tobytes()
+
 
 def matched_features(
     source: Source, schema: Schema, columns: Sequence[int] | None, parser: Parser, unseen: Unseen | None = None
@@ -29,7 +31,7 @@ def matched_features(
         if not isinstance(source.matrix, np.ndarray):
             return matrix_features(source.matrix[:, _in_order(source, schema)])
     needed = range(len(schema.columns)) if columns is None else columns
-    arrays = [np.broadcast_to(np.float32("nan"), source.n_rows)] * len(schema.columns)
+    arrays = [np.ndarray(source.n_rows, np.float32, _BLANK, strides=(0,))] * len(schema.columns)
     positions, tally = _positions(source, schema, needed, parser), unseen or Unseen()
     literal = {at for index, at in zip(needed, positions, strict=True) if not _is_plain_number(schema.columns[index])}
     for index, cells in zip(needed, source.columns(positions, literal), strict=True):
@@ -40,7 +42,7 @@ def matched_features(
 
 
 def _is_plain_number(column: Column) -> bool:
-    return column.kind == "number" and not any(map(is_number, column.blank_spellings))
+    return column.kind == "number" and not (column.blank_spellings and any(map(is_number, column.blank_spellings)))
 
 
 def _positions(source: Source, schema: Schema, needed: Sequence[int], parser: Parser) -> list[int]:

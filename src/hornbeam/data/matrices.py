@@ -1,10 +1,12 @@
 """NumPy and SciPy matrices of numbers, which are read where they lie."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from hornbeam.data.cells import least_of
 from hornbeam.data.names import default_names
 from hornbeam.data.numbers import exact_floats, too_long
 from hornbeam.data.schema import Column
@@ -30,6 +32,8 @@ def columns_with_blanks(features: Features) -> list[int]:
     if isinstance(features, Sparse):
         return np.unique(features.column_ids[np.isnan(features.values)]).tolist()
     matrix = np.asarray(features.values)
+    if matrix.size < _BLOCK_CELLS and not math.isnan(least_of(matrix)):
+        return []
     found = np.zeros(matrix.shape[1], bool)
 
     def search(block: tuple[slice, slice]) -> None:

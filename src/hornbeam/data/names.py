@@ -54,7 +54,7 @@ class Finder:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self._exact = {name: position for position, name in enumerate(names)}
+        self._exact = dict(zip(names, range(len(names)), strict=True))
         self._loose: dict[str, int | None] | None = None
 
     def find(self, name: str) -> int | None:
@@ -69,10 +69,11 @@ class Finder:
 
 def positions_of(wanted: Sequence[Any], source: Source, option: str) -> list[int]:
     """Where the columns are that an option gives by name, or by number from 0."""
-    finder = Finder(source.names) if wanted else None
-    positions = []
+    if not wanted:
+        return []
+    finder, positions = Finder(source.names), []
     for name in wanted:
-        position = finder.find(str(name)) if finder else None
+        position = finder.find(str(name))
         if position is None and isinstance(name, int | np.integer) and -len(source.names) <= name < len(source.names):
             position = int(name) % len(source.names)
         if position is None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.cells import Cells
+from hornbeam.data.cells import Cells, least_of
+from hornbeam.data.table import FLOATS
 from hornbeam.data.values import EXACT
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
@@ -30,6 +31,7 @@ _DIGITS = {
     for notation, (decimal, group) in _MARKS.items()
 }
 _EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
+_ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"] * 4)).fullmatch
 _CODE = re.compile(r"^0[0-9]+$", re.MULTILINE)
 
 
@@ -106,9 +108,9 @@ def numbers_in(texts: Sequence[str]) -> Numbers:
 
 
 def are_codes(texts: Sequence[str]) -> bool:
-    """Whether these are runs of digits that a number would change: by a leading zero, or by their length."""
+    """Whether these are IP addresses, or digits that a number would change: by a leading zero, or by their length."""
     if not all(map(str.isdigit, texts)):
-        return False
+        return all(map(_ADDRESS, texts))
     return bool(_CODE.search("\n".join(texts))) or max(map(len, texts), default=0) > 18
 
 
@@ -127,9 +129,8 @@ def as_floats(cells: Cells) -> Array:
 def exact_floats(values: Array) -> Array | None:
     """None where two different whole numbers could become one."""
     if values.dtype.kind == "f":
-        native = values.dtype in (np.float32, np.float64)
-        return values if native else values.astype(np.float32 if values.itemsize < 8 else np.float64)
-    reach = max(int(values.max()), -int(values.min())) if values.itemsize > 2 and values.size else 0
+        return values if values.dtype in FLOATS else values.astype(np.float32 if values.itemsize < 8 else np.float64)
+    reach = max(values.max().item(), -least_of(values)) if values.itemsize > 2 and values.size else 0
     if reach <= EXACT:
         return values.astype(np.float32 if reach <= 2**24 else np.float64)
     floats = values.astype(np.float64)

@@ -12,7 +12,7 @@ from hornbeam.data.names import listing
 from hornbeam.data.numbers import Numbers, numbers_in
 from hornbeam.data.reading import Reading
 from hornbeam.data.values import EXACT
-from hornbeam.data.words import number_markers, tidy
+from hornbeam.data.words import all_tidy, number_markers, tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 
@@ -23,7 +23,7 @@ class Written:
     def __init__(self, cells: Cells, markers: frozenset[str]) -> None:
         self.cells = cells
         self.counts = cells.counts()
-        self.tidied = list(map(tidy, cells.texts))
+        self.tidied = all_tidy(cells.texts)
         self.used = np.flatnonzero(self.counts).tolist()
         self.filled = [at for at in self.used if self.tidied[at] not in markers]
         self.texts = [self.tidied[at] for at in self.filled]

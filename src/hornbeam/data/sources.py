@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.frames import pandas_cells, polars_cells
+from hornbeam.data.layout import without_padding
 from hornbeam.data.limits import MAX_SPARSE_COLUMNS, check_width
 from hornbeam.data.names import default_names, distinct_names
 from hornbeam.data.reading import Reading
@@ -38,8 +39,6 @@ def source_of(data: Any, reading: Reading, target: str | None = None) -> Source:
 
         return read_file(data, reading, target)
     if _is(data, "pandas", "DataFrame"):
-        from hornbeam.data.layout import without_padding
-
         source = _pandas_source(data)
         return without_padding(source) if "Unnamed: 0" in source.names[:1] else source
     if _is(data, "pandas", "Series") and data.index.inferred_type == "string":
@@ -65,7 +64,7 @@ def _is_table(data: Any) -> bool:
 
 def _named(names: Sequence[Any], n_rows: int, fetch: Any) -> Source:
     check_width(len(names))
-    return Source(distinct_names([str(name) for name in names]), n_rows, fetch)
+    return Source(distinct_names(list(map(str, names))), n_rows, fetch)
 
 
 def _unnamed(n_columns: int, n_rows: int, fetch: Any, matrix: Any = None) -> Source:
@@ -82,10 +81,11 @@ def polars_source(frame: Any) -> Source:
 
 def _pandas_source(frame: Any) -> Source:
     labels = frame.columns.tolist()
-    arrays = [column for _, column in frame.items()]
+    # Making a Series of a column takes longer than reading a small one.
+    column = getattr(frame, "_get_column_array", None) or [series for _, series in frame.items()].__getitem__
 
     def fetch(position: int) -> Cells:
-        return pandas_cells(arrays[position])
+        return pandas_cells(column(position))
 
     if labels == list(range(len(labels))):
         return _unnamed(len(labels), len(frame), fetch)

@@ -10,14 +10,14 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import FLOAT32, FLOAT64, SPARSE, Array
 
-_STORAGE = {np.dtype(np.float32): FLOAT32, np.dtype(np.float64): FLOAT64}
+FLOATS = {np.dtype(np.float32): FLOAT32, np.dtype(np.float64): FLOAT64}
 
 
 @lru_cache(maxsize=8)
 def _matrix_layout(n_columns: int, strides: tuple[int, ...], dtype: np.dtype) -> tuple[Array, Array]:
     """A layout without addresses, and each column's offset. One-row predictions ask for the same one each time."""
     layout = np.zeros((n_columns, 5), np.int64)
-    layout[:, 1:3] = strides[0], _STORAGE[dtype]
+    layout[:, 1:3] = strides[0], FLOATS[dtype]
     return layout, np.arange(n_columns, dtype=np.int64) * strides[1]
 
 
@@ -32,7 +32,7 @@ class Dense:
             self.layout = self.layout.copy()
             self.layout[:, 0] = offsets + values.ctypes.data
         else:
-            places = [(column.ctypes.data, column.strides[0], _STORAGE[column.dtype], 0, 0) for column in values]
+            places = [(column.ctypes.data, column.strides[0], FLOATS[column.dtype], 0, 0) for column in values]
             self.layout = np.array(places, np.int64).reshape(-1, 5)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,8 @@
 """The target: its task, its classes, and its values as the learner reads them."""
 
 from dataclasses import replace
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from hornbeam.data.cells import Cells
 from hornbeam.data.encoding import measured
 from hornbeam.data.inference import interpreted
-from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, distinct_values, levels_by_text
+from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, factorized, respelt
 from hornbeam.data.limits import MAX_CLASSES
 from hornbeam.data.names import counted, listing
 from hornbeam.data.parsing import Parser, Written
@@ -22,6 +24,8 @@ from hornbeam.notices import notice
 TASKS = ("classification", "regression")
 FEW_CODES = 10
 MOST_CODES = 30
+
+_type_name = cache(attrgetter("name"))  # NumPy works it out anew, and slowly, each time
 
 
 def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool, exact: bool = False) -> Cells:
@@ -57,7 +61,7 @@ def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) 
         raise
     if numbers.kind != "number":
         return None
-    if (typed or cells.mixed) and (task or _are_codes(numbers.values[~numbers.blank()])):
+    if (typed or cells.mixed) and (task or _as_codes(numbers.values[~numbers.blank()])):
         return None
     return numbers
 
@@ -67,7 +71,9 @@ def _merged(cells: Cells, parser: Parser, typed: bool, exact: bool) -> Cells:
     if cells.mixed:
         raise DataError(f"The target {cells.name!r} mixes text with other values, such as 1 and '1'. Use one type.")
     exact = exact and parser.reading.blanks is None
-    level_of = {raw: raw or None for raw in cells.compacted().texts} if exact else levels_by_text(cells, parser.reading)
+    cells = cells.compacted() if cells.declared else cells
+    changed = {"": None} if exact else respelt(cells, parser.reading)
+    level_of = {raw: changed.get(raw, raw) for raw in cells.texts}
     markers = tuple(sorted(raw for raw, level in level_of.items() if level is None and raw))
     label_of = {level: level for level in level_of.values() if level is not None}
     if typed and any(raw != level for raw, level in level_of.items()):  # predictions must equal the labels given
@@ -88,37 +94,40 @@ def _are_whole(values: Array) -> bool:
     return values.dtype.kind != "f" or bool(((values == np.rint(values)) & (np.abs(values) <= EXACT)).all())
 
 
-def _are_codes(values: Array) -> bool:
-    """Whether numbers name classes: two whole numbers, a few that repeat, or an even run of them from 0 or 1."""
-    head = values[:1000]
-    if not len(head) or not _are_whole(head) or len(np.unique(head)) > MOST_CODES:
-        return False
-    distinct, codes = distinct_values(Cells("number", values))
+def _as_codes(values: Array) -> tuple[Array, Array] | None:
+    """`factorized`, where numbers name classes: two whole numbers, a few that repeat, or an even run from 0 or 1."""
+    head = values[:200]
+    if not len(head) or not _are_whole(head) or len(set(head.tolist())) > MOST_CODES:
+        return None
+    distinct, codes = factorized(values)
     count = len(distinct)
     if count > MOST_CODES or not _are_whole(distinct):
-        return False
-    numbered = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == count - 1
+        return None
+    numbered = distinct.item(0) in (0, 1) and distinct.item(-1) - distinct.item(0) == count - 1
     if count <= FEW_CODES:
-        return bool(count <= 2 or len(values) >= 3 * count or numbered and (count <= 3 or len(values) > count))
-    sizes = np.bincount(codes)
-    return bool(numbered and sizes.min() >= max(5, sizes.max() / 5))
+        named = count <= 2 or len(values) >= 3 * count or numbered and (count <= 3 or len(values) > count)
+    else:
+        sizes = np.bincount(codes)
+        named = numbered and sizes.min() >= max(5, sizes.max() / 5)
+    return (distinct, codes) if named else None
 
 
 def described_target(cells: Cells, task: str | None, dtype: str) -> tuple[Target, Array]:
     """The target of the rows that are kept, and its `y`. `dtype` is the type in which text comes back."""
     guessed = task is None and cells.kind == "number" and not cells.declared
-    if task == "regression" or guessed and not _are_codes(cells.values):
+    coded = _as_codes(cells.values) if guessed else None
+    if task == "regression" or guessed and not coded:
         if guessed:
             other = " Set `task` to classification if they are codes." if _are_whole(cells.values[:1000]) else ""
             notice(f"The task is regression, since {cells.name!r} holds amounts.{other}")
         return Target(cells.name, "regression", blank_spellings=cells.markers), _finite(cells, cells.values)
     if cells.kind == "text":
-        present, y = distinct_values(Cells("number", cells.values))
-        classes = [cells.texts[at] for at in present.tolist()]
+        classes, y = cells.texts, cells.values
     else:
-        distinct, y = distinct_values(cells)
-        _finite(cells, cells.values if np.isinf(distinct).any() else distinct)
-        classes, dtype = distinct.tolist(), distinct.dtype.name
+        distinct, y = coded or factorized(cells.values)
+        if distinct.dtype.kind == "f" and np.isinf(distinct).any():
+            _finite(cells, cells.values)
+        classes, dtype = distinct.tolist(), _type_name(distinct.dtype)
     if len(classes) > MAX_CLASSES:
         raise DataError(f"The target {cells.name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}.")
     if task is None:

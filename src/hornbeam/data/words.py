@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Sequence
 
 from hornbeam.data.reading import Reading
 
 MARKERS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A", "<NA>", "NaT", "\\N"})
 # Real levels in many tables, and so blank only among numbers or dates.
 NUMBER_MARKERS = MARKERS | {"None", "none", "na", "NAN", "Null", "-", "--", "–", "—", ".", "#DIV/0!", "#VALUE!"}
+NO_AMOUNT = NUMBER_MARKERS | {""}
 ANSWERS = frozenset({"yes", "no", "true", "false"})
 
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "APJ", "LATAM", "MEA", "MENA", "ANZ", "ROW"})
@@ -20,16 +21,20 @@ def tidy(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
 
 
+def all_tidy(texts: Sequence[str]) -> list[str]:
+    return list(map(str.strip if "".join(texts).isascii() else tidy, texts))
+
+
 def folded(text: str) -> str:
     return tidy(text).casefold()
 
 
 def number_markers(reading: Reading) -> frozenset[str]:
     """The tidy texts that mean a blank among numbers or dates."""
-    return frozenset({"", "NaN", "nan", *(NUMBER_MARKERS if reading.blanks is None else map(tidy, reading.blanks))})
+    return NO_AMOUNT if reading.blanks is None else frozenset({"", "NaN", "nan", *map(tidy, reading.blanks)})
 
 
-def level_markers(texts: Collection[str], reading: Reading) -> set[str]:
+def level_markers(texts: set[str], reading: Reading) -> set[str]:
     """Those of a column's tidy texts that mean a blank among levels."""
     if reading.blanks is not None:
         return {"", *map(tidy, reading.blanks)}.intersection(texts)

@@ -17,6 +17,7 @@ from hornbeam.facade.nodes import Nodes
 from hornbeam.facade.pictures import Pictures
 from hornbeam.facade.reasons import Reasons
 from hornbeam.facade.results import Evaluation
+from hornbeam.facade.stability import Stability
 from hornbeam.facade.working import Working
 from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class DecisionTree(Reasons, Edits, Exports, Working, Pictures):
+class DecisionTree(Reasons, Edits, Exports, Working, Pictures, Stability):
     """A decision tree, from `hb.fit`, `hb.load`, `hb.from_text` or `hb.from_sklearn`.
 
     Wherever a method takes `data`, that is a file, a data frame, an array or one row as a dict. Columns are matched by
