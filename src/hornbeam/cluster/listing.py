@@ -10,9 +10,10 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cluster import is_dask_frame
-from hornbeam.cluster.parts import FilePart, FramePart, ParquetPart, scanned
+from hornbeam.cluster.parts import FilePart, FramePart, ParquetPart
 from hornbeam.cluster.running import Runner, task
 from hornbeam.cluster.text_ranges import text_ranges
+from hornbeam.data.formats import scanned_parquet
 from hornbeam.data.names import listing
 from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError, OptionError
@@ -56,7 +57,7 @@ def _is_parquet(path: str) -> bool:
 
 
 def _parquet_parts(file: FilePart) -> list[ParquetPart]:
-    scan = scanned(file.path)
+    scan = scanned_parquet(file.path)
     n_rows = scan.select(pl.len()).collect().item()
     n_parts = -(-n_rows * len(scan.collect_schema()) // PART_CELLS)
     ranges = spans(n_rows, -(-n_rows // n_parts)) if n_rows else [slice(0, 0)]

@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from hornbeam.data.cells import Cells, Source, row_array
+from hornbeam.data.formats import scanned_parquet
 from hornbeam.data.frames import polars_cells
 from hornbeam.data.reading import Reading
 from hornbeam.data.sources import polars_source, source_of
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 
-_INDEX_NAMES = ("__index_level_0__", "__null_dask_index__")  # as pandas and Dask write an index without a name
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -116,7 +116,7 @@ class ParquetPart(FilePart):
         self.rows = rows
 
     def _read(self) -> Source:
-        scan, start, stop = scanned(self.path), self.rows.start, self.rows.stop
+        scan, start, stop = scanned_parquet(self.path), self.rows.start, self.rows.stop
 
         def fetch_all(positions: Sequence[int], literal: Container[int]) -> list[Cells]:
             frame = scan.slice(start, stop - start).select(pl.nth(list(positions))).collect()
@@ -124,7 +124,3 @@ class ParquetPart(FilePart):
 
         empty = polars_source(pl.DataFrame(schema=scan.collect_schema()))
         return _Batched(empty, fetch_all, n_rows=stop - start, row_numbers=range(start + 1, stop + 1))
-
-
-def scanned(path: str) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False).drop(_INDEX_NAMES, strict=False)

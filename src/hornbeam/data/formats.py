@@ -19,7 +19,7 @@ from hornbeam.data.delimited import Delimited
 from hornbeam.data.layout import without_padding
 from hornbeam.data.limits import check_memory
 from hornbeam.data.reading import Reading
-from hornbeam.data.sources import polars_source, rows_source
+from hornbeam.data.sources import polars_source, rows_source, source_of
 from hornbeam.errors import DataError, OptionError, hint
 
 _BATCH_CELLS = 1 << 22
@@ -30,6 +30,13 @@ _OPENINGS = {
     "xlsx": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
     "jsonl": re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'),
     "arff": re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation", re.IGNORECASE),
+}
+_UNREAD = {
+    "packed with bzip2": re.compile(rb"BZh\d1AY&SY"),
+    "packed with xz": re.compile(rb"\xfd7zXZ"),
+    "packed with Zstandard": re.compile(rb"\x28\xb5\x2f\xfd"),
+    "in Feather format": re.compile(rb"ARROW1\0"),
+    "an SQLite database": re.compile(rb"SQLite format 3\0"),
 }
 
 
@@ -42,6 +49,7 @@ class _File:
     stream: Any
     format: str
     path: str | None  # where the bytes can be read in place
+    size: int  # unpacked; 0 where it is not known
     encoding: str
 
     def text(self) -> TextIO:
@@ -64,6 +72,12 @@ def _stream(file: Any, stack: ExitStack) -> Any:
     return stack.enter_context(open(path, "rb"))
 
 
+def _unpacked_size(path: str) -> int:
+    """Going by how the file's start unpacks. Its own record of the size wraps round at 4 GB."""
+    with open(path, "rb") as packed:
+        return len(gzip.GzipFile(fileobj=packed).read(1 << 20)) * os.path.getsize(path) // packed.tell()
+
+
 @contextmanager
 def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
     encoding = "utf-8" if isinstance(file, io.TextIOBase) else reading.encoding or "utf-8"
@@ -73,14 +87,18 @@ def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
             name = getattr(stream, "name", None)
             path = os.path.abspath(name) if isinstance(name, str) and os.path.isfile(name) else None
             suffix = str(name).lower().removesuffix(".gz").rpartition(".")[2]
+            size = os.path.getsize(path) if path else 0
             if stream.peek(2).startswith(b"\x1f\x8b"):
+                size = _unpacked_size(path) if path else 0
                 stream, path = stack.enter_context(gzip.open(stream)), None
             opening = stream.peek(4096)
+            if unread := next((what for what, pattern in _UNREAD.items() if pattern.match(opening)), None):
+                raise DataError(f"The file is {unread}. Save the table as CSV, plain or gzipped, or as Parquet.")
             found = next((name for name, pattern in _OPENINGS.items() if pattern.match(opening)), None)
             file_format = reading.file_format or found or _SUFFIXES.get(suffix, "csv")
             if reading.sheet is not None and file_format != "xlsx":
                 raise OptionError("`sheet` is for workbooks, and this file is not one.")
-            yield _File(stream, file_format, path, encoding)
+            yield _File(stream, file_format, path, size, encoding)
     except UnicodeError:
         raise DataError(
             f"The file is not {encoding.upper()} text. Set `encoding`, such as to cp1252 or utf-16."
@@ -92,8 +110,7 @@ def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
 def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
     """`file` is a path, "-" or an open file. `target` is given where the table need not have that column."""
     with opened_file(file, reading) as opened:
-        if opened.path:
-            check_memory(os.path.getsize(opened.path))
+        check_memory(opened.size)
         if opened.format in ("csv", "tsv"):
             in_place = opened.path if opened.encoding == "utf-8" and target is None else None
             return without_padding(delimited_file(opened, reading, target).whole(in_place))
@@ -118,7 +135,9 @@ def _sources(
     elif opened.format == "jsonl":
         records = _json_records(opened.text())
         size = cells and cells // 64
-        first = rows_source(list(islice(records, size)))
+        rows = list(islice(records, size))
+        by_column = len(rows) == 1 and all(isinstance(value, dict | list) for value in rows[0].values())
+        first = source_of(rows[0] if by_column else rows, reading)
         yield first
         while rows := list(islice(records, size)):
             yield rows_source([dict.fromkeys(first.names) | rows[0], *rows[1:]])

@@ -48,6 +48,7 @@ def training_table(
     if target is None:
         raise DataError("Name the column to predict as `target`, or give its values.")
     labels, position = _given(target, source, "target")
+    copy = _copy_of(labels, source) if position < 0 else -1
     labels = read_labels(labels, task, parser, typed=source.typed or position < 0, exact=position < 0)
     weights, weight_position = row_weights(sample_weight, parser)
     group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups")
@@ -57,7 +58,8 @@ def training_table(
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
     described, y = described_target(labels, task, text_type)
 
-    skipped = {*positions_of(listed_names(ignore), source, "ignore"), weight_position, group_position} - {-1, position}
+    ignored = positions_of(listed_names(ignore), source, "ignore")
+    skipped = {*ignored, copy, weight_position, group_position} - {-1, position}
     left_out = skipped | {position} - {-1}
     positions = [at for at in range(len(source.names)) if at not in left_out] if left_out else None
     if len(left_out) == len(source.names):
@@ -165,6 +167,19 @@ def _given(what: Any, source: Source, option: str) -> tuple[Cells, int]:
         raise DataError(f"`{option}` has {count}, but the table has {rows}.")
     cells.name = cells.name or ("y" if option == "target" else option)
     return cells, -1
+
+
+def _copy_of(target: Cells, source: Source) -> int:
+    """Where the table still holds a target that was given apart, as in `fit(frame, frame["y"])`; else -1."""
+    if not source.named or target.name not in source.names:
+        return -1
+    position = source.names.index(target.name)
+    given, own = as_text(target), as_text(source.column(position))
+    codes = {text: code for code, text in enumerate(given.texts)}
+    if not np.array_equal(own.spread([codes.get(text, -2) for text in own.texts], -1, np.int32), given.values):
+        return -1
+    notice(f"Left out the column {target.name!r}, which is the target itself.")
+    return position
 
 
 def target_position(source: Source, schema: Schema) -> int:

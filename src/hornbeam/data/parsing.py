@@ -54,6 +54,16 @@ class Written:
         return self.cells.spread(per_text, blank, per_text.dtype)
 
 
+def _check_per_cents(written: Written, values: Array) -> None:
+    """Beside 50%, a bare 25 has only lost its sign, but a bare 0.25 may well be 25%."""
+    bare = {text: abs(value) for text, value in zip(written.texts, values, strict=True) if value and "%" not in text}
+    if bare and min(bare.values()) < 1 and max(bare.values()) <= 1 < np.abs(values).max():
+        raise DataError(
+            f"Column {written.cells.name!r} holds per cents, but {written.cite(bare)}, which may be a share. "
+            "Write them all one way."
+        )
+
+
 class Parser:
     """Reads the text of one table. What one column proves about the notation settles another's doubtful cells."""
 
@@ -123,6 +133,8 @@ class Parser:
                 )
         values = numbers.under(notation)
         self._check(written, values, "numbers", notation, "decimal")
+        if "%" in numbers.units:
+            _check_per_cents(written, values)
         cells = replace(written.cells, kind="number", values=written.spread(values), texts=(), markers=written.markers)
         if (
             len(values)

@@ -25,7 +25,9 @@ def _is(data: Any, module: str, *classes: str) -> bool:
 
 
 def is_single(value: Any) -> bool:
-    return isinstance(value, str | bytes) or not (hasattr(value, "__len__") or hasattr(value, "__array__"))
+    if isinstance(value, str | bytes) or getattr(value, "ndim", None) == 0:
+        return True
+    return not (hasattr(value, "__len__") or hasattr(value, "__array__"))
 
 
 def source_of(data: Any, reading: Reading, target: str | None = None) -> Source:
@@ -125,10 +127,14 @@ def _sparse_source(matrix: Any) -> Source:
 
 
 def _mapping_source(data: Mapping[Any, Any]) -> Source:
-    """One row, or a list of values for each name."""
+    """One row, or for each name its values: a list, or a mapping from row labels as pandas writes."""
     names, columns = list(data), list(data.values())
     if any(map(is_single, columns)):
-        return _named(names, 1, lambda position: listed_cells([columns[position]]))
+        row = [value[()] if isinstance(value, np.ndarray) else value for value in columns]
+        return _named(names, 1, lambda position: listed_cells([row[position]]))
+    if all(isinstance(column, Mapping) for column in columns):
+        labels = {label: None for column in columns for label in column}
+        return _named(names, len(labels), lambda position: listed_cells(list(map(columns[position].get, labels))))
     for name, column in data.items():
         if len(column) != len(columns[0]):
             raise DataError(f"Column {name!r} has {len(column):,} values, but {names[0]!r} has {len(columns[0]):,}.")

@@ -22,6 +22,8 @@ _CORNER = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"
 
 def _check_size(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not any(name.startswith("xl/") or name == "mimetype" for name in archive.namelist()):
+            raise DataError("The file is a zip archive, not a workbook. Unpack it first.")
         if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_WORKBOOK_BYTES:
             raise DataError(f"The workbook unpacks to {size:,} bytes, and the limit is {MAX_WORKBOOK_BYTES:,}.")
         for name in archive.namelist():

@@ -1,6 +1,7 @@
 """From a caller's data and keywords to a training table, its options, and a fitted tree."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any
@@ -25,6 +26,7 @@ from hornbeam.tree.tree import Tree
 READING = tuple(field.name for field in fields(Reading))
 OPTIONS = tuple(field.name for field in fields(Options))
 
+_LIKE_A_PATH = re.compile(r"[^\s\0]{1,255}").fullmatch
 _TABLE_KEYWORDS = frozenset((*READING, "sample_weight", "groups"))
 _KEYWORDS = _TABLE_KEYWORDS.union(OPTIONS)
 
@@ -90,7 +92,7 @@ def _text_of(start: Any) -> str:
     """The text of a tree that is given as itself, as text, or as the path of a text or model file."""
     if isinstance(start, DecisionTree):
         return start.to_text(full=True)
-    if isinstance(start, str) and len(start.split(maxsplit=1)) != 1 and not os.path.exists(start):
+    if isinstance(start, str) and not _LIKE_A_PATH(start) and not os.path.exists(start):
         return start
     if not isinstance(start, str | os.PathLike):
         raise OptionError(f"A written tree is a tree, its text or a file's path, not a {type(start).__name__}.")
