@@ -43,11 +43,12 @@ def test_predictions_are_identical_on_blanks_and_beside_every_threshold(model):
     rng = np.random.default_rng(1)
     x = rng.normal(size=(400, 3)).round(1)
     y = x[:, 0] + rng.normal(size=400)
-    x[:, :2][rng.random((400, 2)) < 0.2] = np.nan
+    blank = np.nan if model.__sklearn_tags__().input_tags.allow_nan else 0  # in 1.7, absolute_error takes none
+    x[:, :2][rng.random((400, 2)) < 0.2] = blank
     classifies = hasattr(model, "predict_proba")
     model.set_params(random_state=0).fit(x, np.array(["a", "b", "c"])[np.digitize(y, [-1, 1])] if classifies else y)
     tree = imported(model)
-    edges = np.concatenate([tree.points, model.tree_.threshold, [np.nan] * 30])
+    edges = np.concatenate([tree.points, model.tree_.threshold, [blank] * 30])
     rows = rng.choice(beside(edges[~np.isinf(edges)]), (5000, 3))
     assert (predictions_of(tree, Dense(rows, 5000)) == model.predict(rows)).all()
     if classifies:

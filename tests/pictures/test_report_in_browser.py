@@ -191,4 +191,4 @@ def test_a_lone_leaf_and_a_long_chain(opened):
     data = pl.DataFrame({"x": np.arange(400.0), "y": ["a", "b"] * 200})
     chain = hb.fit(data, "y", algorithm="greedy")
     assert chain.depth > 300
-    assert_form_agrees(opened(chain, data), chain, data.gather([0, 1, 200, 201, 398, 399]))
+    assert_form_agrees(opened(chain, data), chain, data[[0, 1, 200, 201, 398, 399]])

@@ -1,9 +1,11 @@
 """What holds for any tree, whatever its splits and names."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from random_trees import random_cases, strange_rows
 
 from hornbeam.data.table import Dense
@@ -15,6 +17,7 @@ from hornbeam.explain.rules import leaf_clauses
 from hornbeam.facade.rule_sets import Rules
 from hornbeam.learn.reshaping import binary, merged_branches
 from hornbeam.learn.statistics import restated
+from hornbeam.show import text as printing
 from hornbeam.show.reason_text import explained
 from hornbeam.show.text import tree_text
 from hornbeam.show.tree_parser import parse_tree
@@ -180,3 +183,14 @@ def test_damaged_text_gives_a_tree_or_a_named_mistake():
                     assert parsed.nodes["rows"][0] >= table.n_rows and tree_text(parsed)
                     outcomes["tree"] += 1
     assert min(outcomes.values()) > 100
+
+
+@each_kind
+def test_plain_cuts_are_worded_as_any_condition_is(blanks, monkeypatch):
+    trees = [tree for _, _, tree in random_cases(blanks, 40)]
+    whole = [tuple(structs.replace(column, has_blanks=False) for column in tree.schema.columns) for tree in trees]
+    trees += [replace(t, schema=structs.replace(t.schema, columns=c)) for t, c in zip(trees, whole, strict=True)]
+    assert any(printing._plain_cuts(tree, printing._is_lighter(tree)) for tree in trees)
+    texts = list(map(tree_text, trees))
+    monkeypatch.setattr(printing, "_plain_cuts", lambda *_: {})
+    assert texts == list(map(tree_text, trees))

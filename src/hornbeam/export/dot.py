@@ -4,7 +4,7 @@ import math
 import textwrap
 
 from hornbeam.explain.rules import leaf_scores
-from hornbeam.show.outcomes import prediction_text
+from hornbeam.show.outcomes import prediction_texts
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, quoted, share_text
@@ -23,13 +23,13 @@ def dot_graph(tree: Tree) -> str:
     ]
     rows, scores, parents, is_leaf = (a.tolist() for a in (*leaf_scores(tree), tree.nodes["parent"], tree.is_leaf))
     branches: list[tuple[Condition | None, Passed]] = [(None, {})]
-    shades = _shades(tree)
+    shades, predictions = _shades(tree), prediction_texts(tree)
     for node, (condition, passed) in enumerate(branches):  # the list grows as it is read
         size = counted(rows[node], "row")
         if is_leaf[node]:
             if tree.is_classifier and not math.isnan(scores[node]):
                 size += f", {share_text(scores[node])}"
-            lines.append(f'  {node} [label={_label(prediction_text(tree, node), size)}, fillcolor="{shades[node]}"]')
+            lines.append(f'  {node} [label={_label(predictions[node], size)}, fillcolor="{shades[node]}"]')
         else:
             branches.extend(brief_conditions(tree, node, passed))
             column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]

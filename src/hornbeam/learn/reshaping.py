@@ -10,6 +10,7 @@ from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.learn.editing import edited, in_order
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.scoring import impurities
+from hornbeam.learn.statistics import with_gains
 from hornbeam.tree.conditions import split_conditions
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.tree import Split, Tree
@@ -139,16 +140,12 @@ def _halves(draft: Draft) -> list[list[int]]:
 
 def _measured(tree: Tree) -> Tree:
     """The tree with the impurities, gains and shares that its counts and weights give."""
-    nodes, parents = tree.nodes.copy(), tree.nodes["parent"][1:]
+    nodes = tree.nodes.copy()
     if tree.is_classifier:
         nodes["impurity"] = impurities(tree.counts, plan_of(tree).criterion)
-    shares = nodes["weight"][1:] / np.where(nodes["weight"] > 0, nodes["weight"], 1)[parents]
-    below = np.bincount(parents, shares * nodes["impurity"][1:], len(nodes))
-    nodes["gain"] = ~tree.is_leaf * np.maximum(nodes["impurity"] - below, 0)
-    nodes["share"][1:] = np.where(nodes["fallback"][parents] == SPREAD, nodes["share"][1:], shares)
     for level in tree.levels[1:]:  # a row that was spread over joined branches has been counted in each
         nodes["rows"][level] = np.minimum(nodes["rows"][level], nodes["rows"][nodes["parent"][level]])
-    return replace(tree, nodes=nodes)
+    return with_gains(replace(tree, nodes=nodes))
 
 
 def _finished(root: Draft, old: Tree, decisions: dict[Draft, float]) -> Tree:

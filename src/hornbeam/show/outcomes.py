@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache, partial
 
+import numpy as np
 from msgspec import structs
 
 from hornbeam.explain.rules import is_weighted
@@ -56,9 +58,12 @@ def class_text(tree: Tree, index: float) -> str:
     return f"class {text}" if text.lstrip("-")[:1].isdigit() else text
 
 
-def prediction_text(tree: Tree, node: int, *, full: bool = False) -> str:
-    """In full, a value is rounded only if it is the mean, which the rows give back."""
-    decision, nodes = tree.decisions[node], tree.nodes
-    if not tree.is_classifier and decision != nodes["mean"][node] and (full or decision == nodes["verdict"][node]):
-        return number_text(decision)
-    return decision_text(tree, decision)
+def prediction_texts(tree: Tree, *, full: bool = False) -> dict[int, str]:
+    """By leaf. In full, a value is rounded only if it is the mean, which the rows give back."""
+    leaves = np.flatnonzero(tree.is_leaf)
+    decisions, nodes, rounded = tree.decisions[leaves], tree.nodes[leaves], cache(partial(decision_text, tree))
+    exact = (decisions != nodes["mean"]) & (full | (decisions == nodes["verdict"])) & (not tree.is_classifier)
+    return {
+        leaf: number_text(decision) if is_exact else rounded(decision)
+        for leaf, decision, is_exact in zip(leaves.tolist(), decisions.tolist(), exact.tolist(), strict=True)
+    }

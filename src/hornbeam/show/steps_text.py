@@ -10,7 +10,7 @@ from hornbeam.explain.search import Search, split_text
 from hornbeam.explain.steps import Step, step_at
 from hornbeam.kernels.records import Stop
 from hornbeam.notices import progress
-from hornbeam.show.outcomes import prediction_text
+from hornbeam.show.outcomes import prediction_texts
 from hornbeam.show.text import text_width
 from hornbeam.show.working import IMPURITY_NAMES, contents, figure, gain_formulas, impurity_formula, merit_name, verdict
 from hornbeam.tree.conditions import branch_conditions
@@ -68,7 +68,7 @@ def _split_blocks(search: Search, step: Step) -> Iterator[Block]:
     yield Block("words", f"Split on {name}. {verdict(tree, step, search.plan)}".strip())
 
 
-def _node_blocks(search: Search, node: int, rows: float) -> Iterator[Block]:
+def _node_blocks(search: Search, node: int, rows: float, prediction: str) -> Iterator[Block]:
     tree, step = search.tree, step_at(search, node)
     arithmetic, parent, branch = step.arithmetic, int(tree.nodes["parent"][node]), "all rows"
     if node:
@@ -87,7 +87,7 @@ def _node_blocks(search: Search, node: int, rows: float) -> Iterator[Block]:
         lines.append(
             f"best split: {split_text(best.conditions, tree.schema)}, {merit_name(search.plan)} {figure(best.merit)}"
         )
-    yield Block("lines", [*lines, f"Predict {prediction_text(tree, node)}. {verdict(tree, step, search.plan)}"])
+    yield Block("lines", [*lines, f"Predict {prediction}. {verdict(tree, step, search.plan)}"])
 
 
 def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
@@ -97,9 +97,10 @@ def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
     yield Block("words", f"{preset}Splits are scored by {_CRITERIA[plan.criterion]}.")
     if search.problem.table.weights is not None:
         yield Block("words", "Counts are sums of the rows’ weights, which take in any class weights, priors and costs.")
+    predictions = prediction_texts(tree)
     for done, node in enumerate(nodes):
         progress("Working", done / len(nodes))
-        yield from _node_blocks(search, node, rows[node])
+        yield from _node_blocks(search, node, rows[node], predictions.get(node, ""))
     progress("Working", 1)
     yield Block("heading", "Result")
     result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."

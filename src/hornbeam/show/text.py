@@ -10,10 +10,19 @@ import numpy as np
 
 from hornbeam.explain.rules import leaf_scores
 from hornbeam.kernels.records import PASS, SPREAD, Array
-from hornbeam.show.outcomes import amount_text, caveats, class_text, count_texts, prediction_text
+from hornbeam.show.outcomes import amount_text, caveats, class_text, count_texts, prediction_texts
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, is_negated, quoted, share_text
+from hornbeam.tree.wording import (
+    Passed,
+    brief_conditions,
+    condition_text,
+    counted,
+    cut_texts,
+    is_negated,
+    quoted,
+    share_text,
+)
 
 SHARED_BLANKS = "A row with a blank is shared among the branches."
 SURROGATE_BLANKS = "A row with a blank follows surrogate splits, which the full text lists."
@@ -105,6 +114,24 @@ def _is_lighter(tree: Tree) -> Array:
     return lighter
 
 
+def _plain_cuts(tree: Tree, lighter: Array) -> dict[int, tuple[str, str]]:
+    """By node, both branches' text, in the columns where each split is one cut with nothing to say of blanks.
+
+    Most nodes of a big tree are such, and this takes a fraction of the time of wording their conditions.
+    """
+    inner, columns = np.flatnonzero(~tree.is_leaf), tree.schema.columns
+    nodes = tree.nodes[inner]
+    splits = tree.splits[nodes["split"]]
+    cuts, blanks = tree.points[splits["start"]], np.where(splits["blank"] == PASS, nodes["fallback"], splits["blank"])
+    plain = (splits["stop"] - splits["start"] == 2) & (nodes["n_children"] == 2) & (np.abs(cuts) < 1e308)
+    plain &= (tree.branches[splits["start"]] == 0) & (tree.branches[splits["stop"] - 1] == 1)
+    plain &= (blanks < 0) | ~lighter[nodes["child"] + np.maximum(blanks, 0)]
+    suits = np.array([column.kind == "number" and not column.has_blanks for column in columns])
+    suits[splits["column"][~plain]] = False
+    chosen = (array[suits[splits["column"]]].tolist() for array in (inner, splits["column"], cuts))
+    return {node: cut_texts(columns[index], cut) for node, index, cut in zip(*chosen, strict=True)}
+
+
 class _Printer:
     def __init__(self, tree: Tree, full: bool, max_depth: int | None) -> None:
         self.tree, self.full, self.max_depth = tree, full, max_depth
@@ -113,8 +140,9 @@ class _Printer:
         tree, sections = self.tree, [0]
         remarks = _remarks(tree, tree.is_leaf | (tree.depths == self.max_depth))
         leaves_below = tree.summed_up(np.ones(len(tree.nodes), int))
-        depths, firsts, lighter = (a.tolist() for a in (tree.depths, tree.nodes["child"], _is_lighter(tree)))
-        is_leaf = tree.is_leaf.tolist()
+        depths, firsts, is_leaf = tree.depths.tolist(), tree.nodes["child"].tolist(), tree.is_leaf.tolist()
+        predictions, lighter = prediction_texts(tree, full=self.full), _is_lighter(tree)
+        plain = {} if self.full else _plain_cuts(tree, lighter)
         for section in sections:  # the list grows as it is read
             if section:
                 yield "", ""
@@ -123,7 +151,7 @@ class _Printer:
             while stack:
                 node, text, indent, passed = stack.pop()
                 if is_leaf[node]:
-                    yield f"{text} → {prediction_text(tree, node, full=self.full)}", remarks[node]
+                    yield f"{text} → {predictions[node]}", remarks[node]
                 elif depths[node] == self.max_depth:
                     yield f"{text} → ... {leaves_below[node]:,} leaves", remarks[node]
                 elif depths[node] - depths[section] == _SECTION_DEPTH:
@@ -135,9 +163,11 @@ class _Printer:
                         texts, directions = self._in_full(node, branch_conditions(tree, node))
                         yield from ((f"{indent}│  {direction}", "") for direction in directions)
                         branches = [(child, words, passed) for child, words in enumerate(texts, firsts[node])]
+                    elif sides := plain.get(node):
+                        branches = [(firsts[node], sides[0], passed), (firsts[node] + 1, sides[1], passed)]
                     else:  # blanks go the heavier way unsaid
                         branches = [
-                            (child, condition_text(shown, tree.schema, blanks=lighter[child]), below)
+                            (child, condition_text(shown, tree.schema, blanks=bool(lighter[child])), below)
                             for child, (shown, below) in enumerate(brief_conditions(tree, node, passed), firsts[node])
                         ]
                     fork, trunk = "└─", "   "

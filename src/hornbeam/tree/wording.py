@@ -104,19 +104,22 @@ def _is_point(column: Column, span: Range) -> bool:
     return span[0] is not None and just_above(column, span[0]) == span[1]
 
 
+def cut_texts(column: Column, cut: float) -> tuple[str, str]:
+    """The two sides of a cut, such as `age <= 30` and `age > 30`."""
+    name, (text, strict) = quoted(column.name), bound(column, cut)
+    return (f"{name} < {text}", f"{name} >= {text}") if strict else (f"{name} <= {text}", f"{name} > {text}")
+
+
 def _range_text(column: Column, name: str, span: Range) -> str:
     low, high = span
+    if low is None:
+        return cut_texts(column, high)[0]
     if _is_point(column, span):
         return f"{name} = {value_text(column, high)}"
-    if low is not None and high == math.inf:
-        lower, inclusive = bound(column, low)
-        return f"{name} {'>=' if inclusive else '>'} {lower}"
-    upper, strict = bound(column, high)
-    at_most = f"{name} {'<' if strict else '<='} {upper}"
-    if low is None:
-        return at_most
+    if high == math.inf:
+        return cut_texts(column, low)[1]
     lower, inclusive = bound(column, low)
-    return f"{lower} {'<=' if inclusive else '<'} {at_most}"
+    return f"{lower} {'<=' if inclusive else '<'} {cut_texts(column, high)[0]}"
 
 
 def _list_text(column: Column, name: str, values: list[float] | list[int], negated: bool, full: bool) -> list[str]:

@@ -118,5 +118,7 @@ def _class_points(axes: Any, palette: Palette, x: Array, y: Array, classes: Arra
         mine = classes == index
         axes.scatter(x[mine], y[mine], c=palette.classes[index], marker=_MARKERS[index % len(_MARKERS)], **dots)
     keys = [Line2D([], [], ls="", c=palette.classes[i], marker=_MARKERS[i % len(_MARKERS)]) for i in palette.named]
-    names = [short(palette.tree.schema.target.classes[index], 130) for index in palette.named]
-    axes.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + (len(keys) > 18), handletextpad=0.1)
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + (len(keys) > 18), "handletextpad": 0.1}
+    legend = axes.legend(keys, ["class"] * len(keys), **place)
+    for text, index in zip(legend.get_texts(), palette.named, strict=True):  # it would drop a label that starts with _
+        text.set_text(short(palette.tree.schema.target.classes[index], 130))
