@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import SHARED, peak_megabytes, seconds, shared_index
 
 import hornbeam as hb
+from hornbeam.learn.auto import sizing
 from hornbeam.tree.conditions import conditions_of
 
 GRID = {"max_leaf_nodes": [2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024, 2048]}
@@ -198,13 +199,17 @@ def rare(_):
             print(f"{kind:10}{n_rows:7,} rows: hornbeam %.3f, scikit-learn %.3f" % tuple(np.mean(results, axis=0)))
 
 
+def balanced_without(term):
+    return {f"auto.sizing.{name}": getattr(sizing, name)._replace(**{term: 0.0}) for name in ("LABELS", "NUMBERS")}
+
+
 ABLATIONS = {
     "the default": ({}, {}),
     "no search beyond greedy": ({"search": "greedy"}, {}),
     "no refitting": ({}, {"auto.searcher.REFITS": 0}),
     "no price on levels": ({}, {"problem._LEVEL_PRICE": 0.0}),
-    "no toll on size": ({}, {"auto.sizing.TOLL": 0.0}),
-    "no pull toward the usual price": ({}, {"auto.sizing.PULL": 0.0}),
+    "no toll on size": ({}, balanced_without("toll")),
+    "no pull toward the usual price": ({}, balanced_without("pull")),
     "no shrinkage": ({"shrink": 0}, {}),
     "no merging of idle splits": ({}, {"auto.verdict.without_idle_splits": lambda tree, ranking: tree}),
     "greedy, at the least 10-fold error": ({"algorithm": "greedy", "prune": "cv"}, {}),
@@ -213,13 +218,13 @@ ABLATIONS = {
 
 def parts(tables):
     """What each part of the default adds: the figures without it, on one seed."""
-    print(f"{'':34}        accuracy  leaves              R²  leaves")
+    print(f"{'':48}        accuracy  leaves              R²  leaves")
     for label, (options, changes) in ABLATIONS.items():
         for name, value in changes.items():
             patch(f"hornbeam.learn.{name}", value).start()
         results = {table.name: measured(table, (0,), **options) for table in tables}
         patch.stopall()
-        summary(f"{label}, Brier {np.nanmean([own['brier'] for own in results.values()]):.4f}", tables, results)
+        summary(f"{label:36}Brier {np.nanmean([own['brier'] for own in results.values()]):.4f}", tables, results)
 
 
 if __name__ == "__main__":
