@@ -68,6 +68,8 @@ def polars_cells(series: Any) -> Cells:
         return replace(_polars_text(series.cast(pl.String)), declared=dtype != pl.String, order=order)
     if dtype == pl.Time:
         return Cells("time", (series.to_physical() // 1000).cast(pl.Float64).to_numpy())
+    if dtype.is_float() and 1 < series.n_chunks() < len(series) // 2000:  # NumPy's large pages are quicker to fill
+        return array_cells(np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()]))
     if dtype.is_float() or dtype.is_temporal():
         return array_cells(series.to_numpy())
     if dtype.is_decimal() and dtype.scale:

@@ -44,8 +44,10 @@ def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool, exa
         if numbers is None:
             return _merged(cells, parser, typed, exact)
         cells = numbers
-    if not typed and cells.values.dtype.kind == "f" and _are_whole(filled := np.nan_to_num(cells.values, posinf=0.5)):
-        return replace(cells, values=filled.astype(np.int64), absent=cells.blank())
+    if not typed and cells.values.dtype.kind == "f":
+        blank = cells.blank()
+        if _are_whole(filled := np.where(blank, 0, cells.values)):
+            return replace(cells, values=filled.astype(np.int64), absent=blank)
     return cells
 
 
