@@ -34,7 +34,7 @@ def on_sqlite(expressions, rows):
 def on_duckdb(expressions, rows):
     import duckdb
 
-    duckdb.register("t", rows.to_arrow())
+    duckdb.register("t", rows.rechunk().to_arrow())  # DuckDB 1.1 misreads and reorders several chunks
     return duckdb.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
 
 

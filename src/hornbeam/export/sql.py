@@ -38,6 +38,8 @@ def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None =
     if inputs:
         header.append("-- It expects these columns, with NULL for a blank:")
         header.extend(f"--   {given.column.name!r}: {dialect.type(given.type)}" for given in inputs.values())
+    if guards:
+        header.append("-- The WHENs that call json_extract raise an error on a cell of another type.")
     return "\n".join([*header, body])
 
 
