@@ -33,7 +33,7 @@ public class Timed {
         long start = System.nanoTime();
         new J48().buildClassifier(table);
         long middle = System.nanoTime();
-        new weka.classifiers.Evaluation(table).crossValidateModel(new J48(), table, 10, new java.util.Random(1));
+        new weka.classifiers.Evaluation(table).crossValidateModel(new J48(), table, 3, new java.util.Random(1));
         System.out.println((middle - start) / 1e9 + " " + (System.nanoTime() - middle) / 1e9);
     }
 }"""
@@ -88,8 +88,8 @@ def main(folder):
             )
             report(f"{name}, c4.5", partial(fit, algorithm="c4.5"), "J48", alone)
             report(
-                f"{name}, c4.5, 10 folds",
-                partial(hb.cross_validate, frame, target, algorithm="c4.5", cv=10),
+                f"{name}, c4.5, 3 folds",
+                partial(hb.cross_validate, frame, target, algorithm="c4.5", cv=3),
                 "J48",
                 validated,
             )

@@ -9,6 +9,7 @@ import pytest
 from support import SHARED, shared_table
 
 import hornbeam as hb
+from hornbeam.learn.pruning import size_table
 
 REFERENCE = SHARED / "reference"
 
@@ -89,10 +90,10 @@ def rpart_differences(file):
     shares = {name: value / total for name, value in dict(reference["variable_importance"] or {}).items()}
     if {name: share for name, share in earned.items() if share} != pytest.approx(shares):
         found["importances"] = f"{shares}; ours {earned}"
-    sizes, table = tree.record.sizes, reference["cp_table"]
+    sizes, table = size_table(tree), reference["cp_table"]
     for kind, keys, rows in (
         ("cp table", ("cp", "nsplit", "rel_error"), [(p.cp, p.leaves - 1, p.error) for p in sizes]),
-        ("validation", ("xerror", "xstd"), [(p.validated_error, p.standard_error) for p in sizes]),
+        ("validation", ("xerror", "xstd"), [(p.validated_error or 0, p.standard_error or 0) for p in sizes]),
     ):
         wanted = [[row[key] for key in keys] for row in table]
         if len(rows) != len(wanted) or not np.allclose(rows, wanted, rtol=1e-9):
@@ -126,5 +127,5 @@ def weka_difference(tree, lines):
             ours = total, total - tree.counts[node].max()
             same = ours == pytest.approx((float(weight), float(errors or 0)), abs=0.0051)
         if not same:
-            return f"{(depth, name, operator, value, label, weight, errors)}; ours {column.name} {split} {tree.nodes[node]}"
+            return f"{(depth, name, operator, value, label, weight, errors)}; ours {split}"
     return None if len(order) == len(lines) else f"{len(lines)} branches; ours {len(order)}"

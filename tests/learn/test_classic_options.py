@@ -158,6 +158,17 @@ def test_costs_move_decisions_and_priors_move_probabilities():
     np.testing.assert_allclose(shifted.predict_proba(rows)[0], [0.7, 0.3])
 
 
+@pytest.mark.parametrize("options", [{"costs": {1: 5}}, {"priors": {1: 0.9}}])
+def test_blanks_are_placed_by_the_rows_true_weights(options):
+    cells, y = noisy(8)
+    cells[:, 1] += 20 * cells[:, 0]
+    spread = hb.fit(cells, y, algorithm="c4.5", max_depth=1, **options)._tree
+    np.testing.assert_allclose(spread.nodes["share"][1:], spread.nodes["rows"][1:] / len(y))
+    imitated = hb.fit(cells, y, algorithm="cart", max_depth=1, **options)._tree
+    sides = [np.take(split.branches, cells[:, split.column] > split.points[0]) for split in imitated.splits_of(0)]
+    assert imitated.splits_of(0)[1].agreement == pytest.approx(np.mean(sides[0] == sides[1]))
+
+
 def test_class_weights_are_row_weights():
     table = random_table(5, 300, 2)
     by_row = table.__class__(table.schema, table.features, table.y, np.where(table.y, 3.0, 1.0))

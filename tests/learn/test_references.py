@@ -12,11 +12,8 @@ from hornbeam.learn import problem
 
 # Two columns' levels make the same split, and rpart's rounding prefers the later column.
 RPART_TIES = {"soybean.rpart.json", "soybean.rpart-deep.json"}
-# rpart validates nothing where the tree is a lone leaf. For the lenses, such a tie of levels arises in one fold.
-RPART_OTHER_VALIDATION = {
-    f"weather_{kind}.rpart{split}.json" for kind in ("nominal", "numeric") for split in ("", "-information")
-}
-RPART_OTHER_VALIDATION |= {"contact_lenses.rpart-full.json"}
+# Such a tie arises in one fold, so that one validated error differs.
+RPART_FOLD_TIES = {"contact_lenses.rpart-full.json"}
 # J48 cannot cut between refractive indices that differ by 1e-5.
 J48_GAPS = {"glass.j48.txt", "glass.j48-unpruned.txt"}
 
@@ -39,7 +36,7 @@ def test_cart_is_rpart(file):
         assert "tie" in differences
         assert not {"tree", "predictions", "surrogates", "cp table"} & set(differences)
     else:
-        assert list(differences) == ["validation"] * (file.name in RPART_OTHER_VALIDATION), differences
+        assert list(differences) == ["validation"] * (file.name in RPART_FOLD_TIES), differences
 
 
 @needs_shared

@@ -195,7 +195,9 @@ class _Grower:
         if root.node.node["stop"] != Stop.SPLIT:
             return [root.node.piece]
         widest = max(1, PASS_NUMBERS // (len(self.bins.values) * self.channels))
-        while waiting := [one for one in waiting if stays_in_the_running(self.podium, one.node.priority, one.node.piece)]:
+        while waiting := [
+            one for one in waiting if stays_in_the_running(self.podium, one.node.priority, one.node.piece)
+        ]:
             waiting[-widest:] = self._split(waiting[-widest:])
         self.blocks.clear()
         small = [node for node in self.small if stays_in_the_running(self.podium, node.priority, node.piece)]

@@ -91,14 +91,17 @@ def _place_rows(s: Search, g: Growth, frame: Any, split: Any) -> int:
 
 @inner
 def set_fallback(rules: Any, g: Growth, node: Any) -> None:
-    """Give the children their shares of the weight placed so far, and the node its heavier branch."""
-    total, heaviest = 0.0, 0
+    """Give the children their shares of the true weight placed so far, and the node its heavier branch."""
+    nodes, total, heaviest = g.nodes, 0.0, 0
     for child in range(node.child, node.child + node.n_children):
-        total += g.nodes[child].weight
-        if g.nodes[child].weight > g.nodes[node.child + heaviest].weight * (1 + TIE):
+        nodes[child].share = 0.0 if len(g.factors) else nodes[child].weight
+        for label in range(len(g.factors)):
+            nodes[child].share += g.counts[child, label] / g.factors[label]
+        total += nodes[child].share
+        if nodes[child].share > nodes[node.child + heaviest].share * (1 + TIE):
             heaviest = child - node.child
     for child in range(node.child, node.child + node.n_children):
-        g.nodes[child].share = g.nodes[child].weight / total
+        nodes[child].share /= total
     node.fallback = SPREAD if rules.missing == FRACTIONAL else heaviest
 
 

@@ -25,6 +25,7 @@ class Pruning(NamedTuple):
     branches: Array
     layout: Array
     y: Array
+    factors: Array  # by class: its weight here over its true weight
     rows: Array  # a stack of the visits' rows, which starts with the table's
     weights: Array  # beside `rows`
     sides: Array  # scratch, for one visit's rows
@@ -81,8 +82,9 @@ def _deal(p: Pruning, visit: Any, first: int, lasting: bool) -> bool:
             n_spread += 1
         else:
             visits[uint64(first + side)].stop += 1
-            shares[uint64(side)] += weights[uint64(i)]
-            known += weights[uint64(i)]
+            weight = weights[uint64(i)] / p.factors[uint64(p.y[uint64(rows[uint64(i)])])]
+            shares[uint64(side)] += weight
+            known += weight
     for branch in range(node.n_children):
         child = visits[first + branch]
         shares[branch] = shares[branch] / known if known > 0 else 1 / node.n_children

@@ -148,6 +148,7 @@ class Growth(NamedTuple):
     sides: Array  # by row id: its branch in the node that is being split
     weights: Array  # the arena, seen as float64
     loss: Array  # true class x predicted class; empty where every error costs one
+    factors: Array  # by class: its weight in the search over its true weight; empty where they are the same
     podium: Array  # a min-heap of the best priorities so far, one for each split that the leaf limit allows
     frames: Array
     used: Array  # one USED

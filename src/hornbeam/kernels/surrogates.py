@@ -73,6 +73,8 @@ def add_surrogates(s: Search, g: Growth, node: Any, frame: Any) -> None:
     for i in range(frame.start, frame.start + node.rows):
         side = g.sides[arena[i]]
         weight = g.weights[i + node.rows] * (side != PASS)
+        if len(g.factors):  # priors and costs choose the primary split, but not its imitations
+            weight /= g.factors[int(g.y[arena[i]])]
         set_row(s.rows[arena[i]], AMOUNTS + 2, max(side, 0), weight, 1.0 * (side != PASS), weight)
     clear(s, TOTAL)
     add_entries(s, TOTAL, frame.start, frame.start + node.rows)

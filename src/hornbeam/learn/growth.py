@@ -167,7 +167,9 @@ def uses_histograms(problem: Problem, depth: int = 0) -> bool:
 
 def grown_from(source: SortedRows, problem: Problem, kept: Array | None = None, depth: int = 0) -> Tree:
     """As `grown`, on the kept ones of rows that are sorted already. Without `kept`, the source is used up."""
-    job = source.job(problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem.plan, problem.table.n_rows), kept)
+    job = source.job(
+        problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem.plan, problem.table.n_rows), kept
+    )
     return joined(run_jobs(job, problem.threads), problem)
 
 

@@ -15,6 +15,7 @@ from hornbeam.tree.tree import Tree
 def pessimistically_pruned(learner: Learner) -> Tree:
     tree, table, confidence = learner.grow(), learner.table, learner.plan.confidence
     scored = learner.problem.table.weights
+    factors = np.ones(table.schema.n_classes) if learner.problem.factors is None else learner.problem.factors
     room = 8
     while True:
         rows, weights = np.empty(room * table.n_rows, np.int32), np.empty(room * table.n_rows)
@@ -25,7 +26,7 @@ def pessimistically_pruned(learner: Learner) -> Tree:
         routing = tree.splits, tree.points, tree.branches, table.features.layout
         limit = np.array([confidence, NormalDist().inv_cdf(1 - confidence)])
         y = np.require(table.target, np.int32, ["C", "W"])
-        if prune(Pruning(nodes, *routing, y, rows, weights, *scratch, np.empty(len(nodes)), visits, limit)):
+        if prune(Pruning(nodes, *routing, y, factors, rows, weights, *scratch, np.empty(len(nodes)), visits, limit)):
             break
         room *= 4
     raised = (nodes["split"] != tree.nodes["split"]).any()

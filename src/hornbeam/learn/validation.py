@@ -37,9 +37,12 @@ def cross_validated(learner: Learner) -> Tree:
     """Cost-complexity pruning with the validated error of each size: at the least error, or as `prune` says."""
     plan, table = learner.plan, learner.table
     folds = folds_of(table, FOLDS if plan.cv is None else plan.cv, plan.seed)
-    whole, *trees = learner.grow_each([np.arange(table.n_rows), *(train for train, _ in folds)])
+    (whole,) = learner.grow_each([np.arange(table.n_rows)])
     sequence = sequence_of(whole, plan)
     steps = sequence.steps(given_price(sequence, plan))
+    if len(steps) == 1:  # there is no size to choose
+        return sequence.at(steps[0])
+    trees = learner.grow_each([train for train, _ in folds])
     typical = np.append(10 * steps[0], np.sqrt(steps[1:] * steps[:-1]))  # of the prices that give each subtree
     total = whole.nodes["weight"][0]
     losses, held_out = np.zeros((2, len(steps))), 0.0

@@ -53,6 +53,7 @@ def new_growth(problem: Problem, table_rows: Array, y: Array, arena: Array, podi
         np.empty(len(y), np.int32),
         arena.view(float),
         problem.loss,
+        np.empty(0) if problem.factors is None else problem.factors,
         podium,
         np.empty(64 + widest, state.FRAME),
         np.array([(0, 0, 0, 0, 0, widest, most_points)], state.USED),
