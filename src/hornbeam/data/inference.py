@@ -36,7 +36,7 @@ def inferred(
     """What a column is, and its cells with any numbers or dates in their text already read."""
     if order:
         cells = replace(cells, declared=True, order=[text_of(level) for level in order])
-    notation = ""
+    notation: Any = ""
     if categorical or cells.declared:
         cells = cells.compacted()
         if cells.kind == "text" and not parser.source.typed:
