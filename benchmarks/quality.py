@@ -129,7 +129,7 @@ def sizes(tables):
             for rows in table.folds:
                 model = table.sklearn(max_leaf_nodes=size).fit(table.one_hot[~rows], table.y[~rows])
                 theirs.extend(table.merits(model.predict(table.one_hot[rows]), rows))
-            gains[size].append(measured(table, (0,), max_leaf_nodes=size, prune="none")["score"] - np.mean(theirs))
+            gains[size].append(measured(table, max_leaf_nodes=size, prune="none")["score"] - np.mean(theirs))
         print(f"{table.name:24}", *(f"{some[-1]:+6.1f}" for some in gains.values()), flush=True)
     means = {size: np.mean(some) for size, some in gains.items()}
     print(*(f"{size} leaves: {mean:+.2f}," for size, mean in means.items()), f"mean {np.mean([*means.values()]):+.2f}")

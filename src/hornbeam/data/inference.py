@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from msgspec import structs
 
 from hornbeam.data.cells import Cells

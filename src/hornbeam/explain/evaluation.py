@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.tree.routing import decisions_of, spreads, stops, values_of
+from hornbeam.tree.routing import decisions_of, stops, values_of
 from hornbeam.tree.tree import Tree
 
 _LEAST_PROBABILITY = np.finfo(float).eps  # keeps the log loss of a sure mistake finite
@@ -108,7 +108,7 @@ def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
 
 
 def _groups(tree: Tree, table: Table) -> _Groups:
-    if spreads(tree):
+    if tree.spreads:
         probabilities, decisions = values_of(tree, table.features), decisions_of(tree, table.features)
         group = np.arange(table.n_rows)
     else:

@@ -75,10 +75,6 @@ def stops(tree: Tree, features: Features) -> Array:
     return at_stops(tree, features, None)
 
 
-def spreads(tree: Tree) -> bool:
-    return tree.spreads
-
-
 def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
     """Of every row, or of those at these indices."""
     rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
