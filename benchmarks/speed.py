@@ -43,7 +43,7 @@ def two_classes():
         fit,
         {"scikit-learn": lambda: peer.fit(cells, y), "LightGBM": lambda: one_lightgbm_tree(cells, y)},
     )
-    print(f"  extra memory: {peak_megabytes(fit) / (cells.nbytes / 1e6):.2f} of the input's size")
+    print(f"  extra memory: {1e6 * peak_megabytes(fit) / cells.nbytes:.2f} of the cells' size")
     compare("  two threads against one", lambda: fit(n_jobs=2), {"one thread": lambda: fit(n_jobs=1)}, budget=3)
     compare(
         "the same, full depth",

@@ -63,6 +63,10 @@ def progress(stage: str, share_done: float) -> None:
         watcher(stage, share_done)
 
 
+def is_watched() -> bool:
+    return _watcher.get() is not None
+
+
 def watched(watcher: Watcher | None) -> AbstractContextManager[Watcher | None]:
     """Send the progress made inside the block to `watcher`."""
     return _setting(_watcher, watcher)

@@ -11,6 +11,7 @@ from partitions import pieces_of
 from support import EXAMPLES
 
 import hornbeam as hb
+from hornbeam import progress_bar
 from hornbeam.cluster import listing, parts, text_ranges
 from hornbeam.cluster.running import Runner
 from hornbeam.data import limits
@@ -152,3 +153,11 @@ hb.fit({str(EXAMPLES)!r}, "play")
 """
     error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert error.strip().endswith("needs Dask: install hornbeam with its extra `dask`.")
+
+
+def test_a_fit_from_python_shows_its_progress_on_a_terminal(frame, monkeypatch, capsys):
+    monkeypatch.setattr(progress_bar, "PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    hb.fit(dd.from_pandas(frame, npartitions=3), "y", **GREEDY)
+    drawn = capsys.readouterr().err
+    assert "%" in drawn and drawn.endswith("\r\033[K")

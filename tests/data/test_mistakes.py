@@ -23,6 +23,11 @@ def test_ip_addresses_are_text_and_thousands_are_not():
     assert column_of(["192.168.100.200", "10.900.120.130"]).kind == "number"
 
 
+def test_dotted_codes_with_leading_zeros_are_text():
+    assert column_of(["038.9", "250.00", "401"]).levels == ("038.9", "250.00", "401")
+    assert column_of(["0.389", "250.00", "401"]).kind == "number"
+
+
 def test_a_share_among_per_cents_is_refused():
     with pytest.raises(hb.DataError, match="row 2 has '0.25'"):
         column_of(["50%", "0.25", "75%"])

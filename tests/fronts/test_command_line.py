@@ -10,6 +10,7 @@ import pytest
 from support import EXAMPLES
 
 import hornbeam as hb
+from hornbeam import progress_bar
 from hornbeam.cli import COMMANDS, terminal
 from hornbeam.cli.flags import parsed
 from hornbeam.notices import notice, progress, warn
@@ -136,7 +137,7 @@ def test_heavy_imports_stay_off_the_main_paths(arguments, unwanted):
 
 
 def test_progress_shows_on_a_terminal_and_makes_way(monkeypatch, capsys):
-    monkeypatch.setattr(terminal, "_PATIENCE", 0)
+    monkeypatch.setattr(progress_bar, "PATIENCE", 0)
     for on_terminal, bar in [(False, ""), (True, "Growing [##########          ] 50%\r\033[K")]:
         monkeypatch.setattr(sys.stderr, "isatty", lambda answer=on_terminal: answer)
         with terminal.notices_shown():

@@ -112,6 +112,16 @@ def test_stopping_and_pruning_keep_the_signal_and_drop_the_noise(options, why):
     assert why in small._tree.nodes["stop"]
 
 
+@pytest.mark.parametrize(("limit", "why"), [({"max_leaf_nodes": 2}, Stop.LEAF_LIMIT), ({"max_depth": 1}, Stop.DEPTH)])
+def test_a_leaf_names_the_limit_that_was_given(limit, why):
+    assert hb.fit(*noisy(1), algorithm="greedy", **limit)._tree.nodes["stop"].tolist() == [Stop.SPLIT, why, why]
+
+
+def test_log_loss_is_entropy():
+    first, second = (hb.fit(*noisy(1), algorithm="greedy", criterion=name) for name in ("log_loss", "entropy"))
+    assert structure(first._tree) == structure(second._tree)
+
+
 def test_significance_allows_for_the_many_cuts_tried():
     sizes = [hb.fit(*noisy(seed, signal=0), algorithm="greedy", significance=0.05).n_leaves for seed in range(20)]
     assert sizes.count(1) >= 19
@@ -158,7 +168,7 @@ def test_costs_move_decisions_and_priors_move_probabilities():
     np.testing.assert_allclose(shifted.predict_proba(rows)[0], [0.7, 0.3])
 
 
-@pytest.mark.parametrize("options", [{"costs": {1: 5}}, {"priors": {1: 0.9}}])
+@pytest.mark.parametrize("options", [{"costs": {1: 5}}, {"priors": {1: 0.7}}])
 def test_blanks_are_placed_by_the_rows_true_weights(options):
     cells, y = noisy(8)
     cells[:, 1] += 20 * cells[:, 0]

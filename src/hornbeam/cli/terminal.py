@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import threading
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +15,8 @@ from contextlib import contextmanager
 from hornbeam.errors import HornbeamError, OptionError
 from hornbeam.files import PathLike, write_file
 from hornbeam.notices import HornbeamWarning, log, watched
+from hornbeam.progress_bar import ProgressBar
 
-_PATIENCE = 1.0  # seconds of work before progress shows
-_REDRAW = 0.1
 _GRACE = 1.0  # seconds to tidy up after Ctrl-C
 _INTERRUPTED = 130
 
@@ -74,8 +72,7 @@ class _Status(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.due = time.monotonic() + _PATIENCE
-        self.drawn = False
+        self.bar = ProgressBar(self.flush)
         self.waiting: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -84,20 +81,9 @@ class _Status(logging.Handler):
             self.flush()
 
     def flush(self) -> None:
-        if self.drawn:
-            self.drawn = False
-            sys.stderr.write("\r\033[K")
+        self.bar.erase()
         while self.waiting:
             print(self.waiting.pop(0), file=sys.stderr, flush=True)
-
-    def progress(self, stage: str, share_done: float) -> None:
-        if time.monotonic() < self.due:
-            return
-        self.due = time.monotonic() + _REDRAW
-        self.flush()
-        if share_done < 1 and sys.stderr.isatty():
-            self.drawn = True
-            print(f"{stage} [{'#' * int(20 * share_done):<20}] {share_done:.0%}", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -106,7 +92,7 @@ def notices_shown() -> Iterator[None]:
     log.addHandler(status)
     log.setLevel(logging.INFO)
     try:
-        with warnings.catch_warnings(), watched(status.progress):
+        with warnings.catch_warnings(), watched(status.bar.draw):
             warnings.simplefilter("always", HornbeamWarning)
             warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
             yield

@@ -14,6 +14,7 @@ from distributed.system import MEMORY_LIMIT
 
 from hornbeam.errors import OptionError
 from hornbeam.notices import progress
+from hornbeam.progress_bar import progress_shown
 
 Item = TypeVar("Item")
 
@@ -94,7 +95,7 @@ def _current_client() -> Any:
 
 
 @contextmanager
-def runner_for(scheduler: str | None) -> Iterator[Runner]:
+def _runner_on(scheduler: str | None) -> Iterator[Runner]:
     """`scheduler` is "local", a cluster's address, or None for the current client if there is one."""
     if scheduler is None or scheduler == "local":
         yield Runner(None if scheduler else _current_client())
@@ -107,6 +108,12 @@ def runner_for(scheduler: str | None) -> Iterator[Runner]:
         raise OptionError(f"No Dask scheduler answers at {scheduler} ({error}).") from None
     with client:
         yield Runner(client)
+
+
+@contextmanager
+def runner_for(scheduler: str | None) -> Iterator[Runner]:
+    with _runner_on(scheduler) as runner, progress_shown():
+        yield runner
 
 
 def batches(items: Sequence[Item], size: Callable[[Item], float], most: float) -> Iterator[list[Item]]:

@@ -12,7 +12,7 @@ import polars as pl
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.frames import polars_cells
 from hornbeam.data.layout import Layout, Numbered, Row, untyped_source
-from hornbeam.data.numbers import is_plain, numbers_in
+from hornbeam.data.numbers import are_codes, is_plain, numbers_in
 from hornbeam.data.reading import Reading
 from hornbeam.data.words import number_markers, tidy
 from hornbeam.kernels.records import Array
@@ -27,7 +27,7 @@ def _bytes_of(content: str | bytes) -> Array:
 
 def _are_plain(texts: Sequence[str], reading: Reading) -> bool:
     """Whether these are numbers as a program writes them, with no doubt about the decimal mark."""
-    if not texts or reading.decimal == "comma" or not all(map(is_plain, texts)):
+    if not texts or reading.decimal == "comma" or not all(map(is_plain, texts)) or are_codes(texts):
         return False
     if any(map(is_plain, reading.blanks or ())):  # such as -999
         return False

@@ -32,7 +32,8 @@ _DIGITS = {
 }
 _EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
 _ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"] * 4)).fullmatch
-_CODE = re.compile(r"^0[0-9]+$", re.MULTILINE)
+_LEADING_ZERO = re.compile(r"^0[0-9]", re.MULTILINE).search
+_DOTTED = re.compile(r"[0-9]+(?:\.[0-9]+)?").fullmatch
 
 
 class Numbers(NamedTuple):
@@ -109,9 +110,11 @@ def numbers_in(texts: Sequence[str]) -> Numbers:
 
 def are_codes(texts: Sequence[str]) -> bool:
     """Whether these are IP addresses, or digits that a number would change: by a leading zero, or by their length."""
-    if not all(map(str.isdigit, texts)):
-        return all(map(_ADDRESS, texts))
-    return bool(_CODE.search("\n".join(texts))) or max(map(len, texts), default=0) > 18
+    if _LEADING_ZERO("\n".join(texts)) and all(map(_DOTTED, texts)):  # such as 007, or the diagnosis 038.9
+        return True
+    if all(map(str.isdigit, texts)):
+        return max(map(len, texts), default=0) > 18
+    return all(map(_ADDRESS, texts))
 
 
 def as_floats(cells: Cells) -> Array:

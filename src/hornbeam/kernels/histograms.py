@@ -100,7 +100,8 @@ def screen(
 ) -> Any:
     """Mark the open bins of node 0, and the wanted ones: those of them that hold several values.
 
-    Returns how many columns have a wanted bin, how many cells are wanted, and how many rows `resolve` will write.
+    Returns how many columns have a wanted bin, how many cells are wanted, the most in one bin, and how many rows
+    `resolve` will write.
     """
     s, g, offsets = reference(search), reference(growth), bins.offsets
     is_open, wanted, columns = tasks
@@ -115,7 +116,7 @@ def screen(
                 least = _sweep(s, histogram, offsets[column], offsets[column + 1] - 1, least, bounds[:length])
                 s.found[column].gain, floor = least, NO_GAIN if each_column else least
     s.now[0].floor = floor - _MARGIN * s.now[0].impurity
-    n_columns = n_cells = n_stretches = 0
+    n_columns = n_cells = n_stretches = fullest = 0
     for column in range(len(bins.scales)):
         least = (s.found[column].gain if each_column else floor) - _MARGIN * s.now[0].impurity
         before = n_cells
@@ -127,10 +128,10 @@ def screen(
             n_stretches += (2 - bins.scales[column].by_level) * is_open[place]
             if wanted[place]:
                 _load(s, INSIDE, histogram, place, place + 1)
-                n_cells += int(s.stats[INSIDE, SIZE])
+                n_cells, fullest = n_cells + int(s.stats[INSIDE, SIZE]), max(fullest, int(s.stats[INSIDE, SIZE]))
         columns[n_columns] = column
         n_columns += n_cells > before
-    return n_columns, n_cells, n_cells + (n_stretches + 2 * len(bins.scales)) * (s.now[0].width - AMOUNTS)
+    return n_columns, n_cells, fullest, n_cells + (n_stretches + 2 * len(bins.scales)) * (s.now[0].width - AMOUNTS)
 
 
 @inner
@@ -149,7 +150,7 @@ def _stand_in(s: Search, histogram: Array, start: int, stop: int, value: float, 
 @inline
 def _open_cells(s: Search, cells: Array, order: Array, count: int, at: Array) -> None:
     values = cells[VALUE]
-    argsort(values, order, s.arena, count)
+    argsort(values, order, s.arena[len(s.rows) :], count)
     for i in range(count):
         index = order[i]
         at[1] += i == 0 or values[index] != values[order[i - 1]]
@@ -177,8 +178,7 @@ def resolve(
         order[ends[place]] = i
         ends[place] += 1
 
-    first = 2 * len(s.rows)
-    at[0], at[1], at[2] = first, 1, 0
+    at[0], at[1], at[2] = 0, 1, 0  # no column has a usual value, so the block can take the first scratch segment
     for column in range(len(bins.scales)):
         header, closed, blank = at[0], offsets[column], offsets[column + 1] - 1
         at[0] += 1
@@ -198,7 +198,7 @@ def resolve(
         at[0] -= at[0] == header + 1
 
     node = g.nodes[0]
-    best = best_split(s, first, at[0], uint64(0), s.now[0].floor)
+    best = best_split(s, 0, at[0], uint64(0), s.now[0].floor)
     node.stop = verdict(s, best)
     if node.stop == SPLIT:
         node.split, node.n_splits, node.gain = 0, 0, s.found[best].gain / node.weight

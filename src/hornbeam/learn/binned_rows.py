@@ -89,7 +89,7 @@ class BinnedRows:
     def gather(self, ranges: Array, columns: Array, wanted: Array, most: int) -> Array:
         most = min(most, len(columns) * int((ranges[:, 1] - ranges[:, 0]).sum()))
         cells, rows = np.empty((4, most + 1)), np.empty(most + 1, np.int32)
-        return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells, rows)]
+        return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells, rows)].copy()
 
     def partition(
         self, ranges: Array, column: int, cut: float, sides: Array, tallied: bool = True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import NODE, PASS, SPLIT, Array, copied
+from hornbeam.kernels.records import NODE, PASS, SPLIT, Array, Stop, copied
 from hornbeam.kernels.state import Growth
 from hornbeam.learn.cuts import cuts_between, shortest_cuts
 from hornbeam.learn.problem import Problem
@@ -143,6 +143,9 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
 def finished(tree: Tree, problem: Problem) -> Tree:
     """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
     nodes, counts, splits = tree.nodes, tree.counts, tree.splits
+    if problem.rules["max_depth"][0] + 1 == problem.plan.max_leaf_nodes != (problem.plan.max_depth or 0) + 1:
+        nodes = copied(nodes)  # the grower's limit on depth was only what the leaf limit implies
+        nodes["stop"][nodes["stop"] == Stop.DEPTH] = Stop.LEAF_LIMIT
     if problem.plan.significance is not None:
         splits = copied(splits)
         splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0

@@ -15,7 +15,7 @@ from hornbeam.kernels.binning import MAX_BINS
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.binned_rows import BinnedRows, bins_of, n_channels, sampled
 from hornbeam.learn.finishing import Piece, joined
-from hornbeam.learn.large_nodes import Cut, LargeNode, can_use_histograms
+from hornbeam.learn.large_nodes import Cut, LargeNode, Wanted, can_use_histograms
 from hornbeam.learn.podium import enter, new_podium, stays_in_the_running
 from hornbeam.learn.problem import Problem
 from hornbeam.learn.sorted_rows import Job, SortedRows, root_frame
@@ -30,6 +30,7 @@ _SORTED_LEVEL, _SORTING = 3.0, 14.0  # per cell
 _NODE, _CHANNEL = 400_000.0, 4.0  # per large node, and per number in its histogram
 _BINNING_PAYS = 16  # times a large node's cost
 _SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
+_HUGE = 1.3  # times one thread's fair share of the rows
 _PARTS, _PART_ROWS = 8, 1 << 16
 _NO_CELLS = np.empty((4, 0))
 
@@ -86,14 +87,16 @@ class _Grower:
     def _count(self, task: _Task, centre: float) -> Array:
         return reduce(iadd, task.in_parts(lambda ranges: self.rows.count(ranges, centre)))
 
+    def _gather(self, task: _Task, wanted: Wanted) -> Array:
+        parts = task.in_parts(lambda ranges: self.rows.gather(ranges, *wanted)) if wanted.n_cells else [_NO_CELLS]
+        return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+
     def _split(self, task: _Task) -> list[_Task]:
         node, rows = task.node, self.rows
         self.pieces.append(node.piece)
         if not len(node.histogram):
             node.histogram = self._count(task, node.recentre())
-        wanted = node.screen()
-        parts = task.in_parts(lambda ranges: rows.gather(ranges, *wanted)) if wanted.n_cells else []
-        cells = np.concatenate([_NO_CELLS, *parts], axis=1)
+        cells = self._gather(task, node.screen())
         if (cut := node.resolve(cells)) is None:
             return []
         known = node.tallies_from_bins(cut, cells)
@@ -146,7 +149,7 @@ class _Grower:
             task = heapq.heappop(queue)[2]
             if not stays_in_the_running(self.podium, task.node.priority, task.node.piece):
                 continue
-            if len(self.podium) or task.n_rows * threads > 1.3 * root.n_rows:
+            if len(self.podium) or task.n_rows * threads > _HUGE * root.n_rows:
                 task.threads = threads
                 for child in self._work(task):
                     heapq.heappush(queue, (-child.node.priority, next(ticket), child))

@@ -11,7 +11,7 @@ from hornbeam.kernels.state import LEARN
 from hornbeam.learn.binned_rows import Tallies, new_tallies
 from hornbeam.learn.finishing import Piece
 from hornbeam.learn.problem import Problem
-from hornbeam.learn.workspace import new_growth, new_search, scratch_length
+from hornbeam.learn.workspace import new_growth, new_search
 
 _NO_ROWS, _NO_FLOATS, _NO_WORDS = np.empty(0, np.int32), np.empty(0), np.empty(0, np.int64)
 _FRESH_BELOW = (
@@ -87,7 +87,7 @@ class LargeNode:
         self._open, wanted = np.empty((2, n_bins), bool)
         columns = np.empty(len(self.problem.columns) + 1, np.int64)
         self._search = new_search(self.problem, 0, self.problem.columns, _NO_WORDS, _NO_FLOATS)
-        n_columns, n_cells, self._n_rows = histograms.screen(
+        n_columns, n_cells, self._fullest, self._n_rows = histograms.screen(
             self._search,
             self.growth,
             self.bins,
@@ -100,14 +100,14 @@ class LargeNode:
 
     def resolve(self, cells: Array) -> Cut | None:
         """The node's split, or None if it stays a leaf."""
-        problem, n_rows, growth = self.problem, self._n_rows, self.growth
-        scratch = scratch_length(problem, n_rows)
+        growth, length = self.growth, self._n_rows + len(self.problem.columns) + 2
+        has_blanks = self.histogram[self.bins.offsets[1:] - 1].any()
         search = self._search._replace(
-            arena=np.empty(scratch + n_rows + len(problem.columns) + 1, np.int64),
-            values=np.empty(n_rows + 2),
-            rows=np.empty(scratch // 2, self._search.rows.dtype),
+            arena=np.empty(length + max(length * has_blanks, 2 * self._fullest), np.int64),
+            values=np.empty(length),
+            rows=np.empty(length, self._search.rows.dtype),
         )
-        work = np.zeros(len(self.histogram) + 2, np.int64), np.empty(cells.shape[1], np.int64), np.empty(3, np.int64)
+        work = np.zeros(len(self.histogram) + 2, np.int64), np.empty(cells.shape[1], np.int32), np.empty(3, np.int64)
         histograms.resolve(
             search, growth, self.bins, self.histogram, self.centre, self._open, np.ascontiguousarray(cells), work
         )
