@@ -57,6 +57,18 @@ def test_histograms_and_sorted_rows_give_one_tree(monkeypatch, criterion, n_clas
     np.testing.assert_allclose(trees[0].values, trees[1].values, atol=1e-9)
 
 
+@pytest.mark.parametrize("blanks", [False, True])
+def test_float32_cells_give_one_tree_on_both_paths(monkeypatch, blanks):
+    table = random_table(5, 6000, 3, blanks=blanks)
+    with np.errstate(over="ignore"):
+        table = Table(table.schema, Dense([cells.astype(np.float32) for cells in table.features.values], 6000), table.y)
+    trees = []
+    for above in (100, np.inf):
+        use_histograms(monkeypatch, above)
+        trees.append(fit(table, max_depth=7))
+    assert structure(trees[0]) == structure(trees[1])
+
+
 @pytest.mark.parametrize("n_classes", [0, 3])
 @pytest.mark.parametrize(("n_rows", "options"), [(150_000, {"max_depth": 9}), (12_000, {"max_features": 2})])
 def test_threads_do_not_change_a_bit(n_classes, n_rows, options):

@@ -148,17 +148,19 @@ def _stand_in(s: Search, histogram: Array, start: int, stop: int, value: float, 
 
 
 @inline
-def _open_cells(s: Search, cells: Array, order: Array, count: int, at: Array) -> None:
+def _open_cells(s: Search, cells: Array, order: Array, count: int, alike: bool, at: Array) -> None:
+    """Append an entry for each cell. Where a class's rows are `alike`, the row numbered as the class serves all."""
     values = cells[VALUE]
-    argsort(values, order, s.arena[len(s.rows) :], count)
+    argsort(values, order, s.arena[len(s.values) :], count)
     for i in range(count):
         index = order[i]
         at[1] += i == 0 or values[index] != values[order[i - 1]]
         s.values[at[1] - 1] = values[index]
-        describe_row(s, s.rows[at[2]], cells[TARGET, index], cells[ROW_WEIGHT, index])
-        s.arena[at[0]] = (at[1] - 1) << 32 | at[2]
+        row = int(cells[TARGET, index]) if alike else at[2]
+        describe_row(s, s.rows[row], float(cells[TARGET, index]), float(cells[ROW_WEIGHT, index]))
+        s.arena[at[0]] = (at[1] - 1) << 32 | row
         at[0] += 1
-        at[2] += 1
+        at[2] += not alike
 
 
 @kernel
@@ -178,7 +180,9 @@ def resolve(
         order[ends[place]] = i
         ends[place] += 1
 
-    at[0], at[1], at[2] = 0, 1, 0  # no column has a usual value, so the block can take the first scratch segment
+    n_classes = s.rules[0].n_classes
+    alike = histogram.shape[1] == n_classes
+    at[0], at[1], at[2] = 0, 1, n_classes  # no column has a usual value, so the block takes the first scratch segment
     for column in range(len(bins.scales)):
         header, closed, blank = at[0], offsets[column], offsets[column + 1] - 1
         at[0] += 1
@@ -188,7 +192,7 @@ def resolve(
                     _stand_in(s, histogram, closed, place, math.nan, False, at)
                 closed = place + 1
                 if ends[place + 1] > ends[place]:
-                    _open_cells(s, cells, order[ends[place] :], ends[place + 1] - ends[place], at)
+                    _open_cells(s, cells, order[ends[place] :], ends[place + 1] - ends[place], alike, at)
                 else:
                     _stand_in(s, histogram, place, place + 1, bins.values[place], False, at)
         if at[0] > header + 1:

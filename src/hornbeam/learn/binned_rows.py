@@ -6,7 +6,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels import binning, counting
 from hornbeam.kernels.binning import MAX_BINS, NOTCHES, WIDEST, Bins
 from hornbeam.kernels.counting import Coded
-from hornbeam.kernels.records import NODE, Array
+from hornbeam.kernels.records import FLOAT32, NODE, STORAGE, Array
 from hornbeam.threads import spans, thread_map
 
 SAMPLE_ROWS = 4096
@@ -79,6 +79,10 @@ class BinnedRows:
         self.mixed = np.logical_or.reduce(thread_map(encode, spans(table.n_rows, batch), threads))  # by bin
         y, weights = None if self.n_classes else table.target, table.weights
         y, weights = (np.empty(0) if array is None else np.require(array, float, ["C", "W"]) for array in (y, weights))
+        narrow = (
+            self.channels == self.n_classes and (layout[:, STORAGE] == FLOAT32).all() and len(bins.values) < 1 << 24
+        )
+        self.cell_type: type = np.float32 if narrow else np.float64  # the smallest that holds gathered cells exactly
         self.coded = Coded(layout, codes, y, weights, rows)
 
     def count(self, ranges: Array, centre: float) -> Array:
@@ -88,7 +92,7 @@ class BinnedRows:
 
     def gather(self, ranges: Array, columns: Array, wanted: Array, most: int) -> Array:
         most = min(most, len(columns) * int((ranges[:, 1] - ranges[:, 0]).sum()))
-        cells, rows = np.empty((4, most + 1)), np.empty(most + 1, np.int32)
+        cells, rows = np.empty((4, most + 1), self.cell_type), np.empty(most + 1, np.int32)
         return cells[:, : counting.gather(self.coded, self.bins.offsets, ranges, columns, wanted, cells, rows)].copy()
 
     def partition(

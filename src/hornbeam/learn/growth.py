@@ -32,7 +32,6 @@ _BINNING_PAYS = 16  # times a large node's cost
 _SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
 _HUGE = 1.3  # times one thread's fair share of the rows
 _PARTS, _PART_ROWS = 8, 1 << 16
-_NO_CELLS = np.empty((4, 0))
 
 
 def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
@@ -88,7 +87,7 @@ class _Grower:
         return reduce(iadd, task.in_parts(lambda ranges: self.rows.count(ranges, centre)))
 
     def _gather(self, task: _Task, wanted: Wanted) -> Array:
-        parts = task.in_parts(lambda ranges: self.rows.gather(ranges, *wanted)) if wanted.n_cells else [_NO_CELLS]
+        parts = task.in_parts(lambda ranges: self.rows.gather(ranges, *wanted))
         return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
 
     def _split(self, task: _Task) -> list[_Task]:
@@ -138,7 +137,7 @@ class _Grower:
         one_side = Cut(0, 0.0, np.zeros(self.rows.bins.offsets[1], np.int64))
         if self.problem.table.schema.n_classes:  # classes need no centre, so their histogram can come first
             node.histogram = self._count(root, 0.0)
-        known = node.tallies_from_bins(one_side, _NO_CELLS)
+        known = node.tallies_from_bins(one_side, np.empty((4, 0), self.rows.cell_type))
         node.start([known] if known else root.in_parts(lambda ranges: self.rows.partition(ranges, *one_side)[1]))
         node.recentre()
         if root.node.node["stop"] != Stop.SPLIT:

@@ -70,6 +70,11 @@ class LargeNode:
     def impurity(self) -> float:
         return float(self.node["impurity"] * self.node["weight"])
 
+    @property
+    def _counts_rows(self) -> bool:
+        """Whether the histogram holds nothing but whole counts of classes."""
+        return self.histogram.ndim == 2 and self.histogram.shape[1] == self.problem.table.schema.n_classes
+
     def recentre(self) -> float:
         """Prepare for a histogram that is counted afresh, and return the centre to count about."""
         self.centre, self.counted_impurity = float(self.node["mean"]), self.impurity
@@ -100,12 +105,12 @@ class LargeNode:
 
     def resolve(self, cells: Array) -> Cut | None:
         """The node's split, or None if it stays a leaf."""
-        growth, length = self.growth, self._n_rows + len(self.problem.columns) + 2
+        growth, length = self.growth, self._n_rows + len(self.problem.columns) + self.histogram.shape[1] + 2
         has_blanks = self.histogram[self.bins.offsets[1:] - 1].any()
         search = self._search._replace(
             arena=np.empty(length + max(length * has_blanks, 2 * self._fullest), np.int64),
             values=np.empty(length),
-            rows=np.empty(length, self._search.rows.dtype),
+            rows=np.empty(length - cells.shape[1] * (self._counts_rows and not has_blanks), self._search.rows.dtype),
         )
         work = np.zeros(len(self.histogram) + 2, np.int64), np.empty(cells.shape[1], np.int32), np.empty(3, np.int64)
         histograms.resolve(
@@ -122,7 +127,7 @@ class LargeNode:
 
     def tallies_from_bins(self, cut: Cut, cells: Array) -> Tallies | None:
         """The children's tallies with no pass over the rows, where the histogram holds exact counts."""
-        if self.problem.table.weights is not None or not self.problem.table.schema.n_classes:
+        if not self._counts_rows:
             return None
         tallies = new_tallies(2, self.histogram.shape[1])
         counting.tally_bins(self.histogram, self.bins.offsets[cut.column], cut.cut, cut.sides, cells, tallies)
