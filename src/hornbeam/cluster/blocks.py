@@ -25,7 +25,7 @@ class Block(BinnedRows):
     def __init__(self, rows: Rows, bins: Bins) -> None:
         super().__init__(rows.table(), bins, 1)
         del self.table
-        self.cell_type = np.float64  # since finer bins are numbered in the cells
+        self.cell_type = np.dtype(float)  # since finer bins are numbered in the cells
         coded, self.stamp = self.coded, rows.stamp
         codes = np.ascontiguousarray(coded.codes[:, : len(bins.scales) + 1])  # without padding
         self.coded = coded._replace(codes=codes, layout=np.zeros_like(coded.layout), rows=coded.rows[:0].copy())

@@ -82,7 +82,7 @@ class BinnedRows:
         narrow = (
             self.channels == self.n_classes and (layout[:, STORAGE] == FLOAT32).all() and len(bins.values) < 1 << 24
         )
-        self.cell_type: type = np.float32 if narrow else np.float64  # the smallest that holds gathered cells exactly
+        self.cell_type = np.dtype(np.float32 if narrow else np.float64)  # it holds gathered cells exactly
         self.coded = Coded(layout, codes, y, weights, rows)
 
     def count(self, ranges: Array, centre: float) -> Array:
