@@ -82,12 +82,6 @@ def given_price(sequence: Sequence, plan: Plan) -> float:
     return (plan.cp or 0.0) * sequence.risks[0] + (plan.ccp_alpha or 0.0) * sequence.tree.nodes["weight"][0]
 
 
-def complexities(tree: Tree) -> Array:
-    """For each node, the `cp` at which it is no longer split."""
-    sequence = sequence_of(tree, plan_of(tree))
-    return sequence.prices / (sequence.risks[0] or 1)
-
-
 def size_table(tree: Tree) -> tuple[SizePoint, ...]:
     """The sizes that the fit validated, or else the tree's own subtrees."""
     if tree.record.sizes:
