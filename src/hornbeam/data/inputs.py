@@ -82,7 +82,8 @@ def training_table(
         arrays = source.each(lambda index: encoded(found[index][1], schema, index, parser), range(len(found)))
         features = Dense(arrays, len(y))
         report_markers(schema.columns)
-    return Table(schema, features, y, weights, None if group_cells is None else _group_codes(group_cells, rows))
+    group_codes = None if group_cells is None else _group_codes(group_cells, rows)
+    return Table(schema, features, y, weights, group_codes, labels.row_numbers)
 
 
 def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None = None, **reading: Any) -> Table:
@@ -116,6 +117,7 @@ def labelled_table(
     *,
     columns: Sequence[int] | None = None,
     sample_weight: Any = None,
+    groups: Any = None,
     **reading: Any,
 ) -> Table:
     """As `matching_table`, with the target: `y`, or the schema's own column. Rows without one are left out."""
@@ -127,7 +129,9 @@ def labelled_table(
     values, blank = encoded_target(labels, schema, parser)
     weights = row_weights(sample_weight, parser)[0]
     rows = _kept_rows(blank, weights, labels.name)
-    table = Table(schema, matched_features(source, schema, columns, parser), values, weights)
+    group_codes = None if groups is None else _group_codes(_given(groups, source, "groups")[0], None)
+    features = matched_features(source, schema, columns, parser)
+    table = Table(schema, features, values, weights, group_codes, labels.row_numbers)
     return table if rows is None else table.take(rows)
 
 

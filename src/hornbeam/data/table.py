@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.cells import row_array
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import FLOAT32, FLOAT64, SPARSE, Array
 
@@ -87,6 +88,7 @@ class Table:
     y: Array | None = None  # int32 class indices (-1 for a class that training did not see), or float64 values
     weights: Array | None = None  # float64, positive
     groups: Array | None = None  # int64 codes
+    row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
 
     @property
     def n_rows(self) -> int:
@@ -101,4 +103,7 @@ class Table:
     def take(self, rows: Array) -> "Table":
         """A copy of the rows at these indices."""
         y, weights, groups = (None if array is None else array[rows] for array in (self.y, self.weights, self.groups))
-        return replace(self, features=self.features.take(rows), y=y, weights=weights, groups=groups)
+        numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
+        return replace(
+            self, features=self.features.take(rows), y=y, weights=weights, groups=groups, row_numbers=numbers
+        )
