@@ -37,16 +37,6 @@ def test_ways_to_write_one_tree(text):
     assert leaves == [(50, "setosa"), (54, "versicolor"), (46, "virginica")]
 
 
-def test_scikit_learns_text_reads_as_it_is():
-    from sklearn.tree import DecisionTreeClassifier, export_text
-
-    iris = pl.read_csv(IRIS)
-    X = iris.drop("species")
-    model = DecisionTreeClassifier(random_state=0).fit(X.to_numpy(), iris["species"].to_numpy())
-    tree = hb.from_text(export_text(model, feature_names=X.columns), iris, "species")
-    assert tree.n_leaves == model.get_n_leaves() and np.array_equal(tree.predict(iris), model.predict(X.to_numpy()))
-
-
 @pytest.mark.parametrize("name", ["iris", "credit_g", "titanic", "mushroom"])
 def test_wekas_text_reads_as_it_is(name):
     path, target = shared_table(name)

@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from hornbeam.data.schema import Schema
 from hornbeam.errors import ModelError
 from hornbeam.show.outcomes import COSTLY, SHRUNK, WEIGHTED, WITH_PRIORS
+from hornbeam.show.sklearn_text import in_our_words
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
 
 MAX_CHARACTERS = 100_000_000
@@ -117,13 +119,13 @@ def _rows(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
 
 
-def outline_of(text: str, *, head_only: bool = False) -> Outline:
+def outline_of(text: str, schema: Schema | None = None, *, head_only: bool = False) -> Outline:
     outline = Outline(Line(1))
     stack: list[tuple[int, Line]] = [(-1, outline.root)]  # the open lines, each with its indentation
     indents: dict[Line, int] = {}  # of the lines below each open one
     awaited: dict[str, Line] = {}
     in_head = True
-    for number, row in enumerate(_rows(text), 1):
+    for number, row in enumerate(in_our_words(_rows(text), schema) if schema else _rows(text), 1):
         drawing = _DRAWING.match(row)
         assert drawing
         whole, indent = masked(row[drawing.end() :], number), len(drawing[0].expandtabs(4))

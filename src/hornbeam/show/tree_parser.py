@@ -35,7 +35,7 @@ def written_options(text: str) -> dict[str, Any]:
 
 def parse_tree(text: str, table: Table) -> Tree:
     """The written splits and labels, with the statistics of a training table."""
-    outline = outline_of(text)
+    outline = outline_of(text, table.schema)
     return _Parser(table, outline).tree(outline.root)
 
 
