@@ -31,6 +31,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     blank_spellings: tuple[str, ...] = ()  # raw text that training read as blank
     # How training's text was written, which settles a cell such as 1,234 or 01/02/2024 at prediction.
     notation: Literal["", "point", "comma", "day-first", "month-first"] = ""
+    has_rare_levels: bool = False  # training had levels that were too rare to keep, which count as unseen
 
     @property
     def has_levels(self) -> bool:

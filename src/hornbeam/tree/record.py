@@ -37,3 +37,6 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     notes: tuple[str, ...] = ()  # the fit's notices and warnings
     sizes: tuple[SizePoint, ...] = ()  # smallest first; empty unless sizes were validated
     estimate: Estimate | None = None
+    identifiers: tuple[str, ...] = ()  # the columns that were set aside because they name whom a row is about
+    target_limits: tuple[float, float] | None = None  # training rows with a target outside these were left out
+    class_weights: tuple[float, ...] = ()  # what `class_weight` multiplied each class's rows by
