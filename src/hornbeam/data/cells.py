@@ -31,13 +31,19 @@ class Cells:
     order: Sequence[str] = ()  # the levels from least to greatest, where the source gives them
     markers: tuple[str, ...] = ()  # text that has already been read as blank
     mixed: bool = False  # some of the texts stand for values that were not text
+    zoned: bool = False  # the datetimes are instants, held in UTC
+    former: "Callable[[], Cells] | None" = None  # the column as models of format 1 saw it, where that differs
     name: str = ""
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
 
     def take(self, rows: Array) -> "Cells":
         numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
         absent = None if self.absent is None else self.absent[rows]
-        return replace(self, values=self.values[rows], absent=absent, row_numbers=numbers).compacted()
+        former = self.former and (lambda: self.as_formerly().take(rows))
+        return replace(self, values=self.values[rows], absent=absent, former=former, row_numbers=numbers).compacted()
+
+    def as_formerly(self) -> "Cells":
+        return replace(self.former(), name=self.name, row_numbers=self.row_numbers) if self.former else self
 
     def compacted(self) -> "Cells":
         """Without the texts that no cell holds."""
@@ -110,6 +116,7 @@ class Source:
     literal: Callable[[int], Cells] | None = None  # as `fetch`, but never reading text as numbers on the way
     series: Callable[[int], Any] | None = None  # the polars column, where there is one
     origins: Sequence[int] | None = None  # the columns' positions before some were left out
+    index: Sequence[int] = ()  # the columns that were a pandas frame's index, and so predict nothing
 
     def column(self, position: int, literal: bool = False) -> Cells:
         cells = (literal and self.literal or self.fetch)(position)

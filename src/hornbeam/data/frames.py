@@ -36,7 +36,7 @@ def pandas_cells(column: Any) -> Cells:
         order = [text_of(level) for level in levels] if dtype.ordered else ()
         return replace(_coded(array.codes, listed_cells(levels)), declared=True, order=order)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return array_cells(np.asarray(array.tz_convert(None)))
+        return replace(array_cells(np.asarray(array.tz_convert(None))), zoned=True)
     if isinstance(dtype, pd.PeriodDtype):
         return array_cells(np.asarray(array.to_timestamp()))
     if isinstance(dtype, pd.SparseDtype):
@@ -71,7 +71,7 @@ def polars_cells(series: Any) -> Cells:
     if dtype.is_float() and 1 < series.n_chunks() < len(series) // 2000:  # NumPy's large pages are quicker to fill
         return array_cells(np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()]))
     if dtype.is_float() or dtype.is_temporal():
-        return array_cells(series.to_numpy())
+        return replace(array_cells(series.to_numpy()), zoned=bool(getattr(dtype, "time_zone", None)))
     if dtype.is_decimal() and dtype.scale:
         return Cells("number", series.cast(pl.String).cast(pl.Float64).to_numpy())
     if dtype == pl.Boolean or dtype.is_integer() and "128" not in str(dtype):
