@@ -74,7 +74,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
     flags = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True, "_nrt": False}
     dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **flags)(function)
-    with suppress(RuntimeError):  # there is no folder to cache in
+    with suppress(OSError):  # a frozen program has no sources to stamp
         dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
