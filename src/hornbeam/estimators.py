@@ -21,6 +21,7 @@ from hornbeam.learn.options import Options
 class _Estimator(Options, BaseEstimator):
     algorithm: str = "greedy"
     task: ClassVar[str]  # type: ignore[misc]  # each estimator has its own, so it is no parameter
+    __metadata_request__fit = {"groups": False}  # under routing they are the splitter's, unless the caller asks
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn `tree_` from an array, a sparse matrix or a data frame, which may hold text and blanks."""

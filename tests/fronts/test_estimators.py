@@ -7,10 +7,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn import tree as peer
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -61,6 +62,21 @@ def test_grid_search_in_two_processes():
     apart, together = (GridSearchCV(hb.DecisionTreeClassifier(), grid, n_jobs=jobs).fit(X, y) for jobs in (2, 1))
     assert apart.best_params_["max_depth"] == 5
     assert (apart.cv_results_["mean_test_score"] == together.cv_results_["mean_test_score"]).all()
+
+
+@pytest.mark.parametrize("name", ["DecisionTreeClassifier", "DecisionTreeRegressor"])
+def test_metadata_is_routed_as_to_scikit_learns(name):
+    groups, weights = np.arange(len(y)) // 9, 1 + np.arange(len(y)) % 3
+    with config_context(enable_metadata_routing=True):
+        ours, theirs = (getattr(library, name)(max_depth=2) for library in (hb, peer))
+        for params in {"groups": groups}, {"groups": groups, "sample_weight": weights}:
+            scores = [cross_val_score(model, X, y, cv=GroupKFold(3), params=params) for model in (ours, theirs)]
+            assert scores[0] == pytest.approx(scores[1])
+            for model in ours, theirs:
+                model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = GridSearchCV(make_pipeline(getattr(hb, name)()), {f"{name.lower()}__max_depth": [1, 3]})
+        assert search.set_params(cv=GroupKFold(3)).fit(X, y, groups=groups).best_estimator_[0].get_depth() == 3
+        assert ours.set_fit_request(groups=True).get_metadata_routing().consumes("fit", ["groups"]) == {"groups"}
 
 
 def test_boosting_matches_scikit_learns():
