@@ -65,10 +65,10 @@ def room_for(n_rows: int, n_segments: int, parent_length: int) -> int:
 def divide(s: Search, g: Growth, node: Any, start: int, stop: int, n_segments: int, first: int, last: int) -> None:
     """Write a block after the parent's for each of the frames from `first` to `last`. A spread row enters them all.
 
-    A child's `split` field holds its frame, or -1 where it is to stay a leaf.
+    The frames hold neighbouring children. Each one's `split` field holds its frame, or -1 where it is to stay a leaf.
     """
     arena, frames, nodes, sides = s.arena, g.frames, g.nodes, g.sides
-    top = stop
+    top, lowest, highest = stop, frames[first].node - node.child, frames[last - 1].node - node.child
     for index in range(first, last):
         frames[index].start = frames[index].stop = top
         top += room_for(nodes[frames[index].node].rows, n_segments, stop - start)
@@ -76,7 +76,7 @@ def divide(s: Search, g: Growth, node: Any, start: int, stop: int, n_segments: i
     while at < stop:
         for i in range(at + 1, end):
             side = sides[uint64(arena[uint64(i)] & LOW)]
-            low = first if side == SPREAD else nodes[node.child + side].split
+            low = first if side == SPREAD else nodes[node.child + side].split if lowest <= side <= highest else -1
             for index in range(max(low, 0), last if side == SPREAD else low + 1):
                 frame = frames[uint64(index)]
                 arena[uint64(frame.stop)] = arena[uint64(i)]

@@ -6,7 +6,7 @@ from typing import Any
 from numpy import uint64
 
 from hornbeam.kernels.dividing import divide, divide_in_two, room_for
-from hornbeam.kernels.jit import inner, kernel
+from hornbeam.kernels.jit import classic, inner, kernel
 from hornbeam.kernels.nodes import (
     LEAF_LIMIT,
     LOW_GAIN,
@@ -42,6 +42,8 @@ from hornbeam.kernels.surrogates import add_surrogates
 
 DONE, PAUSED, NEEDS_ROOM = range(3)
 
+_BATCH = 4  # times a block's length: the room that its children get at one time, when each has all the spread rows
+
 
 @inner
 def load_node(s: Search, g: Growth, frame: Any) -> None:
@@ -55,21 +57,20 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
 
 
 @inner
-def _place_rows(s: Search, g: Growth, frame: Any, split: Any) -> int:
-    """Tally the rows that a split places, of those that no split before it did, and count the rest.
+def _ask_split(s: Search, g: Growth, frame: Any, split: Any) -> None:
+    """Write each row's branch, or PASS, into the scratch segment, by row id.
 
     The column's segment is in order, so the split is asked once for each run of equal values.
     """
-    arena, sides, nodes, counts, weights, y = s.arena, g.sides, g.nodes, g.counts, g.weights, g.y
-    node, start, points, branches, values = g.nodes[frame.node], frame.start, g.points, g.branches, s.values
-    n_rows, first_child, usual = node.rows, node.child, s.columns[split.column].usual
+    arena, start, points, branches, values = s.arena, frame.start, g.points, g.branches, s.values
+    n_rows, usual = g.nodes[frame.node].rows, s.columns[split.column].usual
     at = start + 2 * n_rows
     while arena[at] >> 32 != split.column:
         at += 1 + (arena[at] & LOW)
     if arena[at] & LOW < n_rows:
         side = branch_of(split, points, branches, values[usual])
         for i in range(start, start + n_rows):
-            arena[uint64(arena[uint64(i)])] = side  # the scratch segment, by row id
+            arena[uint64(arena[uint64(i)])] = side
     rank = side = -1
     for i in range(at + 1, at + 1 + (arena[at] & LOW)):
         entry = arena[uint64(i)]
@@ -77,6 +78,15 @@ def _place_rows(s: Search, g: Growth, frame: Any, split: Any) -> int:
             rank = entry >> 32
             side = branch_of(split, points, branches, math.nan if rank == BLANK else values[uint64(rank)])
         arena[uint64(entry & LOW)] = side
+
+
+@inner
+def _place_rows(s: Search, g: Growth, frame: Any, split: Any) -> int:
+    """Tally the rows that a split places, of those that no split before it did, and count the rest."""
+    _ask_split(s, g, frame, split)
+    arena, sides, nodes, counts, weights, y = s.arena, g.sides, g.nodes, g.counts, g.weights, g.y
+    node, start = g.nodes[frame.node], frame.start
+    n_rows, first_child = node.rows, node.child
     primary, unplaced = split.column == g.splits[node.split].column, 0
     for i in range(start, start + n_rows):
         row = uint64(arena[uint64(i)])
@@ -131,11 +141,13 @@ def route_rows(s: Search, g: Growth, frame: Any) -> bool:
 
 
 @inner
-def push_children(s: Search, g: Growth, gain: float, spread: bool) -> bool:
-    """Put the children that are to be split in the top frame's place. False if the arena lacks the room."""
+def push_children(s: Search, g: Growth, gain: float, spread: bool, low: int, batched: bool) -> bool:
+    """Put the children from branch `low` on that are to be split in the top frame's place. False for lack of room.
+
+    If `batched`, and spread rows would fill too much of the arena, only some are pushed, above the top frame.
+    """
     used, frames, nodes, arena = g.used[0], g.frames, g.nodes, s.arena
-    first = last = used.frames - 1
-    top = frames[first]
+    top = frames[used.frames - 1]
     node, start, stop, depth, seed = nodes[top.node], top.start, top.stop, top.depth, top.seed
     priority, cap, price = min(top.priority, gain), top.cap, s.rules[0].leaf_price
     if price >= 0:
@@ -145,22 +157,27 @@ def push_children(s: Search, g: Growth, gain: float, spread: bool) -> bool:
     while at < stop and not in_two:
         at += 1 + (arena[at] & LOW)
         n_segments += 1
-    for child in range(node.child, node.child + node.n_children):
-        if nodes[child].stop == SPLIT and price >= 0 and min(cap, risk(g, child)) <= price:
-            nodes[child].stop = LOW_GAIN
-        if nodes[child].stop == SPLIT and not in_two:
-            used.arena += room_for(nodes[child].rows, n_segments, stop - start)
+    high = low
+    while high < node.n_children and not (batched and spread and used.arena - stop > _BATCH * (stop - start)):
+        child = nodes[node.child + high]
+        if child.stop == SPLIT and price >= 0 and min(cap, risk(g, node.child + high)) <= price:
+            child.stop = LOW_GAIN
+        if child.stop == SPLIT and not in_two:
+            used.arena += room_for(child.rows, n_segments, stop - start)
+        high += 1
     if used.arena > len(arena):
         return False
 
+    top.dealt, top.priority = high, priority
+    first = last = used.frames - (high == node.n_children)
     larger = int(in_two and nodes[node.child + 1].rows > nodes[node.child].rows)  # it stays in place, and waits
-    for place in range(node.n_children):
+    for place in range(low, high):
         branch = place ^ larger
         child = nodes[node.child + branch]
         child.split = last if child.stop == SPLIT else -1
         frame = frames[last if child.stop == SPLIT else len(frames) - 1 - (place & 1)]
         frame.node, frame.depth, frame.priority, frame.cap = node.child + branch, depth + 1, priority, cap
-        frame.seed = mixed(seed, branch + 1)
+        frame.seed, frame.dealt = mixed(seed, branch + 1), 0
         last += child.stop == SPLIT
     if last > first and in_two:
         staying, moving = nodes[node.child + larger].split, nodes[node.child + 1 - larger].split
@@ -168,12 +185,24 @@ def push_children(s: Search, g: Growth, gain: float, spread: bool) -> bool:
     elif last > first:
         divide(s, g, node, start, stop, n_segments, first, last)
     used.frames = last
-    enter_podium(g.podium, priority)
+    if low == 0:
+        enter_podium(g.podium, priority)
     return True
 
 
+@classic
+def _push_next_batch(s: Search, g: Growth, frame: Any) -> bool:
+    """The subtrees of the earlier batches have written over the rows' sides, so the split is asked again."""
+    node, arena = g.nodes[frame.node], s.arena
+    _ask_split(s, g, frame, g.splits[node.split])
+    for i in range(frame.start, frame.start + node.rows):
+        side = arena[arena[i]]
+        g.sides[arena[i]] = SPREAD if side == PASS else side
+    return push_children(s, g, frame.priority, True, frame.dealt, True)
+
+
 @inner
-def apply_split(s: Search, g: Growth, found: Any) -> bool:
+def apply_split(s: Search, g: Growth, found: Any, batched: bool) -> bool:
     """Split the top frame's node. False, with nothing changed, if the arena lacks the room."""
     used = g.used[0]
     frame = g.frames[used.frames - 1]
@@ -181,7 +210,7 @@ def apply_split(s: Search, g: Growth, found: Any) -> bool:
     node.split, node.n_splits, node.gain = used.splits, 0, gain / node.weight
     node.n_children = add_split(s, g, node, found)
     node.child = add_nodes(g, node.n_children)
-    if not push_children(s, g, gain, route_rows(s, g, frame)):
+    if not push_children(s, g, gain, route_rows(s, g, frame), 0, batched):
         used.nodes = node.child
         return False
     commit(g, node)
@@ -215,11 +244,15 @@ def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) ->
     while used.frames > bottom:
         frame = g.frames[used.frames - 1]
         node = g.nodes[frame.node]
-        if effort < 0 or (used.frames > 1 and frame.stop - frame.start >= handover):
+        if effort < 0 or (used.frames > 1 and frame.stop - frame.start >= handover and not frame.dealt):
             return PAUSED
         if not has_room(s, g):
             return NEEDS_ROOM
         effort -= frame.stop - frame.start
+        if frame.dealt:
+            if not _push_next_batch(s, g, frame):
+                return NEEDS_ROOM
+            continue
         if node.stop == SPLIT and len(g.podium):
             if min(frame.priority, node.impurity * node.weight) < g.podium[0] * CLEARLY_LESS:
                 node.stop = LEAF_LIMIT
@@ -228,7 +261,7 @@ def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) ->
             best = best_split(s, frame.start + 2 * node.rows, frame.stop, frame.seed, NO_GAIN)
             node.stop = verdict(s, best)
             if node.stop == SPLIT:
-                if not apply_split(s, g, s.found[best]):
+                if not apply_split(s, g, s.found[best], True):
                     return NEEDS_ROOM
                 continue
         used.frames -= 1

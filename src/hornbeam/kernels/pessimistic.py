@@ -14,8 +14,13 @@ from hornbeam.kernels.routing import placed
 ALLOWANCE = 0.1 + 1e-6  # errors by which a simpler tree may be worse, and still win
 PRUNED = int(Stop.PRUNED)
 
-# A node and its rows. `top` is where the free space began when the visit was made.
-VISIT = np.dtype([("node", int), ("start", int), ("stop", int), ("top", int), ("opened", bool)], align=True)
+# A node and its rows. `top` is where the free space begins. The rows that the parent spreads are kept once for all
+# siblings, from `spread` to `spread_stop`, until the visit's turn comes to take its `share` of them.
+VISIT = np.dtype(
+    [(name, int) for name in ("node", "start", "stop", "top", "spread", "spread_stop")]
+    + [("share", float), ("opened", bool)],
+    align=True,
+)
 
 
 class Pruning(NamedTuple):
@@ -26,13 +31,13 @@ class Pruning(NamedTuple):
     layout: Array
     y: Array
     factors: Array  # by class: its weight here over its true weight
-    rows: Array  # a stack of the visits' rows, which starts with the table's
+    rows: Array  # a stack of the visits' rows, each in rising order, which starts with the table's
     weights: Array  # beside `rows`
     sides: Array  # scratch, for one visit's rows
-    shares: Array  # scratch, for one node's children
     counts: Array  # scratch, by class
+    node_counts: Array  # nodes x classes: the weights that reach each node in the end
     errors: Array  # by node: the estimated errors of its subtree
-    visits: Array
+    visits: Array  # twice as many as nodes
     limit: Array  # the confidence, and its normal quantile
 
 
@@ -68,41 +73,60 @@ def _leaf_errors(p: Pruning, visit: Any) -> float:
 def _deal(p: Pruning, visit: Any, first: int, lasting: bool) -> bool:
     """Write a visit for each child from `first` on, with its rows. False if there is no room for them."""
     node, start, stop, top = p.nodes[visit.node], visit.start, visit.stop, visit.top
-    visits, rows, weights, sides, shares = p.visits, p.rows, p.weights, p.sides, p.shares
+    visits, rows, weights, sides = p.visits, p.rows, p.weights, p.sides
     splits, points, branches, layout = p.splits, p.points, p.branches, p.layout
-    if first + node.n_children > len(visits):
+    end = top + stop - start
+    if end > len(rows):
         return False
     for branch in range(node.n_children):
-        visits[first + branch].stop, shares[branch] = 0, 0.0
-    n_spread, known = 0, 0.0
+        visits[first + branch].stop, visits[first + branch].share = 0, 0.0
+    spread, known = end, 0.0
     for i in range(start, stop):
         side = placed(node, splits, points, branches, layout, rows[uint64(i)])
         side = sides[uint64(i - start)] = node.fallback if side == PASS else side
         if side == SPREAD:
-            n_spread += 1
+            spread -= 1
         else:
-            visits[uint64(first + side)].stop += 1
             weight = weights[uint64(i)] / p.factors[uint64(p.y[uint64(rows[uint64(i)])])]
-            shares[uint64(side)] += weight
+            visits[uint64(first + side)].stop += 1
+            visits[uint64(first + side)].share += weight
             known += weight
     for branch in range(node.n_children):
         child = visits[first + branch]
-        shares[branch] = shares[branch] / known if known > 0 else 1 / node.n_children
-        child.start, top = top, top + child.stop + n_spread * (shares[branch] > 0)
-        child.node, child.stop, child.opened = node.child + branch, child.start, False
+        child.share = child.share / known if known > 0 else 1 / node.n_children
+        child.start, top = top, top + child.stop
+        child.node, child.stop, child.top, child.opened = node.child + branch, child.start, end, False
+        child.spread, child.spread_stop = spread if child.share > 0 else end, end
         if lasting:
-            p.nodes[child.node].share = shares[branch]
-    if top > len(rows):
-        return False
+            p.nodes[child.node].share = child.share
     for i in range(start, stop):
-        side = sides[uint64(i - start)]
-        for branch in range(max(side, 0), node.n_children if side == SPREAD else side + 1):
-            share, child = shares[uint64(branch)] if side == SPREAD else 1.0, visits[uint64(first + branch)]
-            if share > 0:
-                rows[uint64(child.stop)], weights[uint64(child.stop)] = rows[uint64(i)], weights[uint64(i)] * share
-                child.stop += 1
-    for branch in range(node.n_children):
-        visits[first + branch].top = top
+        side, at = sides[uint64(i - start)], spread
+        if side == SPREAD:
+            spread += 1
+        else:
+            at = visits[uint64(first + side)].stop
+            visits[uint64(first + side)].stop += 1
+        rows[uint64(at)], weights[uint64(at)] = rows[uint64(i)], weights[uint64(i)]
+    return True
+
+
+@inner
+def _take_share(p: Pruning, visit: Any) -> bool:
+    """Merge a visit's share of the spread rows with its own, in the free space. False if there is no room."""
+    rows, weights, own, spread = p.rows, p.weights, visit.start, visit.spread
+    if spread == visit.spread_stop:
+        return True
+    end = visit.top + visit.stop - own + visit.spread_stop - spread
+    if end > len(rows):
+        return False
+    for at in range(visit.top, end):
+        if spread == visit.spread_stop or (own < visit.stop and rows[uint64(own)] < rows[uint64(spread)]):
+            rows[uint64(at)], weights[uint64(at)] = rows[uint64(own)], weights[uint64(own)]
+            own += 1
+        else:
+            rows[uint64(at)], weights[uint64(at)] = rows[uint64(spread)], weights[uint64(spread)] * visit.share
+            spread += 1
+    visit.start, visit.stop, visit.top, visit.spread = visit.top, end, end, spread
     return True
 
 
@@ -116,6 +140,8 @@ def _raised_errors(p: Pruning, bottom: int, child: int, enough: float) -> float:
         count -= 1
         visit = visits[count]
         width = p.nodes[visit.node].n_children
+        if not _take_share(p, visit):
+            return math.nan
         if visit.stop > visit.start and width == 0:
             errors += _leaf_errors(p, visit)
         elif visit.stop > visit.start:
@@ -129,13 +155,15 @@ def _raised_errors(p: Pruning, bottom: int, child: int, enough: float) -> float:
 def prune(pruning: Pruning) -> bool:
     """From the leaves up, keep each subtree, or put a leaf or its heaviest branch in its place.
 
-    False if `rows` or `visits` is too short, and then the nodes are spoilt.
+    False if `rows` is too short, and then the nodes are spoilt.
     """
     p = reference(pruning)
     nodes, visits, count = p.nodes, p.visits, 1
     while count:
         visit = visits[count - 1]
         node = nodes[visit.node]
+        if not _take_share(p, visit):
+            return False
         if node.n_children and not visit.opened:
             visit.opened = True
             if not _deal(p, visit, count, True):
@@ -143,8 +171,9 @@ def prune(pruning: Pruning) -> bool:
             count += node.n_children
             continue
         as_leaf = p.errors[visit.node] = _leaf_errors(p, visit)
-        node.weight = 0.0
+        node.weight, node.rows = 0.0, visit.stop - visit.start
         for label in range(len(p.counts)):
+            p.node_counts[visit.node, label] = p.counts[label] / p.factors[label]
             node.weight += p.counts[label]
         as_tree, heaviest, n_leaves = 0.0, node.child, 0
         for child in range(node.child, node.child + node.n_children):

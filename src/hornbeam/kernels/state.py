@@ -108,6 +108,7 @@ FRAME = _record(
     priority=float,  # the least gain on the path here
     cap=float,  # the most risk that splitting here can save
     seed=np.uint64,
+    dealt=int,  # 0 until the node is split; then how many of its children have been given their rows
 )
 
 # How much of each array is in use, and the most children and points that one more node can need.

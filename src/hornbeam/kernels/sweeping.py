@@ -90,7 +90,7 @@ def _step(s: Search, g: Growth, w: Sweep) -> bool:
             node.stop = LOW_GAIN if best >= 0 and s.found[best].gain < aim.least_gain else verdict(s, best)
     if node.stop != SPLIT:
         g.used[0].frames -= 1
-    elif apply_split(s, g, s.found[best]):
+    elif apply_split(s, g, s.found[best], False):
         _hand_down(s, g, w, node, first)
         if s.rules[0].missing == LEARN:
             _measure_gain(g, node)

@@ -56,7 +56,7 @@ def _copy(arena: Array, start: int, length: int, out: int) -> int:
 def _grow_greedily(s: Search, g: Growth, bottom: int, least_gain: float) -> bool:
     """Split the top frame by `s.found[0]`, and go on until `bottom` frames are left. False for lack of room."""
     used, best = g.used[0], 0
-    while best < 0 or (has_room(s, g) and apply_split(s, g, s.found[best])):
+    while best < 0 or (has_room(s, g) and apply_split(s, g, s.found[best], False)):
         if used.frames == bottom:
             return True
         frame, best = g.frames[used.frames - 1], -1

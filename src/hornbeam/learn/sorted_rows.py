@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.data.table import Sparse
 from hornbeam.errors import DataError
 from hornbeam.kernels import growing, packing
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import Array, copied
 from hornbeam.kernels.state import BLANK, FRAME
 from hornbeam.learn.finishing import Piece
 from hornbeam.learn.problem import Problem
@@ -78,7 +78,7 @@ class SortedRows:
 
 
 def root_frame(seed: int, depth: int = 0, priority: float = np.inf) -> Array:
-    return np.array([(0, 0, 0, 0, depth, priority, np.inf, seed % (1 << 64))], FRAME)
+    return np.array([(0, 0, 0, 0, depth, priority, np.inf, seed % (1 << 64), 0)], FRAME)
 
 
 class Job:
@@ -98,6 +98,10 @@ class Job:
         status = growing.grow(self.search, self.growth, self.n_rows, _EFFORT, handover)
         if status == growing.DONE:
             self.piece.keep(self.growth)
+            if 8 * len(self.piece.arrays[0]) < len(self.growth.nodes) and self.piece.above:
+                # A wide split can leave thousands of small pieces, each of which would hold on to all of its room.
+                nodes, counts, splits, points, branches = map(copied, self.piece.arrays)
+                self.piece.arrays = nodes, counts, splits, points, branches
             return
         yield self
         n_frames = int(self.growth.used["frames"][0])
@@ -105,7 +109,7 @@ class Job:
         node, start, stop = top[0].item()[:3]
         if status == growing.NEEDS_ROOM:
             self.search, self.growth = enlarged(self.search, self.growth)
-        elif n_frames > 1 and stop - start >= handover:
+        elif n_frames > 1 and stop - start >= handover and not top["dealt"][0]:
             self.growth.used["frames"] -= 1
             top["start"], top["stop"] = self.source.start, self.source.start + stop - start
             arena = np.empty(self.source.start + 2 * (stop - start) + 8, np.int64)

@@ -1,5 +1,6 @@
 """Sending rows down a tree."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ _SPAN = 1 << 16  # rows that a thread takes at a time
 _IN_STEP = 64
 _WALK_FROM = 2048  # rows, below which setting up a walk does not pay
 _LEVELS_PER_ROW = 8  # how large a walk's lookup tables may be
+_MOST_VISITS = 1 << 18  # that spreading makes at one time
 
 
 class Visits(NamedTuple):
@@ -75,22 +77,31 @@ def stops(tree: Tree, features: Features) -> Array:
     return at_stops(tree, features, None)
 
 
-def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
-    """Of every row, or of those at these indices."""
+def visits_in_parts(tree: Tree, features: Features, rows: Array | None = None) -> Iterator[Visits]:
+    """Of every row, or of those at these indices. A blank can reach every leaf, so all visits may not fit in memory."""
     rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
-    reached, shares = _descended(tree, features, rows, np.zeros(len(rows), np.intp)), np.ones(len(rows))
-    parts = []
-    while not (ended := tree.is_leaf[reached]).all():
-        parts.append((rows[ended], reached[ended], shares[ended]))
-        widths = tree.nodes["n_children"][reached[~ended]]
-        children = np.repeat(tree.nodes["child"][reached[~ended]] - np.cumsum(widths) + widths, widths)
+    stack = [(rows, np.zeros(len(rows), np.intp), np.ones(len(rows)))]
+    while stack:
+        rows, reached, shares = stack.pop()
+        ended = tree.is_leaf[_descended(tree, features, rows, reached)]
+        if ended.all():
+            yield Visits(rows, reached, shares)
+            continue
+        yield Visits(rows[ended], reached[ended], shares[ended])
+        rows, reached, shares = rows[~ended], reached[~ended], shares[~ended]
+        widths = tree.nodes["n_children"][reached]
+        if len(rows) > 1 and widths.sum() > _MOST_VISITS:
+            stack += [(rows[half], reached[half], shares[half]) for half in spans(len(rows), (len(rows) + 1) // 2)]
+            continue
+        children = np.repeat(tree.nodes["child"][reached] - np.cumsum(widths) + widths, widths)
         children += np.arange(len(children))
-        rows = np.repeat(rows[~ended], widths)
-        shares = np.repeat(shares[~ended], widths) * tree.nodes["share"][children]
-        rows, children, shares = (array[shares > 0] for array in (rows, children, shares))
-        reached = _descended(tree, features, rows, children.astype(np.intp))
-    parts.append((rows, reached, shares))
-    return Visits(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+        shares = np.repeat(shares, widths) * tree.nodes["share"][children]
+        kept = shares > 0
+        stack.append((np.repeat(rows, widths)[kept], children[kept].astype(np.intp), shares[kept]))
+
+
+def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
+    return Visits(*map(np.concatenate, zip(*visits_in_parts(tree, features, rows), strict=True)))
 
 
 def visits_below(tree: Tree, features: Features, node: int) -> tuple[Array, Array]:
@@ -98,8 +109,9 @@ def visits_below(tree: Tree, features: Features, node: int) -> tuple[Array, Arra
     below = np.arange(len(tree.nodes)) == node
     for level in tree.levels[tree.depths[node] + 1 :]:
         below[level] = below[tree.nodes["parent"][level]]
-    rows, leaves, shares = visits(tree, features)
-    totals = np.bincount(rows, shares * below[leaves], features.n_rows)
+    totals = np.zeros(features.n_rows)
+    for rows, leaves, shares in visits_in_parts(tree, features):
+        np.add.at(totals, rows, shares * below[leaves])
     return np.flatnonzero(totals), totals[totals > 0]
 
 
@@ -107,17 +119,24 @@ def leaves_of(tree: Tree, features: Features) -> Array:
     """Each row's leaf. A spread row is given the leaf that holds its largest share."""
     if not tree.spreads:
         return stops(tree, features)
-    rows, leaves, shares = visits(tree, features)
-    order = np.lexsort((leaves, -shares, rows))
-    return leaves[order[np.searchsorted(rows[order], np.arange(features.n_rows))]]
+    best, most = np.zeros(features.n_rows, np.intp), np.zeros(features.n_rows)
+    for rows, leaves, shares in visits_in_parts(tree, features):
+        best[rows[shares > most[rows]]] = len(tree.nodes)
+        np.maximum.at(most, rows, shares)
+        largest = shares == most[rows]
+        np.minimum.at(best, rows[largest], leaves[largest])
+    return best
 
 
 def values_of(tree: Tree, features: Features) -> Array:
     """Each row's class probabilities, or in regression a single column with its prediction."""
     if not tree.spreads:
         return at_stops(tree, features, tree.values)
-    rows, leaves, shares = visits(tree, features)
-    return np.column_stack([np.bincount(rows, shares * column[leaves], features.n_rows) for column in tree.values.T])
+    values = np.zeros((features.n_rows, tree.values.shape[1]))
+    for rows, leaves, shares in visits_in_parts(tree, features):
+        for totals, by_node in zip(values.T, tree.values.T, strict=True):
+            np.add.at(totals, rows, shares * by_node[leaves])
+    return values
 
 
 def decisions_of(tree: Tree, features: Features) -> Array:

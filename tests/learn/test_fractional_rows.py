@@ -1,0 +1,55 @@
+"""C4.5 on columns of many levels, where each blank enters every branch."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import hornbeam as hb
+from hornbeam.data.inputs import training_table
+from hornbeam.learn.statistics import restated
+from hornbeam.tree import routing
+
+
+def table(n_rows, n_levels, noise=0.1):
+    rng = np.random.default_rng(0)
+    codes, x = rng.integers(n_levels, size=n_rows), rng.normal(size=n_rows)
+    levels = [None if blank else f"level {code}" for code, blank in zip(codes, rng.random(n_rows) < 0.1, strict=True)]
+    y = (codes % 2 == 0) ^ (x > 1) ^ (rng.random(n_rows) < noise)
+    return pl.DataFrame({"code": levels, "x": np.where(rng.random(n_rows) < 0.1, np.nan, x), "y": y})
+
+
+def test_memory_is_in_step_with_the_table():
+    def work(data):
+        tree = hb.fit(data, "y", algorithm="c4.5", n_jobs=2)
+        return tree.n_leaves, tree.score(data), tree.apply(data)
+
+    work(table(3000, 300))  # loads the kernels
+    data = table(40_000, 4000)
+    tracemalloc.start()
+    n_leaves, score, _ = work(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert n_leaves >= 3990 and score > 0.7
+    assert peak < 80e6  # a copy of the blanks' row ids alone, for each branch, would take 128 MB
+
+
+@pytest.mark.parametrize("options", [{}, {"prune": "none"}, {"prune": "none", "search": "lookahead"}, {"n_jobs": 1}])
+@pytest.mark.parametrize("n_levels", [8, 150])
+def test_each_node_holds_the_rows_that_are_routed_to_it(n_levels, options):
+    data = table(3000, n_levels, 0.2)
+    tree = hb.fit(data, "y", algorithm="c4.5", **options)._tree
+    routed = restated(replace(tree, counts=tree.counts * 0), training_table(data, "y"))
+    assert tree.n_leaves >= n_levels and np.array_equal(tree.nodes["rows"], routed.nodes["rows"])
+    np.testing.assert_allclose(tree.counts, routed.counts, atol=1e-9)
+
+
+def test_answers_do_not_depend_on_how_the_visits_are_divided(monkeypatch):
+    data = table(1000, 40)
+    tree = hb.fit(data, "y", algorithm="c4.5", prune="none")
+    leaves, chances = tree.apply(data), tree.predict_proba(data)
+    monkeypatch.setattr(routing, "_MOST_VISITS", 16)
+    assert np.array_equal(tree.apply(data), leaves)
+    np.testing.assert_allclose(tree.predict_proba(data), chances, rtol=1e-12)
