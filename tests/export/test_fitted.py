@@ -111,7 +111,7 @@ def test_python_reads_new_spellings_and_other_types_as_predict_does():
 def test_python_refuses_text_that_it_could_only_guess_at():
     numbers = hb.fit(pl.DataFrame({"x": [1.5, 2.5]}), ["a", "b"], algorithm="greedy")
     days = hb.fit(pl.DataFrame({"x": [date(2024, 1, 1), date(2024, 2, 1)]}), ["a", "b"], algorithm="greedy")
-    for tree, text in [(numbers, "1,5"), (numbers, "two"), (numbers, "1 5"), (days, "01/02/2024"), (days, "soon")]:
+    for tree, text in [(numbers, "1,500"), (numbers, "two"), (numbers, "1 5"), (days, "01/02/2024"), (days, "soon")]:
         with pytest.raises(ValueError):
             module_of(tree)["predict"]({"x": text})
 

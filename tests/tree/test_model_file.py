@@ -55,7 +55,7 @@ def assert_same(first, second):
 def test_nothing_is_lost(target, options, penguins, path):
     tree = hb.fit(penguins, target, **options)
     tree.save(path)
-    assert strict_json(path.read_text(encoding="utf-8"))["version"] == 1
+    assert strict_json(path.read_text(encoding="utf-8"))["version"] == 2
     for other in (hb.load(path), pickle.loads(pickle.dumps(tree))):
         assert_same(tree, other)
         assert (other.predict(penguins) == tree.predict(penguins)).all()
@@ -101,7 +101,7 @@ def test_it_holds_no_training_rows(path):
         (b"a,b\n1,2\n", "does not start"),
         (pickle.dumps(print), "does not start"),
         (b'{"a": 1}', "format"),
-        (b'{"format": "hornbeam-tree", "version": 2, "new": 1}', "newer hornbeam"),
+        (b'{"format": "hornbeam-tree", "version": 3, "new": 1}', "newer hornbeam"),
         (b'{"format": "\xff"}', "(?i:utf-8)"),
         (b'{"a": ' + b"[" * 100_000, "(recursion|truncated)"),
         (SAVED.read_bytes()[:900], "truncated"),

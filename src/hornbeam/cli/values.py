@@ -21,13 +21,15 @@ def alternatives(kind: Any) -> list[Any]:
 
 def value_of(text: str, kind: Any) -> Any:
     """The text as the first of the allowed types that it fits. Raises ValueError if there is none."""
+    from hornbeam.data.numbers import is_plain
+
     for one in alternatives(kind):
         with suppress(ValueError, csv.Error):
             if get_origin(one) in _MAPPINGS:
                 return _mapping(text, get_args(one)[1])
             if get_origin(one) in _LISTS:
                 return [value_of(item, get_args(one)[0]) for item in _items(text)]
-            if one in (int, float, Path):
+            if one is Path or one in (int, float) and is_plain(text.strip()):
                 return one(text)
             if one is str or get_origin(one) is Literal:
                 return text

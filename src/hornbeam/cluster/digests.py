@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.data.cells import Cells, row_array
-from hornbeam.data.dates import dates_in, is_date
+from hornbeam.data.dates import DAY, dates_in, is_date
 from hornbeam.data.levels import as_text, distinct_values
-from hornbeam.data.values import DAY
+from hornbeam.data.numbers import is_number, numbers_in
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
@@ -27,6 +27,7 @@ class Digest(NamedTuple):
 
 def digest_of(cells: Cells, whole: bool = False) -> Digest:
     """With `whole`, every distinct value, unless there are too many to be levels."""
+    cells = replace(cells, former=None)  # which holds the whole column
     if cells.kind == "text":
         return _text_digest(cells, whole)
     if whole or cells.declared or cells.kind == "boolean":
@@ -38,6 +39,8 @@ def digest_of(cells: Cells, whole: bool = False) -> Digest:
         blank = cells.blank()
         filled = np.flatnonzero(~blank)[:_FEW_NUMBERS] if blank.any() else np.arange(min(len(blank), _FEW_NUMBERS))
         telling = np.append(filled, np.flatnonzero(blank)[:1])
+    if cells.kind == "number" and len(filled := np.flatnonzero(~cells.blank())):
+        telling = np.append(telling, filled[[cells.values[filled].argmin(), cells.values[filled].argmax()]])
     if cells.kind == "datetime":
         telling = np.append(telling, np.flatnonzero(cells.values % DAY > 0)[:1])
     telling = np.unique(telling)
@@ -73,11 +76,14 @@ def _standing_for(texts: list[str]) -> Array:
     shapes = ((text.translate(_SHAPE), text.lstrip().startswith("0")) for text in texts)
     standing = np.array([firsts.setdefault(shape, at) for at, shape in enumerate(shapes)])
     own = list(range(0, len(texts), len(texts) // _FEW))
-    if 2 * sum(is_date(tidy(texts[at])) for at in own) >= len(own):
-        dates = dates_in([tidy(text) or "?" for text in texts])
-        day, month = ~np.isnan(dates.day_first), ~np.isnan(dates.month_first)
-        proofs = day & ~month, month & ~day, ~day & ~month, np.fmax(dates.day_first, dates.month_first) % DAY > 0
-        own += [int(proof.argmax()) for proof in proofs]
+    tidied = [tidy(text) or "?" for text in texts]
+    for is_one, read in (is_number, numbers_in), (is_date, dates_in):
+        if 2 * sum(is_one(tidied[at]) for at in own) >= len(own):
+            readings = read(tidied)
+            one, other = np.array(readings.first), np.array(readings.second or readings.first)
+            either = np.nan_to_num(np.fmax(one, other))
+            proofs = np.isnan(one) & ~np.isnan(other), np.isnan(other) & ~np.isnan(one), np.isnan(one) & np.isnan(other)
+            own += [int(proof.argmax()) for proof in (*proofs, either % DAY > 0, np.abs(either))]
     standing[own] = own
     return standing
 
@@ -120,7 +126,8 @@ def merged(digests: Sequence[Digest], labels: Sequence[str], typed: bool) -> Mer
     ]
     column = Merged(**{item.name: getattr(parts[0], item.name) for item in fields(Cells)}, origins=origins)
     column.row_numbers, column.order = None, _order(parts)
-    column.declared = any(cells.declared for cells in parts)
+    for flag in ("declared", "zoned", "shares"):
+        setattr(column, flag, any(getattr(cells, flag) for cells in parts))
     column.markers = tuple(sorted({marker for cells in parts for marker in cells.markers}))
     if kind != "text":
         return replace(column, kind=kind, texts=(), **_joined_values(parts, kind))  # type: ignore[arg-type]

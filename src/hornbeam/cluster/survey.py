@@ -82,13 +82,14 @@ def _left_out(source: Source, roles: Roles) -> tuple[int, set[int]]:
     """The target's position, and those of the other columns that are no predictors."""
     (target,) = positions_of([roles.target], source, "target")
     weight = positions_of([] if roles.weight is None else [roles.weight], source, "sample_weight")
-    return target, {*positions_of(roles.ignore, source, "ignore"), *weight} - {target}
+    return target, {*positions_of(roles.ignore, source, "ignore"), *source.index, *weight} - {target}
 
 
 def _findings(part: Part, roles: Roles) -> Findings:
     with part.named_in_errors(), muted() as notes:
         source = part.source()
         header = Source(source.names, 0, _no_cells, source.named, None, source.typed, source.separator)
+        header.index = source.index
         if not source.n_rows:
             return Findings(part.label, notes, header, 0, 0, 0, {}, None)
         if source.row_numbers is not None:
@@ -146,7 +147,7 @@ class _Inference:
         if self._asks_for_more(name, len(kinds_of(digests)) > 1):
             return None
         written = merged(digests, [one.label for one in self.kept + others], self.source.typed)
-        labels = read_labels(written, task, self.parser, typed=self.source.typed)
+        labels, column = read_labels(written, task, self.parser, typed=self.source.typed)
         counts = np.concatenate([digest.counts for digest in own])
         if (blank := labels.blank()[: len(counts)]).any():
             texts = {written.texts[code] for code in written.values[: len(counts)][blank].tolist()}
@@ -155,7 +156,7 @@ class _Inference:
         if n_blank := sum(one.n_blank for one in self.found):
             notice(f"Left out {counted(n_blank, 'row')} in which {name!r} is blank.")
         times = np.ceil(counts * min(1, _TARGET_ROWS / counts.sum())).astype(np.intp)
-        target = described_target(labels.take(np.repeat(np.arange(len(counts)), times)), task, "O")[0]
+        target = described_target(labels.take(np.repeat(np.arange(len(counts)), times)), column, task, "O")[0]
         if target.classes and not all(digest.whole for digest in own) and not self._asks_for_more(name, True):
             raise DataError(f"The target {name!r} has over {MAX_LEVELS:,} classes, and the limit is {MAX_CLASSES:,}.")
         return target

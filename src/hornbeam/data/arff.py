@@ -94,7 +94,7 @@ def read_arff(text: Iterable[str]) -> Source:
         if attribute.kind in _NUMERIC:
             if words := [text for text in cells.texts if not is_plain(text) and text != "NaN"]:
                 raise DataError(f"The attribute {attribute.name!r} is numeric, but {cells.cite(words)}.")
-            return Cells("number", cells.spread(numbers_in(cells.texts).point))
+            return Cells("number", cells.spread(numbers_in(cells.texts).under("point")))
         if attribute.kind == "nominal" and (unlisted := list(set(cells.texts) - set(attribute.levels))):
             raise DataError(f"The attribute {attribute.name!r} does not list every level: {cells.cite(unlisted)}.")
         return replace(cells, declared=attribute.kind == "nominal")

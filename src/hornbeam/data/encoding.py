@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from hornbeam.data.cells import Cells
+from hornbeam.data.cells import Cells, least_of
+from hornbeam.data.dates import DAY
 from hornbeam.data.levels import LevelCoder, as_text
 from hornbeam.data.names import counted, listing
-from hornbeam.data.numbers import as_floats
+from hornbeam.data.notations import Misfit
+from hornbeam.data.numbers import is_measure
 from hornbeam.data.parsing import Parser, Written
 from hornbeam.data.schema import Column, Schema
-from hornbeam.data.values import DAY
+from hornbeam.data.single import check_kind
+from hornbeam.data.values import as_floats
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import UNSEEN, Array
-from hornbeam.notices import notice
+from hornbeam.notices import notice, warn
 
-_IN_WORDS = {"number": "numbers", "boolean": "booleans", "date": "dates", "datetime": "dates", "time": "times of day"}
+_TELLING_ROWS = 10
 
 
 class Unseen:
@@ -43,22 +46,40 @@ def coder_of(schema: Schema, index: int) -> LevelCoder:
 def encoded(cells: Cells, schema: Schema, index: int, parser: Parser, unseen: Unseen | None = None) -> Array:
     """The floats that stand for these cells in one of the schema's columns."""
     column = schema.columns[index]
+    if column.format_1 and not column.unit:
+        cells = cells.as_formerly()
     if column.has_levels:
         return _level_codes(cells, coder_of(schema, index), parser, unseen)
     return measured(cells, column, parser)
 
 
 def measured(cells: Cells, column: Column, parser: Parser) -> Array:
-    """The floats of a column of numbers, dates or times."""
-    if cells.kind == column.kind == "number":
-        return as_floats(cells)
-    if cells.kind == "text":
-        written = Written(cells, parser.markers.union(map(tidy, column.blank_spellings)))
-        cells = (parser.as_numbers if column.kind == "number" else parser.as_dates)(written, column.notation)[0]
-    wanted, given = _IN_WORDS[column.kind], _IN_WORDS[cells.kind]
-    if wanted != given and (wanted, given) != ("numbers", "booleans") and not cells.blank().all():
-        raise DataError(f"Column {cells.name!r} held {wanted} in training, but here it holds {given}.")
-    return np.floor(cells.values / DAY) if column.kind == "date" else as_floats(cells)
+    """The floats of a column of numbers, dates or times, on the scale of training."""
+    if cells.kind == "text" or cells.shares:
+        written = Written(as_text(cells), parser.markers.union(map(tidy, column.blank_spellings)))
+        readings = written.numbers if column.kind == "number" else written.dates
+        cells = parser.read(written, readings, column)[0]
+        if not (column.unit or column.format_1) and (units := list(filter(is_measure, getattr(readings, "units", ())))):
+            warn(f"Column {cells.name!r} had no unit in training, and is taken to have been in {units[0]!r}.")
+    elif parser.schema and column.unit == "%" and cells.kind == "number" and len(cells.values) >= _TELLING_ROWS:
+        if reach_of(cells.values) == (100 if column.shares else 1) and np.nanstd(cells.values):
+            scale = "0.12" if column.shares else "12"
+            warn(
+                f"Column {cells.name!r} is read as in training, where 12% is {scale}, but seems to be on another scale."
+            )
+    if cells.kind != column.kind and not cells.blank().all():
+        try:
+            check_kind(column, cells.kind)
+        except Misfit as misfit:
+            raise DataError(str(misfit).format(column=repr(cells.name))) from None
+    return np.floor(cells.values / DAY) if column.kind == "date" else as_floats(cells, column.format_1)
+
+
+def reach_of(values: Array) -> int:
+    """As `Column.reach`."""
+    low, high = least_of(values), values.item(values.argmax()) if 0 < len(values) < 4096 else values.max(initial=0)
+    most = max(high, -low) if high == high else max(np.fmax.reduce(values), -np.fmin.reduce(values))
+    return 1 if most <= 1 else 10 if most <= 10 else 100 if most <= 100 else 1000 if most <= 1000 else 0
 
 
 def _level_codes(cells: Cells, coder: LevelCoder, parser: Parser, unseen: Unseen | None) -> Array:

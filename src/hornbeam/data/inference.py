@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
-from hornbeam.data.cells import Cells
-from hornbeam.data.dates import is_date
+from hornbeam.data.cells import Cells, least_of
+from hornbeam.data.dates import DAY, is_date
+from hornbeam.data.encoding import reach_of
 from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, respelt
 from hornbeam.data.names import listing
-from hornbeam.data.numbers import are_codes, is_number, is_plain
+from hornbeam.data.notations import Readings
+from hornbeam.data.numbers import LONG_CODE, Numbers, are_codes, is_number, is_plain
 from hornbeam.data.parsing import Parser, Written
 from hornbeam.data.reading import Reading
 from hornbeam.data.schema import Column, Kind
-from hornbeam.data.values import DAY, text_of
-from hornbeam.data.words import all_tidy, tidy
+from hornbeam.data.values import exact_floats, text_of
+from hornbeam.data.words import MISSING_CODES, all_tidy, tidy
 from hornbeam.errors import DataError, OptionError
-from hornbeam.kernels.records import UNSEEN
+from hornbeam.kernels.records import UNSEEN, Array
 from hornbeam.notices import notice, warn
 
 FEW_NUMBERS = 12  # this many distinct numbers, beside a word, may well be levels: 2, 3, 4, "5 or more"
@@ -35,60 +38,80 @@ def inferred(
     """What a column is, and its cells with any numbers or dates in their text already read."""
     if order:
         cells = replace(cells, declared=True, order=[text_of(level) for level in order])
-    notation: Any = ""
     if categorical or cells.declared:
         cells = cells.compacted()
         if cells.kind == "text" and not parser.source.typed:
             written = Written(cells, parser.markers)
             if written.texts and all(map(is_plain, written.texts)) and _stay_distinct(written):
-                cells = parser.as_numbers(written)[0]
+                cells = parser.read(written, written.numbers)[0]
         return _with_levels(cells, parser.reading), cells
-    if cells.kind == "text":
-        cells, notation = interpreted(cells, parser)
+    if cells.kind == "number" and has_long_codes(cells.values):
+        cells = as_text(cells)
+    cells, column = interpreted(cells, parser)
     if cells.kind in ("text", "boolean"):
         return _with_levels(cells, parser.reading), cells
-    kind = cells.kind
-    stored_as: Any = "number" if cells.kind == "number" else "temporal"
-    if kind == "datetime" and not (cells.values % DAY > 0).any():
-        kind = "date"
-    return Column(cells.name, kind, (), cells.has_blanks(), stored_as, {}, cells.markers, notation), cells
+    column = structs.replace(column, has_blanks=cells.has_blanks(), blank_spellings=cells.markers)
+    if cells.kind == "number":
+        return with_reach(column, cells), cells
+    kind = "date" if cells.kind == "datetime" and not (cells.values % DAY > 0).any() else cells.kind
+    return structs.replace(column, kind=kind, stored_as="temporal", zoned=_zoned(cells)), cells
+
+
+def _zoned(cells: Cells) -> bool | None:
+    return cells.zoned if cells.kind in ("date", "datetime", "time") else None
+
+
+def with_reach(column: Column, cells: Cells) -> Column:
+    return column if column.unit else structs.replace(column, reach=reach_of(cells.values))
+
+
+def has_long_codes(values: Array) -> bool:
+    """`are_codes`, for whole numbers that are not text."""
+    if values.dtype.kind not in "iu" or values.itemsize < 8 or not values.size:
+        return False
+    long = values.max() >= LONG_CODE or least_of(values) <= -LONG_CODE
+    return long and exact_floats(values[(values >= LONG_CODE) | (values <= -LONG_CODE)]) is None
 
 
 def _stay_distinct(written: Written) -> bool:
     """Whether a file's codes are the same as numbers: not 007, and not both 1.1 and 1.10."""
-    return not are_codes(written.texts) and len(set(written.numbers.point.tolist())) == len(set(written.texts))
+    return not are_codes(written.texts) and len(set(written.numbers.first)) == len(set(written.texts))
 
 
 def interpreted(
     cells: Cells, parser: Parser, remedy: str = ", or list the column in `categorical`", dates: bool = True
-) -> tuple[Cells, str]:
-    """A column of text as numbers or dates, with its notation, where that is what it holds; else as it is."""
+) -> tuple[Cells, Column]:
+    """A column's text as numbers or dates, where that is what it holds, and how those are written."""
+    if cells.kind != "text":
+        unit, notation = "%" * cells.shares, "point" * parser.shows_point(cells)
+        return cells, Column(cells.name, notation=notation, unit=unit, shares=cells.shares)  # type: ignore[arg-type]
+    as_it_is = cells, Column(cells.name)
     if _are_words(cells.texts, parser.markers):
-        return cells, ""
+        return as_it_is
     written = Written(cells, parser.markers)
     if not written.texts:
-        return (cells, "") if "None" in written.markers or "none" in written.markers else parser.as_numbers(written)
-    sample = written.texts[:: len(written.texts) // 24 + 1]
-    if 2 * sum(map(is_number, sample)) >= len(sample):
-        words = written.numbers.words()
-        if are_codes([text for text in written.texts if text not in words] if len(words) < 100 else written.texts):
-            return cells, ""
-        if not words and (len(written.numbers.units) < 2 or len(written.texts) > FEW_NUMBERS):
-            if written.numbers.units:
-                notice(f"Column {cells.name!r} is read as numbers, without {listing(sorted(written.numbers.units))}.")
-            return parser.as_numbers(written)
-        if words:
-            _report_strays(written, words, "numbers", parser, remedy)
-    elif dates and 2 * sum(map(is_date, sample)) >= len(sample):
-        if not (words := written.dates.words()):
-            return parser.as_dates(written)
-        _report_strays(written, words, "dates or times", parser, remedy)
-    elif len(written.texts) > FEW_NUMBERS and all(map(_AMOUNT, sample)):
-        warn(
-            f"Column {cells.name!r} is read as {len(written.texts):,} levels, not as numbers, "
-            f"since {written.cite(sample)}."
-        )
-    return cells, ""
+        are_levels = any(tidy(text) in MISSING_CODES or text in ("None", "none") for text in written.markers)
+        return as_it_is if are_levels else parser.read(written, written.numbers)
+    readings = written.likely()
+    if readings is None:
+        sample = written.texts[:: len(written.texts) // 24 + 1]
+        if len(written.texts) > FEW_NUMBERS and all(map(_AMOUNT, sample)):
+            count = len(written.texts)
+            warn(f"Column {cells.name!r} is read as {count:,} levels, not as numbers, since {written.cite(sample)}.")
+        return as_it_is
+    words, units = set(readings.words()), getattr(readings, "units", ())
+    if isinstance(readings, Numbers):
+        if are_codes([text for text in written.texts if text not in words] if words else written.texts):
+            return as_it_is
+    elif not dates:
+        return as_it_is
+    if words:
+        _report_strays(written, readings, remedy)
+    if words or len(units) > 1 and len(written.texts) <= FEW_NUMBERS:
+        return as_it_is
+    if units:
+        notice(f"Column {cells.name!r} is read as numbers, in {listing(units)}.")
+    return parser.read(written, readings)
 
 
 def _are_words(texts: Sequence[str], markers: frozenset[str]) -> bool:
@@ -99,14 +122,15 @@ def _are_words(texts: Sequence[str], markers: frozenset[str]) -> bool:
     return not any(_AMOUNT(text) or is_number(text) or is_date(text) for text in sample[:: len(sample) // 16 + 1])
 
 
-def _report_strays(written: Written, words: list[str], what: str, parser: Parser, remedy: str) -> None:
+def _report_strays(written: Written, readings: Readings, remedy: str) -> None:
+    words = readings.words()
     rows, others = written.rows_with(words), len(written.texts) - len(words)
     rare = rows <= max(1, RARE * written.counts.sum())
     if others > FEW_NUMBERS and (rare or len(words) <= FEW_WORDS):
-        raise parser.stray(written, words, what, remedy)
+        raise written.stray(readings, remedy)
     if others > FEW_NUMBERS or rare and others > len(words):
         warn(
-            f"Column {written.cells.name!r} is read as {len(written.texts):,} levels, not as {what}, "
+            f"Column {written.cells.name!r} is read as {len(written.texts):,} levels, not as {readings.what}, "
             f"since {written.cite(words)}. If that means a blank, list it in `blanks`."
         )
 
@@ -129,14 +153,19 @@ def _with_levels(cells: Cells, reading: Reading) -> Column:
     else:
         kind, levels = "category", tuple(sorted(found) if cells.kind == "text" else found)
     has_blanks = bool(blanks) or cells.has_blanks()
-    column = Column(cells.name, kind, levels, has_blanks, stored_as, {}, (*blanks, *cells.markers))
+    column = Column(cells.name, kind, levels, has_blanks, stored_as, {}, (*blanks, *cells.markers), zoned=_zoned(cells))
+    if cells.kind == "number" and cells.values.dtype == np.float32:  # its 0.1 may come back as a double
+        doubles = {text_of(float(np.float32(level))): code for code, level in enumerate(levels) if is_plain(level)}
+        column = structs.replace(
+            column, spellings={text: code for text, code in doubles.items() if text != levels[code]}
+        )
     others = sorted((set(changed) if kind == "category" else set(text.texts) - set(levels)).difference(blanks))
     if not others:
         return column
     codes = LevelCoder(column).codes([changed.get(raw) or raw for raw in others], Reading(blanks=()))
     if unlisted := [raw for raw, code in zip(others, codes, strict=True) if code == UNSEEN]:
         raise DataError(f"`ordered` does not list every level of {cells.name!r}: {text.cite(unlisted)}.")
-    return structs.replace(column, spellings=dict(zip(others, map(int, codes), strict=True)))
+    return structs.replace(column, spellings=column.spellings | dict(zip(others, map(int, codes), strict=True)))
 
 
 def _ordered_levels(cells: Cells) -> tuple[str, ...]:

@@ -8,12 +8,12 @@ from msgspec import structs
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.encoding import Unseen, encoded, measured
-from hornbeam.data.inference import inferred
+from hornbeam.data.inference import has_long_codes, inferred
 from hornbeam.data.levels import as_text
 from hornbeam.data.matching import has_target_in_place, matched_features, plain_row
 from hornbeam.data.matrices import matrix_columns, matrix_features
 from hornbeam.data.names import Finder, advice, counted, listing, positions_of
-from hornbeam.data.parsing import Parser
+from hornbeam.data.parsing import Parser, Written
 from hornbeam.data.reading import reading_of
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.sources import source_of, vector_cells
@@ -47,26 +47,27 @@ def training_table(
         raise DataError("The table has no rows.")
     if target is None:
         raise DataError("Name the column to predict as `target`, or give its values.")
-    labels, position = _given(target, source, "target")
+    labels, position = _given(target, source, "target", task == "classification")
     copy = _copy_of(labels, source) if position < 0 else -1
-    labels = read_labels(labels, task, parser, typed=source.typed or position < 0, exact=position < 0)
+    labels, written = read_labels(labels, task, parser, typed=source.typed or position < 0, exact=position < 0)
     weights, weight_position = row_weights(sample_weight, parser)
-    group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups")
+    group_cells, group_position = (None, -1) if groups is None else _given(groups, source, "groups", True)
     rows = _kept_rows(labels.blank(), weights, labels.name) if labels.has_blanks() or weights is not None else None
     if rows is not None:
         labels, weights = labels.take(rows), None if weights is None else weights[rows]
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
-    described, y = described_target(labels, task, text_type)
+    described, y = described_target(labels, written, task, text_type)
 
     ignored = positions_of(listed_names(ignore), source, "ignore")
-    skipped = {*ignored, copy, weight_position, group_position} - {-1, position}
+    skipped = {*ignored, *source.index, copy, weight_position, group_position} - {-1, position}
     left_out = skipped | {position} - {-1}
     positions = [at for at in range(len(source.names)) if at not in left_out] if left_out else None
     if len(left_out) == len(source.names):
         raise DataError(f"The table has no columns to predict {labels.name!r} from.{_one_column_advice(source)}")
     schema = Schema((), structs.replace(described, position=position), source.named, tuple(sorted(skipped)))
     codes, orders = set(positions_of(listed_names(categorical), source, "categorical")), level_orders(ordered, source)
-    if source.matrix is not None and not codes and not orders:
+    has_ids = isinstance(source.matrix, np.ndarray) and has_long_codes(source.matrix)
+    if source.matrix is not None and not (codes or orders or has_ids):
         matrix = source.matrix if positions is None else source.matrix[:, positions]
         features = matrix_features(matrix if rows is None else matrix[rows])
         schema = structs.replace(schema, columns=matrix_columns(features, positions, len(source.names)))
@@ -94,7 +95,7 @@ def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None =
                 return Table(schema, Dense(data, len(data)))
         elif type(data) is dict and (row := plain_row(data, schema, columns)):
             return Table(schema, row)
-    parser = _parser(data, reading, schema.target.name)
+    parser = _parser(data, reading, schema.target.name, schema)
     return Table(schema, matched_features(parser.source, schema, columns, parser))
 
 
@@ -105,8 +106,10 @@ def matching_batches(
     from hornbeam.data.formats import read_batches
 
     reading, unseen = reading_of(options), Unseen()
+    settled: dict[str, str] = {}
     for source in read_batches(file, reading, schema.target.name, keep_index=schema.named):
-        yield source, Table(schema, matched_features(source, schema, columns, Parser(source, reading), unseen))
+        parser = Parser(source, reading, schema, settled)
+        yield source, Table(schema, matched_features(source, schema, columns, parser, unseen))
     unseen.report()
 
 
@@ -121,23 +124,27 @@ def labelled_table(
     **reading: Any,
 ) -> Table:
     """As `matching_table`, with the target: `y`, or the schema's own column. Rows without one are left out."""
-    parser = _parser(data, reading)
+    parser = _parser(data, reading, None, schema)
     source = parser.source
     if not source.n_rows:
         raise DataError("The table has no rows.")
-    labels = source.column(target_position(source, schema)) if y is None else _given(y, source, "y")[0]
+    as_written = any(isinstance(label, str) for label in schema.target.classes[:1])
+    if y is None:
+        labels = source.column(target_position(source, schema), as_written)
+    else:
+        labels = _given(y, source, "y", as_written)[0]
     values, blank = encoded_target(labels, schema, parser)
     weights = row_weights(sample_weight, parser)[0]
     rows = _kept_rows(blank, weights, labels.name)
-    group_codes = None if groups is None else _group_codes(_given(groups, source, "groups")[0], None)
+    group_codes = None if groups is None else _group_codes(_given(groups, source, "groups", True)[0], None)
     features = matched_features(source, schema, columns, parser)
     table = Table(schema, features, values, weights, group_codes, labels.row_numbers)
     return table if rows is None else table.take(rows)
 
 
-def _parser(data: Any, options: Mapping[str, Any], target: str | None = None) -> Parser:
+def _parser(data: Any, options: Mapping[str, Any], target: str | None, schema: Schema | None = None) -> Parser:
     reading = reading_of(options)
-    return Parser(source_of(data, reading, target), reading)
+    return Parser(source_of(data, reading, target), reading, schema)
 
 
 def listed_names(names: Any) -> list[Any]:
@@ -160,11 +167,11 @@ def level_orders(ordered: Any, source: Source) -> dict[int, Sequence[Any]]:
     return dict(zip(positions_of(list(ordered), source, "ordered"), map(list, ordered.values()), strict=True))
 
 
-def _given(what: Any, source: Source, option: str) -> tuple[Cells, int]:
+def _given(what: Any, source: Source, option: str, literal: bool = False) -> tuple[Cells, int]:
     """The cells of a column that is given by name or as values, and its position or else -1."""
     if isinstance(what, str | int | np.integer):
         (position,) = positions_of([what], source, option)
-        return source.column(position), position
+        return source.column(position, literal), position
     cells = vector_cells(what, option)
     if len(cells.values) != source.n_rows:
         count, rows = counted(len(cells.values), "value"), counted(source.n_rows, "row")
@@ -202,6 +209,9 @@ def row_weights(sample_weight: Any, parser: Parser) -> tuple[Array | None, int]:
     if isinstance(sample_weight, float):
         sample_weight = np.full(parser.source.n_rows, sample_weight)
     cells, position = _given(sample_weight, parser.source, "sample_weight")
+    if cells.kind == "text":
+        written = Written(cells, parser.markers)
+        cells = parser.read(written, written.numbers)[0]
     weights = np.array(measured(cells, Column(cells.name), parser), np.float64)
     if not (valid := (weights >= 0) & (weights < np.inf)).all():
         row = int(valid.argmin())

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.data.cells import Cells, least_of
-from hornbeam.data.names import Finder, listing
-from hornbeam.data.numbers import is_plain
+from hornbeam.data.dates import DAY
+from hornbeam.data.names import listing
 from hornbeam.data.reading import Reading
-from hornbeam.data.schema import Column
-from hornbeam.data.values import DAY, text_of
+from hornbeam.data.single import Levels
+from hornbeam.data.values import text_of
 from hornbeam.data.words import ANSWERS, MARKERS, all_tidy, level_markers, tidy
-from hornbeam.kernels.records import UNSEEN, Array
+from hornbeam.kernels.records import Array
 from hornbeam.notices import notice, warn
 
 BOOLEAN_LEVELS = ("false", "true")
@@ -114,44 +114,9 @@ def _bare(level: str) -> str:
     return bare if bare.rstrip(".") in ("", *ANSWERS) else bare.rstrip(".")
 
 
-class LevelCoder:
-    """Finds a text among a column's levels: as training saw it, tidied, apart from case, or as an equal number."""
-
-    def __init__(self, column: Column) -> None:
-        self.levels = column.levels
-        self.known: dict[str, float] = dict(zip(column.levels, range(len(column.levels)), strict=True))
-        self.known |= {"": np.nan, **dict.fromkeys(column.blank_spellings, np.nan), **column.spellings}
-        self._finder: Finder | None = None
-        self._numbers: dict[str, float] | None = None
-        self._numeric = column.stored_as == "number"
-        self._boolean = column.kind == "boolean"
-
+class LevelCoder(Levels):
     def codes(self, texts: Sequence[str], reading: Reading, were_text: bool = True) -> list[float]:
-        known, markers = self.known, MARKERS if reading.blanks is None else frozenset(map(tidy, reading.blanks))
         with suppress(KeyError):
-            return list(map(known.__getitem__, texts))
-        return [known[text] if text in known else self._search(tidy(text), markers, were_text) for text in texts]
-
-    def _search(self, text: str, markers: frozenset[str], was_text: bool) -> float:
-        if text in self.known:
-            return self.known[text]
-        if text in markers:
-            return np.nan
-        self._finder = self._finder or Finder(self.levels)
-        if (found := self._finder.find(text)) is not None:
-            return found
-        if self._boolean and text in ("0", "1"):
-            return int(text)
-        if (self._numeric or not was_text) and is_plain(text):  # a frame's 7 is the file's 007
-            if self._numbers is None:
-                self._numbers = {}
-                for level in filter(is_plain, self.levels):
-                    self._numbers[_as_number(level)] = (
-                        UNSEEN if _as_number(level) in self._numbers else self.known[level]
-                    )
-            return self._numbers.get(_as_number(text), UNSEEN)
-        return UNSEEN
-
-
-def _as_number(text: str) -> str:
-    return text.lstrip("0") or "0" if text.isdigit() else text_of(float(text))
+            return list(map(self.known.__getitem__, texts))
+        markers = MARKERS if reading.blanks is None else frozenset(map(tidy, reading.blanks))
+        return [self.code(text, markers, were_text) for text in texts]

@@ -9,11 +9,10 @@ from hornbeam.data.cells import Source
 from hornbeam.data.encoding import Unseen, coder_of, encoded
 from hornbeam.data.matrices import matrix_features
 from hornbeam.data.names import Finder, advice, counted, listing
-from hornbeam.data.numbers import is_number
+from hornbeam.data.numbers import EXACT, is_number
 from hornbeam.data.parsing import Parser
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Dense, Features
-from hornbeam.data.values import EXACT
 from hornbeam.errors import DataError
 
 _BLANK = np.float32("nan").tobytes()

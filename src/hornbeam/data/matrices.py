@@ -8,9 +8,9 @@ import numpy as np
 
 from hornbeam.data.cells import least_of
 from hornbeam.data.names import default_names
-from hornbeam.data.numbers import exact_floats, too_long
 from hornbeam.data.schema import Column
 from hornbeam.data.table import Dense, Features, Sparse
+from hornbeam.data.values import exact_floats, too_long
 from hornbeam.kernels.records import Array
 from hornbeam.threads import spans, thread_count, thread_map
 

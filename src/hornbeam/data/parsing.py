@@ -1,20 +1,29 @@
 """Turning a column of text into the numbers or dates that it spells."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.cells import Cells, Source
-from hornbeam.data.dates import Dates, dates_in
+from hornbeam.data.dates import Dates, dates_in, has_zone, is_date
 from hornbeam.data.names import listing
-from hornbeam.data.numbers import Numbers, numbers_in
+from hornbeam.data.notations import Misfit, Readings
+from hornbeam.data.numbers import EXACT, Numbers, are_codes, is_number, numbers_in
 from hornbeam.data.reading import Reading
-from hornbeam.data.values import EXACT
+from hornbeam.data.schema import Column, Schema
 from hornbeam.data.words import all_tidy, number_markers, tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
+
+_ISO = r"(?!0000)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?"
+_ISO_LINES = re.compile(rf"(?:{_ISO}\n)*+", re.ASCII).fullmatch
+_THOUSANDS = {"point": ",", "comma": "."}
 
 
 class Written:
@@ -24,12 +33,10 @@ class Written:
         self.cells = cells
         self.counts = cells.counts()
         self.tidied = all_tidy(cells.texts)
-        self.used = np.flatnonzero(self.counts).tolist()
-        self.filled = [at for at in self.used if self.tidied[at] not in markers]
+        used = np.flatnonzero(self.counts).tolist()
+        self.filled = [at for at in used if self.tidied[at] not in markers]
         self.texts = [self.tidied[at] for at in self.filled]
-        self.markers = tuple(
-            sorted(cells.texts[at] for at in self.used if self.tidied[at] in markers and cells.texts[at])
-        )
+        self.markers = tuple(sorted(cells.texts[at] for at in used if self.tidied[at] in markers and cells.texts[at]))
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -37,7 +44,17 @@ class Written:
 
     @cached_property
     def dates(self) -> Dates:
+        if _ISO_LINES("\n".join([*self.texts, ""])):
+            with suppress(ValueError):
+                return Dates(self.texts, np.array(self.texts, "M8[us]").view(np.int64).astype(np.float64))
         return dates_in(self.texts)
+
+    def likely(self) -> Readings | None:
+        """The numbers or the dates, where half of a sample are such."""
+        sample = self.texts[:: len(self.texts) // 24 + 1]
+        if 2 * sum(map(is_number, sample)) >= len(sample):
+            return self.numbers
+        return self.dates if 2 * sum(map(is_date, sample)) >= len(sample) else None
 
     def rows_with(self, texts: Iterable[str]) -> int:
         wanted = set(texts)
@@ -47,117 +64,105 @@ class Written:
         wanted = set(texts)
         return self.cells.cite([self.cells.texts[at] for at in self.filled if self.tidied[at] in wanted])
 
-    def spread(self, values: Array | Sequence[float], blank: float = np.nan) -> Array:
-        """A value for each cell, from one for each of `texts`."""
-        per_text = np.full(len(self.tidied), blank, np.asarray(values).dtype)
-        per_text[self.filled] = values
-        return self.cells.spread(per_text, blank, per_text.dtype)
-
-
-def _check_per_cents(written: Written, values: Array) -> None:
-    """Beside 50%, a bare 25 has only lost its sign, but a bare 0.25 may well be 25%."""
-    bare = {text: abs(value) for text, value in zip(written.texts, values, strict=True) if value and "%" not in text}
-    if bare and min(bare.values()) < 1 and max(bare.values()) <= 1 < np.abs(values).max():
-        raise DataError(
-            f"Column {written.cells.name!r} holds per cents, but {written.cite(bare)}, which may be a share. "
-            "Write them all one way."
-        )
-
-
-class Parser:
-    """Reads the text of one table. What one column proves about the notation settles another's doubtful cells."""
-
-    def __init__(self, source: Source, reading: Reading) -> None:
-        self.source, self.reading = source, reading
-        self.markers = number_markers(reading)
-
-    @cached_property
-    def _proven(self) -> set[str]:
-        """The notations that the table's columns of numbers and dates show."""
-        proven = set()
-        for position in range(len(self.source.names)):
-            try:
-                cells = self.source.column(position)
-            except DataError:
-                continue
-            if cells.kind == "text":
-                texts = [text for text in map(tidy, cells.texts[:1000]) if text not in self.markers]
-                for parsed in (numbers_in(texts), dates_in(texts)) if texts else ():
-                    proven |= set() if parsed.words() else parsed.notations()
-            elif cells.kind == "number" and not self.source.typed and (np.modf(cells.values[:1000])[0] > 0).any():
-                proven.add("point")
-        return proven
-
-    def _notation(self, written: Written, parsed: Numbers | Dates, option: str, trained: str) -> str:
-        """The option, or what the column proves, or the model's, or what the table proves; else nothing."""
-        if given := getattr(self.reading, option):
-            return given
-        proven = parsed.notations()
-        if len(proven) == 1:
-            return proven.pop()
-        if proven or trained or not parsed.doubtful():
-            return trained
-        proven = self._proven & ({"point", "comma"} if option == "decimal" else {"day-first", "month-first"})
-        return proven.pop() if len(proven) == 1 else ""
-
-    def _check(self, written: Written, values: Array, what: str, notation: str, option: str) -> None:
-        if not np.isnan(values).any():
-            return
-        bad = written.cite(written.texts[at] for at in np.flatnonzero(np.isnan(values)))
-        how = f"`{option}` is {notation}" if getattr(self.reading, option) else "they are written in two ways"
-        raise DataError(f"Column {written.cells.name!r} holds {what}, and {how}: {bad}. Write them all one way.")
-
-    def stray(self, written: Written, words: Sequence[str], what: str, remedy: str = "") -> DataError:
-        blanks = [*dict.fromkeys(map(tidy, written.markers)), *words]
+    def stray(self, readings: Readings, remedy: str = "") -> DataError:
+        blanks = [*dict.fromkeys(map(tidy, self.markers)), *readings.words()]
         return DataError(
-            f"Column {written.cells.name!r} holds {what}, but {written.cite(words)}. Correct it, "
+            f"Column {self.cells.name!r} holds {readings.what}, but {self.cite(readings.words())}. Correct it, "
             f"or set `blanks` to {listing([text for text in blanks if text])} if that means a blank{remedy}."
         )
 
-    def as_numbers(self, written: Written, trained: str = "") -> tuple[Cells, str]:
-        """The column as numbers, and the decimal mark that it is known to use."""
-        name, numbers = written.cells.name, written.numbers
-        if words := numbers.words():
-            raise self.stray(written, words, "numbers")
-        if len(numbers.units) > 1:
-            raise DataError(
-                f"Column {name!r} mixes the units {listing(sorted(numbers.units))}. "
-                f"Convert them to one, or list it in `categorical`."
-            )
-        notation = self._notation(written, numbers, "decimal", trained)
-        if not notation and len(numbers.notations()) < 2 and (doubtful := numbers.doubtful()):
-            if self.source.separator == ";" or any("," in text for text in doubtful):
-                raise DataError(
-                    f"In column {name!r}, {written.cite(doubtful)}, whose mark may be for decimals or for thousands. "
-                    "Set `decimal` to point or comma."
-                )
-        values = numbers.under(notation)
-        self._check(written, values, "numbers", notation, "decimal")
-        if "%" in numbers.units:
-            _check_per_cents(written, values)
-        cells = replace(written.cells, kind="number", values=written.spread(values), texts=(), markers=written.markers)
-        if (
-            len(values)
-            and EXACT <= np.abs(values).max() < 2**63
-            and all(t.lstrip("-").isdigit() for t in written.texts)
-        ):
-            cells.values, cells.absent = written.spread(np.array(list(map(int, written.texts))), 0), cells.blank()
-        return cells, notation
+    def spread(self, kind: Any, values: Array | Sequence[float], blank: float = np.nan) -> Cells:
+        """The column with a value for each of `texts`."""
+        per_text = np.full(len(self.tidied), blank)
+        per_text[self.filled] = values
+        values = self.cells.spread(per_text, blank, per_text.dtype)
+        return replace(self.cells, kind=kind, values=values, texts=(), markers=self.markers)
 
-    def as_dates(self, written: Written, trained: str = "") -> tuple[Cells, str]:
-        """The column as datetimes or times, and the order of day and month that it is known to use."""
-        dates = written.dates
-        if words := dates.words():
-            raise self.stray(written, words, "dates or times")
-        notation = self._notation(written, dates, "dates", trained)
-        if not notation and len(dates.notations()) < 2 and (doubtful := dates.doubtful()):
-            raise DataError(
-                f"In column {written.cells.name!r}, {written.cite(doubtful)}, and no date shows which part is the day. "
-                "Set `dates` to day-first or month-first."
+
+class Parser:
+    """Reads the text of one table. What one column proves about the notation settles another's doubtful cells.
+
+    `schema` is the model's, at prediction. `settled` has each column's notation in the earlier batches of a file.
+    """
+
+    def __init__(
+        self, source: Source, reading: Reading, schema: Schema | None = None, settled: dict[str, str] | None = None
+    ) -> None:
+        self.source, self.reading, self.schema, self.settled = source, reading, schema, settled
+        self.markers = number_markers(reading)
+
+    def shows_point(self, cells: Cells) -> bool:
+        """Whether a text file's reader has already read a decimal point in these cells."""
+        read = cells.kind == "number" and self.source.separator
+        return bool(read and (np.abs(np.modf(cells.values[:1000])[0]) > 0).any())
+
+    @cached_property
+    def _proofs(self) -> set[tuple[str, bool]]:
+        """The notations that the table's columns prove, and whether such a column was so in training too."""
+        trained = {column.name.casefold(): column for column in self.schema.columns} if self.schema else {}
+        proofs = set()
+        for position, name in enumerate(self.source.names):
+            column = trained.get(name.casefold())
+            if column.has_levels if column else self.schema and position in self.schema.skipped:
+                continue
+            with suppress(DataError):
+                cells = self.source.column(position)
+                proven = {"point"} if self.shows_point(cells) else set()
+                readings = Written(cells, self.markers).likely() if cells.kind == "text" and not cells.shares else None
+                if readings and not readings.words() and not are_codes(readings.texts):
+                    proven = readings.notations()
+                proofs |= {(notation, bool(column and column.notation.endswith(notation))) for notation in proven}
+        return proofs
+
+    def _notation(self, readings: Readings, column: Column, given: str | None) -> str:
+        """The option, or what the column proves, or what the table proves, or the model's; else nothing."""
+        notation = readings.notation(given, column)
+        if not notation and (readings.notations() or not readings.doubtful()):
+            return column.notation
+        if not notation and not (notation := (self.settled or {}).get(column.name, "")):
+            # A column that differed from this one in training says nothing of it now.
+            proofs = {proof for proof, as_trained in self._proofs if not as_trained or column.notation in ("", proof)}
+            proven = proofs.intersection(readings.pair)
+            notation = min(proven) if len(proven) == 1 else column.notation
+            if isinstance(readings, Numbers) and len(proven) != 1:
+                usual = {";": "comma", ",": "point"}.get(self.source.separator, notation)
+                if usual != (notation or "point") and usual and not column.grouped:
+                    readings.check_doubt(_THOUSANDS.get(notation, "."))
+        if self.settled is not None and notation and self.settled.setdefault(column.name, notation) != notation:
+            option = "decimal" if isinstance(readings, Numbers) else "dates"
+            raise Misfit(
+                f"Column {{column}} was read as {self.settled[column.name]} at first, but later rows show that it is "
+                f"{notation}. Set `{option}`.",
+                readings.texts,
             )
-        values = dates.under(notation)
-        self._check(written, values, "dates", notation, "dates")
-        cells = replace(
-            written.cells, kind=dates.kind, values=written.spread(values), texts=(), markers=written.markers
-        )
-        return cells, notation
+        return notation
+
+    def read(self, written: Written, readings: Readings, trained: Column | None = None) -> tuple[Cells, Column]:
+        """The column as numbers, datetimes or times, and how it is written."""
+        if readings.words():
+            raise written.stray(readings)
+        column = trained or Column(written.cells.name)
+        try:
+            if isinstance(readings, Numbers):
+                return self._numbers(written, readings, column, not trained)
+            assert isinstance(readings, Dates)
+            notation: Any = self._notation(readings, column, self.reading.dates)
+            cells = written.spread(readings.kind, readings.values(notation))
+            cells.zoned = bool(readings.second) and any(map(has_zone, readings.texts))
+            return cells, structs.replace(column, notation=notation)
+        except Misfit as misfit:
+            raise DataError(str(misfit).format(column=repr(column.name), cell=written.cite(misfit.texts))) from None
+
+    def _numbers(self, written: Written, numbers: Numbers, column: Column, training: bool) -> tuple[Cells, Column]:
+        shares = written.cells.shares
+        notation: Any = "point" if shares else self._notation(numbers, column, self.reading.decimal)
+        if training:
+            unit = "%" if shares else "".join(numbers.units[:1])
+            grouped = notation in _THOUSANDS and _THOUSANDS[notation] in "".join(numbers.texts)
+            column = Column(column.name, notation=notation, grouped=grouped, unit=unit, shares=shares)
+        if EXACT <= np.abs(first := np.asarray(numbers.first)).max(initial=0) < 2**63 and not column.format_1:
+            with suppress(ValueError):  # whole numbers stay exact, for labels and for codes
+                cells = written.spread("number", list(map(int, numbers.texts)), 0)
+                return replace(cells, absent=written.spread("number", first).blank()), column
+        values = numbers.amounts(notation, column, shares)
+        return written.spread("number", first if values is numbers.first else values), column

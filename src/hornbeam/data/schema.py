@@ -30,7 +30,13 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     spellings: dict[str, int] = {}  # raw text seen in training that is not a level's own, to the level's index
     blank_spellings: tuple[str, ...] = ()  # raw text that training read as blank
     # How training's text was written, which settles a cell such as 1,234 or 01/02/2024 at prediction.
-    notation: Literal["", "point", "comma", "day-first", "month-first"] = ""
+    notation: Literal["", "point", "comma", "day-first", "month-first", "dotted-month-first", "year-first"] = ""
+    grouped: bool = False  # training's text had the thousands mark of its notation
+    unit: str = ""  # such as "%", "$" or "kg"
+    shares: bool = False  # 12% is stored as 0.12, as a workbook stores it, and not as 12
+    reach: int = 0  # without a unit, the least of 1, 10, 100 and 1000 that no number of training exceeded; else 0
+    zoned: bool | None = None  # whether training's dates or datetimes had a time zone; None for other cells
+    format_1: bool = False  # it comes from a model of format 1, which knew neither unit nor zone
     has_rare_levels: bool = False  # training had levels that were too rare to keep, which count as unseen
 
     @property
@@ -45,6 +51,7 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     dtype: str = "O"  # the NumPy type in which labels come back
     position: int = -1  # among the training table's columns; -1 where it was given apart
     blank_spellings: tuple[str, ...] = ()
+    written: Column | None = None  # the notation, unit and scale of a target of numbers
 
     def class_array(self) -> np.ndarray:
         return np.array(self.classes, dtype=self.dtype)

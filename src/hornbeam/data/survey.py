@@ -35,8 +35,9 @@ def surveyed(data: Any, target: str | None, categorical: Sequence[str], **option
     source = source_of(data, reading)
     parser, codes = Parser(source, reading), positions_of(categorical, source, "categorical")
     if target is not None:
-        labels = read_labels(source.column(positions_of([target], source, "target")[0]), None, parser, source.typed)
-        described_target(labels.take(np.flatnonzero(~labels.blank())), None, "O")
+        cells = source.column(positions_of([target], source, "target")[0])
+        labels, written = read_labels(cells, None, parser, source.typed)
+        described_target(labels.take(np.flatnonzero(~labels.blank())), written, None, "O")
     return Survey(source.n_rows, [_finding(parser, at, at in codes) for at in range(len(source.names))])
 
 

@@ -6,16 +6,18 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.cells import Cells
 from hornbeam.data.encoding import measured
-from hornbeam.data.inference import interpreted
+from hornbeam.data.inference import interpreted, with_reach
 from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, factorized, respelt
 from hornbeam.data.limits import MAX_CLASSES
 from hornbeam.data.names import counted, listing
+from hornbeam.data.numbers import EXACT, has_twins
 from hornbeam.data.parsing import Parser, Written
 from hornbeam.data.schema import Column, Schema, Target
-from hornbeam.data.values import EXACT, text_of
+from hornbeam.data.values import text_of
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError, OptionError, hint
 from hornbeam.kernels.records import UNSEEN, Array
@@ -28,8 +30,10 @@ MOST_CODES = 30
 _type_name = cache(attrgetter("name"))  # NumPy works it out anew, and slowly, each time
 
 
-def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool, exact: bool = False) -> Cells:
-    """A training target whose blanks are known, and whose text is read as numbers or merged into classes.
+def read_labels(
+    cells: Cells, task: str | None, parser: Parser, typed: bool, exact: bool = False
+) -> tuple[Cells, Column]:
+    """A training target whose blanks are known, with its text as numbers or classes; and how numbers are written.
 
     Text that was `typed` as text stays so, unless it spells amounts. `exact` labels are neither merged nor blank.
     """
@@ -38,25 +42,25 @@ def read_labels(cells: Cells, task: str | None, parser: Parser, typed: bool, exa
     if cells.kind not in ("text", "number", "boolean"):
         raise DataError(f"The target {cells.name!r} holds dates or times. Turn them into numbers or text first.")
     if cells.kind == "text" and task == "regression":
-        return parser.as_numbers(Written(cells, parser.markers))[0]
-    if cells.kind == "text":
-        numbers = _spelt_numbers(cells, task, parser, typed)
-        if numbers is None:
-            return _merged(cells, parser, typed, exact)
-        cells = numbers
+        written = Written(cells, parser.markers)
+        return parser.read(written, written.numbers)
+    numbers = _spelt_numbers(cells, task, parser, typed) if cells.kind == "text" else interpreted(cells, parser)
+    if numbers is None:
+        return _merged(cells, parser, typed, exact), Column(cells.name)
+    cells, column = numbers
     if not typed and cells.values.dtype.kind == "f":
         blank = cells.blank()
         if _are_whole(filled := np.where(blank, 0, cells.values)):
-            return replace(cells, values=filled.astype(np.int64), absent=blank)
-    return cells
+            return replace(cells, values=filled.astype(np.int64), absent=blank), column
+    return cells, column
 
 
-def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) -> Cells | None:
+def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) -> tuple[Cells, Column] | None:
     like_names = len(cells.texts) <= FEW_CODES or all(map(str.isdigit, cells.texts))
-    if cells.declared or typed and not cells.mixed and (task or like_names):
+    if cells.declared or typed and not cells.mixed and (task or like_names) or task and has_twins(cells.texts):
         return None
     try:
-        numbers = interpreted(cells, parser, ", or set `task` to classification", dates=False)[0]
+        numbers, column = interpreted(cells, parser, ", or set `task` to classification", dates=False)
     except DataError:
         if task:
             return None
@@ -65,7 +69,7 @@ def _spelt_numbers(cells: Cells, task: str | None, parser: Parser, typed: bool) 
         return None
     if (typed or cells.mixed) and (task or _as_codes(numbers.values[~numbers.blank()])):
         return None
-    return numbers
+    return numbers, column
 
 
 def _merged(cells: Cells, parser: Parser, typed: bool, exact: bool) -> Cells:
@@ -74,7 +78,7 @@ def _merged(cells: Cells, parser: Parser, typed: bool, exact: bool) -> Cells:
         raise DataError(f"The target {cells.name!r} mixes text with other values, such as 1 and '1'. Use one type.")
     exact = exact and parser.reading.blanks is None
     cells = cells.compacted() if cells.declared else cells
-    changed = {"": None} if exact else respelt(cells, parser.reading)
+    changed = {} if exact else respelt(cells, parser.reading)
     level_of = {raw: changed.get(raw, raw) for raw in cells.texts}
     markers = tuple(sorted(raw for raw, level in level_of.items() if level is None and raw))
     label_of = {level: level for level in level_of.values() if level is not None}
@@ -114,7 +118,7 @@ def _as_codes(values: Array) -> tuple[Array, Array] | None:
     return (distinct, codes) if named else None
 
 
-def described_target(cells: Cells, task: str | None, dtype: str) -> tuple[Target, Array]:
+def described_target(cells: Cells, written: Column, task: str | None, dtype: str) -> tuple[Target, Array]:
     """The target of the rows that are kept, and its `y`. `dtype` is the type in which text comes back."""
     guessed = task is None and cells.kind == "number" and not cells.declared
     coded = _as_codes(cells.values) if guessed else None
@@ -122,7 +126,8 @@ def described_target(cells: Cells, task: str | None, dtype: str) -> tuple[Target
         if guessed:
             other = " Set `task` to classification if they are codes." if _are_whole(cells.values[:1000]) else ""
             notice(f"The task is regression, since {cells.name!r} holds amounts.{other}")
-        return Target(cells.name, "regression", blank_spellings=cells.markers), _finite(cells, cells.values)
+        y = _finite(cells, cells.values)
+        return Target(cells.name, "regression", blank_spellings=cells.markers, written=with_reach(written, cells)), y
     if cells.kind == "text":
         classes, y = cells.texts, cells.values
     else:
@@ -135,7 +140,8 @@ def described_target(cells: Cells, task: str | None, dtype: str) -> tuple[Target
     if task is None:
         other = " Set `task` to regression if they are amounts." if guessed and len(classes) > 2 else ""
         notice(f"The task is classification: {cells.name!r} has {counted(len(classes), 'class')}.{other}")
-    return Target(cells.name, "classification", tuple(classes), dtype, blank_spellings=cells.markers), y
+    kept = written if written.unit or written.grouped or written.notation == "comma" else None
+    return Target(cells.name, "classification", tuple(classes), dtype, -1, cells.markers, kept), y
 
 
 def _finite(cells: Cells, values: Array) -> Array:
@@ -148,10 +154,14 @@ def _finite(cells: Cells, values: Array) -> Array:
 def encoded_target(cells: Cells, schema: Schema, parser: Parser) -> tuple[Array, Array]:
     """`y` as a schema has it, and which rows have no target."""
     target = schema.target
-    column = Column(target.name, blank_spellings=target.blank_spellings)
+    column = structs.replace(target.written or Column(target.name), blank_spellings=target.blank_spellings)
+    if column.format_1 and not column.unit:
+        cells = cells.as_formerly()
     if target.task == "regression":
         values = _finite(cells, measured(cells, column, parser))
         return values, np.isnan(values)
+    if target.written and (column.unit or not column.format_1) and (cells.kind == "text" or cells.shares):
+        cells = replace(cells, kind="number", values=measured(cells, column, parser), texts=(), absent=None)
     text = as_text(cells)
     codes = text.spread(_class_coder(target).codes(text.texts, parser.reading, cells.kind == "text"))
     blank = np.isnan(codes)

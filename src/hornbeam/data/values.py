@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.cells import Cells
+from hornbeam.data.cells import Cells, least_of
+from hornbeam.data.dates import microseconds
+from hornbeam.data.numbers import EXACT, TOO_LONG
+from hornbeam.data.single import is_blank, spelt
+from hornbeam.data.table import FLOATS
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
-
-DAY = 86_400_000_000  # in microseconds
-EXACT = 2**53  # float64 holds every whole number up to this one
-
-_EPOCH = dt.datetime(1970, 1, 1)
-_MICROSECOND = dt.timedelta(microseconds=1)
 
 
 class CellTypeError(DataError, TypeError):
@@ -56,19 +54,13 @@ def text_cells(texts: Sequence[str | None]) -> Cells:
     return Cells("text", np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)), distinct)
 
 
-def _is_blank(value: Any) -> bool:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float | np.generic | Decimal) and value != value
-
-
 def listed_cells(values: Sequence[Any]) -> Cells:
     types = set(map(type, values))
     if types <= {str, type(None)}:
         return text_cells(values)
     if types == {float}:
         return Cells("number", np.array(values))
-    values = [None if _is_blank(value) else value for value in values]
+    values = [None if is_blank(value) else value for value in values]
     types = set(map(type, values)) - {type(None)}
 
     def all_are(*kinds: type) -> bool:
@@ -79,14 +71,18 @@ def listed_cells(values: Sequence[Any]) -> Cells:
     if all_are(Integral, np.bool_) and types:
         return _whole_cells(values, all_are(bool, np.bool_))
     if all_are(Real, Decimal, np.bool_):
-        if any(isinstance(value, int | np.integer) and abs(int(value)) > EXACT for value in values):
-            return text_cells([None if value is None else text_of(value) for value in values])
-        return Cells("number", np.array(values, np.float64))
+        floats = np.array(values, np.float64)
+        if all(isinstance(values[at], float | np.floating) for at in np.flatnonzero(np.abs(floats) >= EXACT)):
+            return Cells("number", floats)
+        exact = text_cells([None if value is None else text_of(value) for value in values])
+        whole = all(text.lstrip("-").isdigit() for text in exact.texts)
+        return _whole_cells([None if value is None else int(value) for value in values], False) if whole else exact
     if all_are(dt.date, np.datetime64) or all_are(dt.time):
-        moments = np.array([None if value is None else microseconds(value) for value in values], np.float64)
-        return Cells("time" if all_are(dt.time) else "datetime", moments)
+        moments = np.array([None if value is None else _microseconds(value) for value in values], np.float64)
+        zoned = any(isinstance(value, dt.datetime) and value.tzinfo for value in values)
+        return Cells("time" if all_are(dt.time) else "datetime", moments, zoned=zoned)
     cells = text_cells([None if value is None else text_of(value) for value in values])
-    cells.mixed = not all_are(str, bytes)
+    cells.mixed = len(types) > 1 and not all_are(str, bytes)
     return cells
 
 
@@ -99,33 +95,43 @@ def _whole_cells(values: Sequence[Any], boolean: bool) -> Cells:
     return Cells("boolean" if boolean else "number", filled, absent=absent if absent.any() else None)
 
 
-def microseconds(moment: dt.date | dt.time | np.datetime64) -> int:
-    """Since 1970 in UTC, or for a time since midnight."""
-    if isinstance(moment, np.datetime64):
-        return int(moment.astype("M8[us]").view(np.int64))
-    if isinstance(moment, dt.time):
-        moment = dt.datetime.combine(_EPOCH, moment, None)
-    if not isinstance(moment, dt.datetime):
-        return (moment - _EPOCH.date()).days * DAY
-    return (moment - (_EPOCH.replace(tzinfo=dt.UTC) if moment.tzinfo else _EPOCH)) // _MICROSECOND
+def _microseconds(moment: dt.date | dt.time | np.datetime64) -> int:
+    return int(moment.astype("M8[us]").view(np.int64)) if isinstance(moment, np.datetime64) else microseconds(moment)
 
 
 def text_of(value: Any) -> str:
-    """A value as a level. Equal numbers give the same text, whatever their type."""
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
-    if isinstance(value, Integral):
-        return str(int(value))
-    if isinstance(value, Real | Decimal):
-        number = float(str(value)) if isinstance(value, np.float32) else float(value)
-        return str(int(number)) if number.is_integer() and abs(number) < 1e19 else repr(number)
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            raise DataError(f"The cell {value[:20]!r} is not UTF-8 text.") from None
+    """A value as a level."""
     if isinstance(value, list | tuple | dict | set | np.ndarray | complex):
         raise CellTypeError(f"A cell holds a {type(value).__name__}, but each argument must be a string or a number.")
-    return str(value)
+    try:
+        return spelt(value)
+    except UnicodeDecodeError:
+        raise DataError(f"The cell {value[:20]!r} is not UTF-8 text.") from None
+
+
+def as_floats(cells: Cells, rounded: bool = False) -> Array:
+    """Numbers or booleans in the narrowest float that holds each exactly. Floats are not copied."""
+    values = cells.values
+    if (floats := exact_floats(values)) is None:
+        floats, row = values.astype(np.float64), int(((values > EXACT) | (values < -EXACT)).argmax())
+        if not rounded:
+            raise too_long(cells.name, f"{cells.place(row)} has {values[row]}")
+    if cells.absent is not None:
+        floats[cells.absent] = np.nan
+    return floats
+
+
+def exact_floats(values: Array) -> Array | None:
+    """None where two different whole numbers could become one."""
+    if values.dtype.kind == "f":
+        return values if values.dtype in FLOATS else values.astype(np.float32 if values.itemsize < 8 else np.float64)
+    reach = max(values.max().item(), -least_of(values)) if values.itemsize > 2 and values.size else 0
+    if reach <= EXACT:
+        return values.astype(np.float32 if reach <= 2**24 else np.float64)
+    floats = values.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        return floats if (floats.astype(values.dtype) == values).all() else None
+
+
+def too_long(name: str, cell: str) -> DataError:
+    return DataError(TOO_LONG.format(column=repr(name), cell=cell))

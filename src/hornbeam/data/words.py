@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from string import ascii_letters
 
 from hornbeam.data.reading import Reading
 
-MARKERS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A", "<NA>", "NaT", "\\N"})
+MARKERS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A", "#NULL!", "<NA>", "NaT", "\\N"})
+MISSING_CODES = frozenset(f".{letter}" for letter in ascii_letters + "_")  # Stata's and SAS's
+_ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"})
 # Real levels in many tables, and so blank only among numbers or dates.
-NUMBER_MARKERS = MARKERS | {"None", "none", "na", "NAN", "Null", "-", "--", "–", "—", ".", "#DIV/0!", "#VALUE!"}
-NO_AMOUNT = NUMBER_MARKERS | {""}
+NO_AMOUNT = MARKERS | MISSING_CODES | _ERRORS | {"", "None", "none", "na", "NAN", "Null", "-", "--", "–", "—", "."}
 ANSWERS = frozenset({"yes", "no", "true", "false"})
 
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "APJ", "LATAM", "MEA", "MENA", "ANZ", "ROW"})

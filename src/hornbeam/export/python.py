@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterator
 
-from hornbeam.export.columns import inputs_of
+from hornbeam.data.schema import Column
 from hornbeam.export.layout import Step, number_bound, steps
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
 from hornbeam.tree.conditions import Condition
@@ -62,17 +62,16 @@ def apply(row):
 
 def python_module(tree: Tree) -> str:
     """Users' text appears only as literals, in code and in comments alike."""
-    variables = variables_of(inputs_of(tree))
-    imports, helpers, tables = reading_code(variables.values())
+    variables = variables_of({index: tree.schema.columns[index] for index in tree.used_columns})
+    imports, readers = reading_code(variables.values())
     parts = [
         '"""A decision tree, exported by hornbeam. Call predict(row), where row is a dict."""',
         "\n".join(_expectations(tree, variables)),
-        "\n".join(imports),
+        imports,
         *_predictors(tree),
         "\n" + "\n".join(_walker(tree, variables)),
-        *helpers,
         "\n" + "\n".join(_leaf_table(tree)),
-        "\n".join(tables),
+        readers and "\n" + readers,
     ]
     return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
 
@@ -82,7 +81,15 @@ def _expectations(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
     if variables:
         yield "# It expects these columns, as values or as their text, with None or NaN for a blank:"
     for variable in variables.values():
-        yield f"#   {variable.given.column.name!r}: {variable.given.type}"
+        yield f"#   {variable.column.name!r}: {_expected(variable.column)}"
+
+
+def _expected(column: Column) -> str:
+    if column.has_levels:
+        return column.stored_as
+    if column.unit == "%":
+        return f"number, with 12% as {0.12 if column.shares else 12}"
+    return f"number, in {column.unit!r}" if column.unit else column.kind
 
 
 def _predictors(tree: Tree) -> list[str]:
@@ -160,7 +167,7 @@ def _branch_test(step: Step, variables: dict[int, Variable], spread_share: float
 
 def _passing(condition: Condition, variables: dict[int, Variable]) -> str:
     """A blank is NaN among numbers, and None elsewhere."""
-    name, (column, *_), _ = variables[condition.column]
+    name, column = variables[condition.column]
     if column.has_levels:
         listed = [repr(column.levels[level]) for level in sorted(condition.levels)]
         if condition.blank != condition.inverted:
@@ -189,7 +196,7 @@ def _passing(condition: Condition, variables: dict[int, Variable]) -> str:
 
 
 def _bound(variable: Variable, cut: float) -> tuple[str, bool]:
-    column = variable.given.column
+    column = variable.column
     if column.kind == "number":
         number, strict = number_bound(column, cut)
         return repr(number).removesuffix(".0"), strict

@@ -2,15 +2,19 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
 
+from msgspec import structs
+
+from hornbeam.data.dates import DAY
+from hornbeam.data.numbers import numbers_in
 from hornbeam.data.schema import Column, Schema
+from hornbeam.data.single import measure_of
+from hornbeam.data.words import folded
 from hornbeam.errors import ModelError, hint
 from hornbeam.show.outline import Line
 from hornbeam.tree.conditions import Condition, opposite, union
-from hornbeam.tree.wording import EPOCH, just_below
+from hornbeam.tree.wording import just_below
 
 _OPERATOR = r"(<=|>=|==|!=|<>|[<>=≤≥≠])"
 _SPACED_OPERATOR, _ANY_OPERATOR = re.compile(f" {_OPERATOR} "), re.compile(_OPERATOR)
@@ -20,7 +24,6 @@ _JOINT = re.compile(r"\{[^}]*+\}?| (or|and) ", re.IGNORECASE)
 _MEMBERSHIP = re.compile(r" (?:is )?(not )?in ?(?=[{\[(])", re.IGNORECASE)
 _IS = re.compile(r" (is not|is) ", re.IGNORECASE)
 _ABRIDGED = re.compile(r"\.\.\. [\d,]+ more$")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _BLANK_WORDS = ("missing", "blank", "null")
 _TRUTHS = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
 
@@ -32,38 +35,32 @@ class Names:
         self.exact = dict(entries)
         self.folded: dict[str, int | None] = {}
         for name, index in self.exact.items():
-            key = self._fold(name)
+            key = folded(name)
             self.folded[key] = index if self.folded.get(key, index) == index else None
 
-    @staticmethod
-    def _fold(name: str) -> str:
-        return unicodedata.normalize("NFC", name).strip().casefold()
-
     def find(self, name: str) -> int | None:
-        return self.exact[name] if name in self.exact else self.folded.get(self._fold(name))
+        return self.exact[name] if name in self.exact else self.folded.get(folded(name))
 
     def hint(self, name: str) -> str:
         return hint(name[:100], self.exact)
 
 
 def written_number(text: str) -> float:
-    """Raises ValueError for anything else."""
-    number = float(text.replace(",", "") if _GROUPED.fullmatch(text) else text.replace("−", "-"))
-    if math.isnan(number):
+    """A number without a unit or brackets, as a leaf's label. Raises ValueError for anything else."""
+    numbers = numbers_in([text])
+    if numbers.units or text.endswith(")"):
         raise ValueError(text)
-    return number
+    return numbers.values("point")[0]
 
 
-def _moment(column: Column, text: str) -> float:
-    if column.kind == "time":
-        moment = datetime.combine(EPOCH, time.fromisoformat(text))
-    elif column.kind == "date":
-        return (date.fromisoformat(text) - EPOCH.date()).days
-    else:
-        moment = datetime.fromisoformat(text)
-    if moment.tzinfo:
-        moment = moment.astimezone(UTC).replace(tzinfo=None)
-    return (moment - EPOCH) / timedelta(microseconds=1)
+def _measure(column: Column, text: str) -> float:
+    """A cut, which is read as a cell is. Printed trees have decimal points, however the table was written."""
+    if column.kind == "number" or text.lstrip("-") == "inf":
+        return numbers_in([text]).amounts("point", column)[0]
+    value = measure_of(text, column)
+    if math.isnan(value) or column.kind == "date" and measure_of(text, structs.replace(column, kind="datetime")) % DAY:
+        raise ValueError(text)
+    return value
 
 
 class ConditionParser:
@@ -183,10 +180,10 @@ class ConditionParser:
                 raise line.mistake(f"{column.name!r} has no level {line.shown(text)}.{hint(word[:100], column.levels)}")
             return code
         try:
-            is_number = column.kind == "number" or word.lstrip("-") == "inf"
-            return written_number(word) if is_number else _moment(column, word)
+            return _measure(column, word)
         except (ValueError, OverflowError):
             form = {"number": "2.5", "date": "2024-12-31", "time": "23:59:00"}.get(column.kind, "2024-12-31 23:59:00")
+            unit = f" in {column.unit!r}," if column.unit else ""
             raise line.mistake(
-                f"{column.name!r} needs a {column.kind} such as {form}, not {line.shown(text)}."
+                f"{column.name!r} needs a {column.kind}{unit} such as {form}, not {line.shown(text)}."
             ) from None

@@ -1,12 +1,19 @@
 """How a table is read, as text."""
 
 from hornbeam.data.names import counted
+from hornbeam.data.schema import Column
 from hornbeam.data.survey import Finding, Survey
 from hornbeam.tree.wording import quoted, value_text
 
 _SHOWN_LEVELS = 4
 _LONGEST_LEVEL = 30
-_NOTATIONS = {"comma": " (decimal comma)", "day-first": " (day first)", "month-first": " (month first)"}
+
+
+def _kind(column: Column) -> str:
+    notation = {"point": "", "comma": "decimal comma"}.get(column.notation, column.notation.replace("-", " "))
+    unit = "% as a share of 1" if column.shares else column.unit
+    details = ", ".join(filter(None, [unit, notation, "UTC" if column.zoned else ""]))
+    return f"{column.kind} ({details})" if details else column.kind
 
 
 def _blanks(finding: Finding) -> str:
@@ -34,8 +41,7 @@ def survey_text(survey: Survey) -> str:
         if finding.problem:
             rows.append((quoted(column.name), "refused", "", finding.problem))
         else:
-            kind = column.kind + _NOTATIONS.get(column.notation, "")
-            rows.append((quoted(column.name), kind, _blanks(finding), _values(finding)))
+            rows.append((quoted(column.name), _kind(column), _blanks(finding), _values(finding)))
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)][:-1] + [0]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([f"{counted(survey.n_rows, 'row')}, {counted(len(survey.findings), 'column')}", "", *lines])

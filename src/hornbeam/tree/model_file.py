@@ -13,11 +13,12 @@ from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.files import PathLike, write_file
 from hornbeam.kernels.records import NODE, SPLIT, Array, Stop
+from hornbeam.tree.migration import from_version_1
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.soundness import check_tree, require
 from hornbeam.tree.tree import Tree
 
-FORMAT, VERSION = "hornbeam-tree", 1
+FORMAT, VERSION = "hornbeam-tree", 2
 MAX_BYTES = 2**31
 
 _STOPS = {stop.name.lower(): int(stop) for stop in Stop}
@@ -158,7 +159,7 @@ def decoded(content: bytes) -> Tree:
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError) as error:
         raise ModelError(" ".join(str(error).split())[:200]) from None
     check_tree(tree)
-    return tree
+    return from_version_1(tree) if heading.version == 1 else tree
 
 
 def _tree_of(model: _Model) -> Tree:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.dates import DAY
 from hornbeam.data.schema import Column, Target
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.tree.tree import Tree
 
-_DAY = 86_400e6  # microseconds
 _DAYS = (-719_162, 2_932_897)  # the years 1 to 9999, counted from 1970
-_SPANS = {"date": _DAYS, "datetime": (_DAYS[0] * _DAY, _DAYS[1] * _DAY), "time": (-_DAY, 2 * _DAY)}
+_SPANS = {"date": _DAYS, "datetime": (_DAYS[0] * DAY, _DAYS[1] * DAY), "time": (-DAY, 2 * DAY)}
 _LABEL_TYPE = re.compile(r"[<>|=]?[A-Za-z]+\d{0,6}(\[[A-Za-z]+\])?")
 _LABEL_PADDING = 1024  # characters that a fixed-width label type may have beyond the longest label
 
@@ -55,6 +55,7 @@ def _check_column(column: Column) -> None:
 
 def _check_target(target: Target) -> None:
     require(bool(target.classes) == (target.task == "classification"), "the classes do not suit the task")
+    require(target.written is None or target.written.kind == "number", "the target is not `written` as numbers")
     require(len(set(target.classes)) == len(target.classes), "a class is listed twice")
     require(_holds_labels(target), "the target's `dtype` does not suit its classes")
 
