@@ -32,7 +32,7 @@ def postgresql():
             run([programs / "pg_ctl", "stop", "-D", "data", "-m", "immediate"])
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgresql", "python", "onnx"])
+@pytest.fixture(params=["sqlite", "duckdb", "postgresql", "python", "onnxruntime", "onnx.reference"])
 def engine(request):
     """A name and, for a database, the function that runs expressions over rows."""
     if request.param == "postgresql":

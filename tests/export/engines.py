@@ -54,8 +54,8 @@ def module_of(tree):
     return module
 
 
-def on_onnxruntime(model, rows):
-    import onnx
+def on_onnx(model, rows, reference=False):
+    import onnx.reference
     import onnxruntime
 
     onnx.checker.check_model(model, full_check=True)
@@ -70,7 +70,7 @@ def on_onnxruntime(model, rows):
         else:
             numbers = cells.to_physical() // 1000 if cells.dtype == pl.Time else cells.to_physical()
             feeds[given.name] = numbers.cast(pl.Float64).to_numpy()
-    return session.run(None, feeds)
+    return (onnx.reference.ReferenceEvaluator(model) if reference else session).run(None, feeds)
 
 
 def assert_agrees(tree, rows, engine):
@@ -88,11 +88,11 @@ def assert_agrees(tree, rows, engine):
         if chances is not None:
             found_chances = [module["predict_proba"](row) for row in cells]
             np.testing.assert_allclose(found_chances, chances, rtol=1e-12 * tree._tree.spreads)
-    elif tree._tree.spreads or name == "onnx" and has_surrogates:
+    elif tree._tree.spreads or name.startswith("onnx") and has_surrogates:
         with pytest.raises(ValueError, match='missing="learn"'):
-            tree.to_onnx() if name == "onnx" else tree.to_sql(name)
-    elif name == "onnx":
-        found, *found_chances = on_onnxruntime(tree.to_onnx(), rows)
+            tree.to_onnx() if name.startswith("onnx") else tree.to_sql(name)
+    elif name.startswith("onnx"):
+        found, *found_chances = on_onnx(tree.to_onnx(), rows, name == "onnx.reference")
         assert found.tolist() == expected
         assert chances is None or (found_chances[0] == chances).all()
     elif chances is None:

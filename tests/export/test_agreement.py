@@ -27,4 +27,6 @@ def test_random_trees(engine, missing):
 
 @pytest.mark.parametrize(("shape", "size"), [("chain", 5000), ("full", 10), ("wide", 3000)])
 def test_deep_full_and_wide_trees(engine, shape, size):
+    if (engine[0], shape) == ("onnx.reference", "chain"):  # it recurses
+        size = 300
     assert_agrees(*shaped_case(shape, size), engine)

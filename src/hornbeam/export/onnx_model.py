@@ -9,7 +9,7 @@ from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, input_of
-from hornbeam.export.onnx_nodes import BLANK_CODE, FIRST_CODE, UNSEEN_CODE, Feature, Test, binary_tests
+from hornbeam.export.onnx_nodes import BLANK_CODE, FIRST_CODE, UNSEEN_CODE, Feature, binary_tests
 from hornbeam.kernels.records import Array
 from hornbeam.tree.tree import Tree
 
@@ -102,13 +102,12 @@ def _typed(labels: Array) -> Array:
 
 def _leaf_positions(graph: _Graph, tree: Tree, inputs: dict[int, Input]) -> str:
     """The position of each row's leaf among the leaves."""
-    tests: tuple[Test, ...]
-    tests, passing, failing = zip(*binary_tests(tree), strict=True)
+    tests, ways = binary_tests(tree)
     features = {feature: index for index, feature in enumerate(dict.fromkeys(test.feature for test in tests))}
     columns = [_feature_column(graph, inputs[feature.column], feature) for feature in features]
     positions = np.cumsum(tree.is_leaf) - 1
     attributes: dict[str, Any] = {}
-    for side, links in (("true", np.array(passing)), ("false", np.array(failing))):
+    for side, links in zip(("true", "false"), np.array(ways).T, strict=True):
         attributes[f"nodes_{side}leafs"] = (links < 0).astype(int).tolist()
         attributes[f"nodes_{side}nodeids"] = np.where(links < 0, positions[np.maximum(~links, 0)], links).tolist()
     if members := [code for test in tests if test.members for code in (*test.members, math.nan)]:

@@ -1,14 +1,13 @@
 """A tree as the two-way tests of ONNX-ML's TreeEnsemble, which share no subtree."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from hornbeam.kernels.records import PASS
 from hornbeam.tree.tree import Split, Tree
 
-# The codes that tests of membership read. No code is NaN or negative: onnxruntime misroutes NaN through sets.
-BLANK_CODE, UNSEEN_CODE, FIRST_CODE = 0, 1, 2
+# The codes that tests of membership read. onnxruntime misroutes NaN through sets, and onnx.reference ends a set at 0.
+BLANK_CODE, UNSEEN_CODE, FIRST_CODE = 1, 2, 3
 
 
 class Feature(NamedTuple):
@@ -31,8 +30,12 @@ class Test(NamedTuple):
 Way = int | tuple[Test, "Way", "Way"]
 
 
-def binary_tests(tree: Tree) -> Iterator[tuple[Test, int, int]]:
-    """Each test, and where passing and failing it lead: to a later test's position, or to ~leaf."""
+def binary_tests(tree: Tree) -> tuple[list[Test], list[list[int]]]:
+    """The tests, and where passing and failing each one lead: to a later test's position, or to ~leaf.
+
+    They lie depth first, passing before failing. onnx.reference reads the sets in that order, and onnxruntime in the
+    order of the list.
+    """
     firsts, fallbacks, is_leaf = tree.nodes["child"].tolist(), tree.nodes["fallback"].tolist(), tree.is_leaf.tolist()
 
     def entered(way: Way) -> Way:
@@ -41,16 +44,21 @@ def binary_tests(tree: Tree) -> Iterator[tuple[Test, int, int]]:
         return way
 
     root = entered(0)
-    if isinstance(root, int):  # the operator needs a test
-        root = Test(Feature(min(tree.used_columns, default=0))), root, root
-    queue = [root]
-    for test, *ways in queue:  # the list grows as it is read
-        links = []
-        for way in map(entered, ways):
-            links.append(~way if isinstance(way, int) else len(queue))
-            if not isinstance(way, int):
-                queue.append(way)
-        yield test, links[0], links[1]
+    if isinstance(root, int):  # the operator needs a test, and onnx.reference takes one with a single end for leaf 0
+        root = Test(Feature(min(tree.used_columns, default=0)), blank_passes=True), root, is_leaf.index(True)
+    tests: list[Test] = []
+    links: list[list[int]] = []
+    stack: list[tuple[Way, list[int]]] = [(root, [])]  # each with the links of the test that leads to it
+    while stack:
+        way, above = stack.pop()
+        if isinstance(way := entered(way), int):
+            above.append(~way)
+            continue
+        above.append(len(tests))
+        tests.append(way[0])
+        links.append([])
+        stack += [(way[2], links[-1]), (way[1], links[-1])]
+    return tests, links
 
 
 def _way_through(split: Split, first_child: int, fallback: int) -> Way:
