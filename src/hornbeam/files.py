@@ -1,5 +1,6 @@
 """Atomic writing: a file is either its old self or whole and new."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -10,6 +11,12 @@ from typing import BinaryIO
 PathLike = str | os.PathLike[str]
 
 
+def check_writable(path: PathLike) -> None:
+    """Renaming over a file needs no right to write it, and root has every right, so look at its mode too."""
+    if os.path.isfile(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only", os.fspath(path))
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` once the block has ended without error."""
@@ -17,6 +24,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         with open(path, "wb") as stream:
             yield stream
         return
+    check_writable(path)
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name[:64]}.{os.urandom(4).hex()}.partial")
     try:

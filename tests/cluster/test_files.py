@@ -161,3 +161,36 @@ def test_a_fit_from_python_shows_its_progress_on_a_terminal(frame, monkeypatch, 
     hb.fit(dd.from_pandas(frame, npartitions=3), "y", **GREEDY)
     drawn = capsys.readouterr().err
     assert "%" in drawn and drawn.endswith("\r\033[K")
+
+
+@pytest.mark.parametrize(
+    "log, name",
+    [
+        ("_delta_log/00000000000000000001.json", "Delta Lake"),
+        ("metadata/v2.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("_spark_metadata/0", "Spark"),
+    ],
+)
+def test_a_folder_whose_log_says_which_files_count_is_refused(log, name, frame, tmp_path):
+    frame.to_parquet(tmp_path / "table" / "data", partition_cols=["code"])
+    (tmp_path / "table" / log).parent.mkdir()
+    (tmp_path / "table" / log).write_text("{}")
+    for where in ("", "table", "table/data/code=2.5", "table/**/*.parquet"):
+        with pytest.raises(hb.DataError, match=f"table is a {name}"):
+            hb.fit(tmp_path / where, "y")
+
+
+def test_a_linked_partition_is_read_once(frame, tmp_path):
+    frame.to_parquet(table := tmp_path / "table", partition_cols=["y"], index=False)
+    (table / "y=yes").rename(tmp_path / "elsewhere")
+    for name, target in {"y=yes": tmp_path / "elsewhere", "latest": "y=no", "y=no/loop": table, "up": ".."}.items():
+        (table / name).symlink_to(target)
+    assert_alike(hb.fit(table, "y", **GREEDY), hb.fit(frame, "y", **GREEDY))
+
+
+def test_parts_of_a_parquet_file_cross_its_row_groups(frame, tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "PART_CELLS", 3000)
+    frame = frame.astype({"kind": pd.CategoricalDtype(frame["kind"].unique(), ordered=True)})
+    frame.set_index(pd.Index(np.arange(3000) ** 2, name="id")).to_parquet(tmp_path / "a.parquet", row_group_size=700)
+    assert_alike(hb.fit(tmp_path, "y", **GREEDY), hb.fit(frame, "y", **GREEDY))

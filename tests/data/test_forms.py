@@ -40,6 +40,8 @@ SUMS = [sum(float(row[at] or 0) for row in ROWS) for at in NUMBERS]
 FORMS = {
     "semicolons": joined(delimiter=";"),
     "tabs": joined(delimiter="\t"),
+    "aligned with spaces": "".join("".join(f"{cell or 'NA':>19}" for cell in row) + " \n" for row in [HEADER, *ROWS]),
+    "write.table of R": joined([[f"{at}", *row] for at, row in enumerate(ROWS)], delimiter=" ", quoting=csv.QUOTE_ALL),
     "bars": joined(delimiter="|"),
     "byte-order mark": "\ufeff" + TEXT,
     "windows line ends": joined(lineterminator="\r\n"),
@@ -61,6 +63,10 @@ FORMS = {
     "total row without a label": joined([*ROWS, ["", *SUMS, "", ""]]),
     "notes below": TEXT + "\nSource: Palmer Station\n",
     "joined files": joined([*ROWS[:100], HEADER, *ROWS[100:]]),
+    "joined files with marks": joined([*ROWS[:100], ["\ufeffisland", *HEADER[1:]], *ROWS[100:]]),
+    "padded notes": TEXT + ",,,,,,\nSource: Palmer Station,,,,,,\nCollected by the station in three seasons,,,,,,\n",
+    "units in brackets": joined([["(name)", "[mm]", "[mm]", "[mm]", "[gram]", "-", ""], *ROWS]),
+    "types and roles of Orange": joined([[*"dccccdd"], [*[""] * 6, "class"], *ROWS], delimiter="\t"),
     "index": joined([[at, *row] for at, row in enumerate(ROWS)], ["", *HEADER]),
     "row labels of R": joined([[f"p{at}", *row] for at, row in enumerate(ROWS)], quoting=csv.QUOTE_ALL),
     "decimal commas": joined(with_numbers(german), delimiter=";"),
@@ -99,6 +105,11 @@ def test_other_formats(clean, tmp_path):
     frame.write_parquet(tmp_path / "a.parquet")
     frame.write_ndjson(tmp_path / "a.jsonl")
     frame.write_json(tmp_path / "a.json")
+    frame.to_pandas().to_json(tmp_path / "columns.json", indent=2)
+    frame.to_pandas().to_json(tmp_path / "records.json", indent=2, orient="records")
+    frame.to_pandas().to_stata(tmp_path / "a.dta", write_index=False)
+    for order in ("le", "be"):
+        (tmp_path / f"unicode {order}.txt").write_bytes(("\ufeff" + FORMS["tabs"]).encode(f"utf-16-{order}"))
     frame.write_excel(tmp_path / "a.XLSX", position="B3")
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(TEXT.encode()))
     kinds = ["numeric" if at in NUMBERS else "{" + ", ".join({row[at] for row in ROWS} - {""}) + "}" for at in range(7)]
@@ -145,7 +156,7 @@ def test_sheets(clean, tmp_path):
         hb.fit(tmp_path / "a.xlsx", "species", sheet="Bird")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_is_named(encoding, tmp_path, either_reader):
     path = tmp_path / "a.csv"
     path.write_bytes(TEXT.replace("Chinstrap", "Zügel").encode(encoding))

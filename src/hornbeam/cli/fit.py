@@ -37,10 +37,10 @@ def fit(
 
     if "start" in options:
         options["start"] = Path(str(options["start"]))
-    for path in (output, report):
+    for path, formats in ((output, ("json",)), (report, ("html", "htm"))):
         if path == "-":
             raise OptionError("Standard output takes the printed tree. Name a file for the model or the report.")
-        protect(path, data, options.get("start"))
+        protect(path, data, options.get("start"), formats=formats)
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise OptionError("The model and the report need a file each.")
 

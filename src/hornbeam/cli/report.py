@@ -18,5 +18,5 @@ def report(
     """Write a report on a saved tree: one HTML file that works offline."""
     from hornbeam.api import load
 
-    protect(output, model, data, test)
+    protect(output, model, data, test, formats=("html", "htm"))
     load(model).report(output, data, test=test, sample_weight=sample_weight, **reading)

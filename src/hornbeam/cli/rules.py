@@ -18,5 +18,5 @@ def rules(
     """Print a tree as if-then rules."""
     from hornbeam.api import load
 
-    protect(output, model, data)
+    protect(output, model, data, formats=("txt",))
     emit(load(model).rules(data, simplify=simplify, **reading).to_text(full=full), output)

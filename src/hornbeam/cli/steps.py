@@ -20,8 +20,8 @@ def steps(
     """Tell how a saved tree grew, with each split's arithmetic."""
     from hornbeam.api import load
 
-    protect(output, model, data)
-    format = format or ("markdown" if output and output.lower().endswith(".md") else "text")
+    protect(output, model, data, formats=("txt",) if format == "text" else ("md", "txt"))
+    format = format or ("markdown" if output and output.lower().endswith((".md", ".markdown")) else "text")
     tree = load(model)
     emit(
         tree.steps(data, format=format, node=node, max_nodes=max_nodes, sample_weight=sample_weight, **reading), output

@@ -9,16 +9,21 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from hornbeam.errors import HornbeamError, OptionError
-from hornbeam.files import PathLike, write_file
+from hornbeam.files import PathLike, check_writable, write_file
 from hornbeam.notices import HornbeamWarning, log, watched
 from hornbeam.progress_bar import ProgressBar
 
 _GRACE = 1.0  # seconds to tidy up after Ctrl-C
 _INTERRUPTED = 130
+_FORMATS = """
+arff arrow avro bmp bz2 csv db doc docx dot dta duckdb eps feather gif gv gz h5 htm html ipc ipynb joblib jpeg jpg json
+jsonl md ndjson npy npz ods odt onnx orc parquet pdf pickle pkl pmml png pptx pq ps py rds rtf sas7bdat sav sql sqlite
+svg tab tar tex tif tiff tsv webp xls xlsb xlsm xlsx xml xpt xz yaml yml zip zst
+""".split()
 
 
 def own_the_process() -> None:
@@ -53,8 +58,11 @@ def emit(content: str | bytes, output: str | None = None) -> None:
         sys.stdout.buffer.write(content)
 
 
-def protect(output: str | None, *inputs: PathLike | None) -> None:
-    """Refuse, before any work, an output that is one of the inputs or has no folder to go in."""
+def protect(output: str | None, *inputs: PathLike | None, formats: Sequence[str] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written, is an input, or is named for another format.
+
+    `formats` are the suffixes that suit what will be written. Any that names no format suits too.
+    """
     if output is None or output == "-":
         return
     if os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
@@ -62,6 +70,12 @@ def protect(output: str | None, *inputs: PathLike | None) -> None:
     for path in inputs:
         if path is not None and os.path.isfile(path) and os.path.isfile(output) and os.path.samefile(path, output):
             raise OptionError(f"The output would overwrite the input {path}. Name another file.")
+    check_writable(output)
+    name = os.path.basename(output).lower()
+    for suffix in name.split(".")[1:][-2 if name.endswith(".gz") else -1 :]:
+        packed_binary = name.endswith(".gz") and suffix in ("parquet", "xlsx")
+        if formats and suffix in _FORMATS and (suffix not in formats or packed_binary):
+            raise OptionError(f"{output} is named for a format that this does not write. End it in .{formats[0]}.")
 
 
 class _Status(logging.Handler):

@@ -5,15 +5,14 @@ import os
 import re
 import sys
 from numbers import Integral
+from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from hornbeam.cluster import is_dask_frame
 from hornbeam.cluster.parts import FilePart, FramePart, ParquetPart
 from hornbeam.cluster.running import Runner, task
 from hornbeam.cluster.text_ranges import text_ranges
-from hornbeam.data.formats import scanned_parquet
+from hornbeam.data.formats import opened_parquet
 from hornbeam.data.names import listing
 from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError, OptionError
@@ -22,6 +21,15 @@ from hornbeam.threads import spans
 
 PART_CELLS = 1 << 24
 _TEXT_FILE = re.compile(r".*\.(csv|tsv|part|jsonl|ndjson|gz)", re.IGNORECASE)
+_LOGS = {  # beside the files of a table that keeps those of its old versions too
+    "Delta Lake": "_delta_log",
+    "Iceberg": "metadata/*.metadata.json*",
+    "Hudi": ".hoodie",
+    "Paimon": "snapshot/snapshot-[0-9]*",
+    "DuckLake": "ducklake-*-*.parquet",
+    "Spark streaming": "_spark_metadata",
+    "Databricks": "_committed_*",
+}
 
 
 def with_column(data: Any, given: Any, option: str) -> tuple[Any, Any]:
@@ -57,20 +65,51 @@ def _is_parquet(path: str) -> bool:
 
 
 def _parquet_parts(file: FilePart) -> list[ParquetPart]:
-    scan = scanned_parquet(file.path)
-    n_rows = scan.select(pl.len()).collect().item()
-    n_parts = -(-n_rows * len(scan.collect_schema()) // PART_CELLS)
+    with opened_parquet(file.path) as opened:
+        n_rows = opened.metadata.num_rows
+        n_parts = -(-n_rows * opened.metadata.num_columns // PART_CELLS)
     ranges = spans(n_rows, -(-n_rows // n_parts)) if n_rows else [slice(0, 0)]
     return [ParquetPart(file, rows) for rows in ranges]
 
 
 def _in_folder(folder: str) -> list[str]:
-    """Names that begin with a dot or an underscore are writers' own files, such as _SUCCESS."""
-    paths = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] not in "._" or "=" in name]
-        paths += [os.path.join(parent, name) for name in names if name[0] not in "._"]
+    """Names that begin with a dot or an underscore are writers' own files, such as _SUCCESS.
+
+    Links are followed last, and only to folders that are neither read already nor above this one.
+    """
+    paths, tops, real = [], [folder], Path(folder).resolve()
+    seen = set(real.parents)
+    for top in tops:
+        for parent, folders, names in os.walk(top):
+            if (real := Path(parent).resolve()) in seen:
+                notice(f"Left out {os.path.relpath(parent, folder)!r}: a link to rows that are read already.")
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if name[0] not in "._" or "=" in name)
+            tops += filter(os.path.islink, (os.path.join(parent, name) for name in folders))
+            paths += [os.path.join(parent, name) for name in names if name[0] not in "._"]
     return paths
+
+
+def _check_no_log(paths: list[str], root: str) -> None:
+    """Look in each folder from the files up to the root, and on up out of a table's partitions."""
+    folders = {Path(os.path.abspath(root))}
+    for path in paths:
+        folders.update(
+            folder for folder in Path(os.path.abspath(path)).parents if folder.is_relative_to(os.path.abspath(root))
+        )
+    for folder in sorted({folder.resolve() for folder in folders}):
+        while True:
+            for name, pattern in _LOGS.items():
+                if any(folder.glob(pattern)):
+                    raise DataError(
+                        f"{folder} is a {name} table, whose log says which of its files count. "
+                        "Read it with its own library, and pass the frame or save it as plain Parquet."
+                    )
+            if "=" not in folder.name and folder.name != "data":
+                break
+            folder = folder.parent
 
 
 def _natural(path: str) -> list[Any]:
@@ -88,6 +127,7 @@ def _files(where: str, reading: Reading) -> dict[str, str]:
     named = {path for path in matches if os.path.isfile(path)}
     found = named.union(*(_in_folder(path) for path in matches if os.path.isdir(path)))
     paths = sorted(filter(os.path.getsize, found), key=_natural)
+    _check_no_log(paths, root)
     parquet = set(filter(_is_parquet, paths))
     expected = {path for path in paths if path.lower().endswith(".parquet") or path in named or reading.file_format}
     tables = [path for path in paths if path in parquet or path in expected or _TEXT_FILE.fullmatch(path)]

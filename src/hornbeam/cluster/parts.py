@@ -8,13 +8,13 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from hornbeam.data.cells import Cells, Source, row_array
-from hornbeam.data.formats import scanned_parquet
-from hornbeam.data.frames import polars_cells
+from hornbeam.data.formats import opened_parquet
+from hornbeam.data.frames import arrow_cells
 from hornbeam.data.reading import Reading
-from hornbeam.data.sources import polars_source, source_of
+from hornbeam.data.sources import arrow_source, source_of
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 
@@ -65,7 +65,7 @@ class Part:
     def named_in_errors(self) -> Iterator[None]:
         try:
             yield
-        except (DataError, pl.exceptions.PolarsError, OSError) as error:
+        except (DataError, OSError) as error:
             raise DataError(f"In {self.label}: {str(error).splitlines()[0]}") from None
 
 
@@ -116,11 +116,22 @@ class ParquetPart(FilePart):
         self.rows = rows
 
     def _read(self) -> Source:
-        scan, start, stop = scanned_parquet(self.path), self.rows.start, self.rows.stop
+        start, stop = self.rows.start, self.rows.stop
+        with opened_parquet(self.path) as file:
+            empty = arrow_source(file.schema_arrow.empty_table())
+            edges = np.cumsum([0, *(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))])
+        groups = np.flatnonzero((edges[:-1] < stop) & (edges[1:] > start)).tolist()
 
         def fetch_all(positions: Sequence[int], literal: Container[int]) -> list[Cells]:
-            frame = scan.slice(start, stop - start).select(pl.nth(list(positions))).collect()
-            return list(map(polars_cells, frame.get_columns()))
+            names, batches = [empty.names[at] for at in positions], []
+            with opened_parquet(self.path) as file:
+                row = int(edges[groups[0]]) if groups else stop
+                for batch in file.iter_batches(row_groups=groups, columns=names, use_threads=False):
+                    if row + len(batch) > start:
+                        batches.append(batch.slice(max(0, start - row), stop - max(start, row)))
+                    if (row := row + len(batch)) >= stop:
+                        break
+                table = pa.Table.from_batches(batches) if batches else file.schema_arrow.empty_table()
+            return [arrow_cells(table[name]) for name in names]
 
-        empty = polars_source(pl.DataFrame(schema=scan.collect_schema()))
         return _Batched(empty, fetch_all, n_rows=stop - start, row_numbers=range(start + 1, stop + 1))

@@ -2,40 +2,35 @@
 
 import io
 from codecs import BOM_UTF8
-from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from hornbeam.cluster.parts import FilePart
 from hornbeam.cluster.running import Runner, task
-from hornbeam.data.bulk import rows_frame
 from hornbeam.data.cells import Source
 from hornbeam.data.delimited import Delimited
 from hornbeam.data.formats import delimited_file, opened_file
-from hornbeam.data.layout import grid_source, without_padding
+from hornbeam.data.layout import grid_source
+from hornbeam.data.margins import without_padding
 from hornbeam.errors import DataError
 from hornbeam.threads import spans
 
 RANGE_BYTES = 1 << 24
 
 
-class _Reader(Delimited):
+class _Reader:
     """What the first rows showed of a file, for reading any range of the others."""
 
-    def __init__(self, first_rows: Delimited, encoding: str) -> None:
-        vars(self).update(vars(first_rows), text=None, lines=[], sample=[])
-        self.encoding = encoding
-        head = without_padding(grid_source(list(enumerate(first_rows.sample)), self.layout))
+    def __init__(self, file: Delimited, encoding: str) -> None:
+        self.file, self.encoding, file.head = file, encoding, ""
+        head = without_padding(grid_source(list(enumerate(file.layout.sample)), file.layout))
         self.kept, self.names = head.origins or range(len(head.names)), head.names
 
     def read(self, content: bytes, lines_above: int, last: bool) -> Source:
-        own = copy(self)
-        own.text, own.skipped = io.TextIOWrapper(io.BytesIO(content), self.encoding, newline=""), lines_above
-        frame = pl.concat([rows_frame([], self.layout), *own.frames()])
-        return own.source(frame, last).selected(self.kept, self.names)
+        text = io.TextIOWrapper(io.BytesIO(content), self.encoding, newline="")
+        return next(self.file.sources("", text, lines_above, whole=True, last=last)).selected(self.kept, self.names)
 
 
 class TextRange(FilePart):
@@ -79,16 +74,15 @@ def text_ranges(file: FilePart, runner: Runner) -> list[FilePart]:
     with opened_file(file.path, file.reading) as opened:
         if opened.format not in ("csv", "tsv") or not opened.path or not "a\n".encode(opened.encoding).endswith(b"a\n"):
             return [file]
-        first_rows = delimited_file(opened, file.reading, file.target)
-    if not all(line.endswith("\n") for line in first_rows.lines[: first_rows.skipped + 1]):
+        first_rows = delimited_file(opened, opened.text(), file.reading, file.target)
+    if "\r" in (first_rows.top + first_rows.head[:10_000]).replace("\r\n", "")[:-1]:
         return [file]
     with open(file.path, "rb") as stream:
         top = sum(len(stream.readline()) for _ in range(first_rows.skipped))
         top = top or len(BOM_UTF8) * (stream.read(len(BOM_UTF8)) == BOM_UTF8)
     reader = _Reader(first_rows, "utf-8" if opened.encoding == "utf-8-sig" else opened.encoding)
-    stretches = [
-        task(_marks, file.path, top + span.start, top + span.stop) for span in spans(file.size - top, RANGE_BYTES)
-    ]
+    size = -(-(file.size - top) // max(1, -(-(file.size - top) // RANGE_BYTES)))  # even, so that the last is not a stub
+    stretches = [task(_marks, file.path, top + span.start, top + span.stop) for span in spans(file.size - top, size)]
     n_quotes, n_lines, starts = 0, first_rows.skipped, {top: first_rows.skipped}
     for index, marks in enumerate(runner.results(stretches, "Finding rows")):
         if index and marks.starts:

@@ -1,5 +1,6 @@
 """Weka's ARFF files, dense and sparse."""
 
+import datetime as dt
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,13 +9,17 @@ from hornbeam.data.cells import Cells, Source
 from hornbeam.data.limits import MAX_SPREAD_CELLS, check_width
 from hornbeam.data.names import counted, distinct_names
 from hornbeam.data.numbers import is_plain, numbers_in
-from hornbeam.data.values import text_cells
+from hornbeam.data.values import listed_cells, text_cells
 from hornbeam.errors import DataError
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},'"]|[^\s{},%'"][^\s{},%]*+""")
 _NEEDS_TOKENS = re.compile(r"""['"{}%\s]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
+_DATE_FIELDS = {  # from Java's SimpleDateFormat to strptime: by the whole field, or else by its letter
+    **{"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"},
+    **{letter: f"%{code}" for letter, code in zip("yMdDEHhmsSaXZz", "YmdjaHIMSfpzzZ", strict=True)},
+}
 
 
 @dataclass
@@ -22,6 +27,7 @@ class _Attribute:
     name: str
     kind: str
     levels: tuple[str, ...] = ()
+    date_format: str = ""
 
 
 def _tokens(line: str, number: int) -> list[str]:
@@ -52,7 +58,7 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
         if kind == "{" and tokens[-1] == "}":
             attributes.append(_Attribute(name, "nominal", tuple(map(_unquoted, tokens[3:-1]))))
         elif kind in (*_NUMERIC, "string", "date"):
-            attributes.append(_Attribute(name, kind))
+            attributes.append(_Attribute(name, kind, (), " ".join(map(_unquoted, tokens[3:])) * (kind == "date")))
         else:
             raise DataError(f"Line {number} has the type {tokens[2]!r}, not numeric, string, date or {{levels}}.")
         check_width(len(attributes))
@@ -77,6 +83,25 @@ def _row(line: str, number: int, zeros: list[str | None]) -> list[str | None]:
     return row
 
 
+def _declared_dates(cells: Cells, attribute: _Attribute) -> Cells:
+    def translated(field: re.Match[str]) -> str:
+        if field[0][0] == "'":
+            return field[0][1:-1] or "'"
+        return _DATE_FIELDS.get(field[0]) or _DATE_FIELDS.get(field[1], "%?")
+
+    pattern = re.sub(r"'[^']*'|([A-Za-z])\1*", translated, attribute.date_format.replace("%", "%%"))
+    moments: list[dt.datetime | dt.time] = []
+    for text in cells.texts:
+        try:
+            moment = dt.datetime.strptime(text, pattern)
+        except (ValueError, re.error):
+            declared = f"{attribute.name!r} has the format {attribute.date_format!r}"
+            raise DataError(f"The attribute {declared}, but {cells.cite([text])}.") from None
+        moments.append(moment if re.search("%[yYmbBdj]", pattern) else moment.time())
+    dates = listed_cells(moments)
+    return replace(dates, values=cells.spread(dates.values), former=lambda: cells)
+
+
 def read_arff(text: Iterable[str]) -> Source:
     lines = ((number, line) for number, line in enumerate(map(str.strip, text), 1) if line and line[0] != "%")
     attributes = _attributes(lines)
@@ -95,6 +120,8 @@ def read_arff(text: Iterable[str]) -> Source:
             if words := [text for text in cells.texts if not is_plain(text) and text != "NaN"]:
                 raise DataError(f"The attribute {attribute.name!r} is numeric, but {cells.cite(words)}.")
             return Cells("number", cells.spread(numbers_in(cells.texts).under("point")))
+        if attribute.date_format:
+            return _declared_dates(cells, attribute)
         if attribute.kind == "nominal" and (unlisted := list(set(cells.texts) - set(attribute.levels))):
             raise DataError(f"The attribute {attribute.name!r} does not list every level: {cells.cite(unlisted)}.")
         return replace(cells, declared=attribute.kind == "nominal")

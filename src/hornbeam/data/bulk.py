@@ -1,106 +1,145 @@
-"""Large delimited files through polars, with checks for what it would pass over in silence.
+"""Long stretches of delimited text through polars, wherever it can be shown to give what the `csv` module would.
 
 A frame here has a column for each of the file's, and last the row's line.
 """
 
+import mmap
+import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.frames import polars_cells
-from hornbeam.data.layout import Layout, Numbered, Row, untyped_source
-from hornbeam.data.numbers import are_codes, is_plain, numbers_in
+from hornbeam.data.layout import Layout, Numbered, untyped_source
+from hornbeam.data.numbers import FEW_VERSIONS, are_codes, is_plain, numbers_in
 from hornbeam.data.reading import Reading
 from hornbeam.data.words import number_markers, tidy
 from hornbeam.kernels.records import Array
 from hornbeam.threads import spans, thread_count, thread_map
 
-_SCANNED_BYTES = 1 << 19
+if TYPE_CHECKING:
+    from hornbeam.data.delimited import Delimited
+
+_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
+_SCANNED_BYTES = 1 << 18
+_LONGEST = 1e15  # longer numbers may be codes
 
 
-def _bytes_of(content: str | bytes) -> Array:
-    return np.frombuffer(content, np.uint8) if isinstance(content, bytes) else np.asarray(np.memmap(content, mode="r"))
+def _number_type(texts: Sequence[str], reading: Reading) -> Any:
+    """The type of these cells, if they are numbers whose spelling adds nothing to their values. Else text."""
+    if not texts or reading.decimal == "comma" or any(map(is_plain, reading.blanks or ())):  # such as -999
+        return pl.String
+    if not all(map(is_plain, texts)) or are_codes(texts):
+        return pl.String
+    if all(text.lstrip("-").isdigit() for text in texts):
+        return pl.Int32 if max(map(len, texts)) < 8 else pl.Int64
+    return pl.Float64 if len(set(map(float, texts))) > FEW_VERSIONS and numbers_in(texts).notations() else pl.String
 
 
-def _are_plain(texts: Sequence[str], reading: Reading) -> bool:
-    """Whether these are numbers as a program writes them, with no doubt about the decimal mark."""
-    if not texts or reading.decimal == "comma" or not all(map(is_plain, texts)) or are_codes(texts):
-        return False
-    if any(map(is_plain, reading.blanks or ())):  # such as -999
-        return False
-    numbers = numbers_in(texts)
-    return bool(numbers.notations()) or not numbers.doubtful()
+def _read(content: str | bytes, top: str, file: "Delimited", types: dict[int, Any], **options: Any) -> pl.DataFrame:
+    schema = {str(position): types.get(position, pl.String) for position in range(file.layout.width)}
+    options.update(has_header=False, separator=file.separator, skip_lines=top.count("\n"), glob=False)
+    return pl.read_csv(content, schema=schema, **options)
 
 
-def number_types(sample: Sequence[Row], path: str, separator: str, reading: Reading) -> dict[int, Any]:
-    """The columns that polars can parse as numbers at once, going by the first rows."""
-    types: dict[int, Any] = {}
-    for position, column in enumerate(zip(*sample[:50], strict=True)):
-        texts = list(filter(None, column))
-        if _are_plain(texts, reading):
-            whole = pl.Int32 if max(map(len, texts)) < 8 else pl.Int64
-            types[position] = whole if all(text.lstrip("-+").isdigit() for text in texts) else pl.Float64
-    # Whole numbers may turn out to be codes such as 007. A few columns are quicker to check as text than all the bytes.
-    decimals = {position: kind for position, kind in types.items() if kind == pl.Float64}
-    if 8 * (len(types) - len(decimals)) <= len(types) or _has_leading_zero(_bytes_of(path), ord(separator)):
-        return decimals
-    return types
-
-
-def _has_leading_zero(content: Array, separator: int) -> bool:
-    def search(span: slice) -> bool:
-        piece = content[span.start : span.stop + 2]
-        opens = (
-            piece[:-2] <= ord(",") if separator <= ord(",") else (piece[:-2] <= ord('"')) | (piece[:-2] == separator)
-        )
-        return bool((opens & (piece[1:-1] == ord("0")) & (piece[2:] - np.uint8(ord("0")) < 10)).any())
-
-    return any(thread_map(search, spans(len(content), _SCANNED_BYTES), thread_count(None)))
+def read_in_place(path: str, file: "Delimited") -> pl.DataFrame | None:
+    """A whole file, with the columns that begin as plain numbers parsed on the way."""
+    columns = zip(*file.layout.sample[:100], strict=True)
+    types = {at: _number_type(list(filter(None, column)), file.reading) for at, column in enumerate(columns)}
+    return None if "\r" in file.top.replace("\r\n", "") else regular_frame(path, file.top, file.skipped, file, types)
 
 
 def regular_frame(
-    content: str | bytes, layout: Layout, separator: str, skip: int, lines_above: int, types: dict[int, Any]
+    content: str | bytes, top: str, lines_above: int, file: "Delimited", types: dict[int, Any]
 ) -> pl.DataFrame | None:
-    """The rows of a path or a block, or None if any of them needs a closer look."""
-    schema = {str(position): types.get(position, pl.String) for position in range(layout.width)}
+    """The rows of a path or a block that lie below the text `top`, or None if any of them needs a closer look."""
+    layout, separator = file.layout, file.separator
+    raw: Any = content
+    if isinstance(content, str):
+        with open(content, "rb") as stream:
+            raw = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    start = len(top.encode()) + len(BOM_UTF8) * (raw[:3] == BOM_UTF8)
+    body, has_quotes = np.frombuffer(raw, np.uint8, offset=start), raw.find(b'"', start) >= 0
+    if has_quotes and not _quotes_are_sound(body, ord(separator)):
+        return None
+    if raw.find(b"\r", start) >= 0 and _count(body, lambda one, two, _: (one == 13) & (two != 10)):
+        return None
     try:
-        frame = pl.read_csv(content, has_header=False, separator=separator, schema=schema, skip_lines=skip, glob=False)
-    except pl.exceptions.PolarsError:
+        frame = _read(content, top, file, types)
+    except (pl.exceptions.PolarsError, OSError):  # the latter where a name such as x^2 looks like packed bytes
         return None
-    texts = [column for column in frame.get_columns() if column.dtype == pl.String]
-    lines = pl.int_range(lines_above + 1, lines_above + 1 + frame.height, eager=True).alias("line")
-    if len(texts) == layout.width > 1 and layout.header and (texts[0] == layout.header[0]).any():
-        if frame.filter(texts[0] == layout.header[0], texts[1] == layout.header[1]).height:
-            return None
-    if (
-        layout.width == 1
-        and frame.to_series().null_count()
-        or texts
-        and texts[-1].str.contains("\r", literal=True).any()
-    ):
+    columns = frame.get_columns()
+    texts = [column for column in columns if column.dtype == pl.String]
+    if has_quotes and separator == "\t" and any(column.str.contains_any(["\n", "\t"]).any() for column in texts):
         return None
-    if frame.to_series(-1).null_count():  # polars pads a short row, so count the separators
-        empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-        quoted = sum(int(column.str.count_matches(separator, literal=True).sum()) for column in texts)
-        if _separators(_bytes_of(content), ord(separator), skip) - quoted != (~empty).sum() * (layout.width - 1):
+    if layout.repeated and texts and (texts[-1] == layout.repeated[int(texts[-1].name)]).any():
+        if (columns[1].cast(pl.String) == layout.repeated[1]).any():
             return None
-        if empty.any():
-            return frame.with_columns(lines).filter(~empty)
-    return frame.with_columns(lines)
+    if len(texts) < layout.width and _has_codes(body, raw.find(b"+", start) >= 0, texts, ord(separator)):
+        return None
+    frame = frame.with_columns(line=pl.int_range(lines_above + 1, lines_above + 1 + frame.height))
+    if not _blank(columns[-1]).any():
+        return frame
+    empty = pl.DataFrame(list(map(_blank, columns))).select(pl.all_horizontal(pl.all())).to_series()
+    quoted = sum(int(column.str.count_matches(separator, literal=True).sum()) for column in texts if has_quotes)
+    separators = sum(np.count_nonzero(body[span] == ord(separator)) for span in spans(len(body), _SCANNED_BYTES))
+    if layout.width == 1 or body[-1] == ord(separator):
+        return None
+    if separators - quoted != (~empty).sum() * (layout.width - 1):  # polars pads a short row
+        return None
+    if not empty.any():
+        return frame
+    gaps = sum(1 for _ in _EMPTY_LINE.finditer(raw, max(0, start - 1)))
+    if gaps != empty.sum() or (empty.shift(1) & _blank(columns[-1]) & ~empty).any():
+        return None  # a row of empty cells may be a case, and what follows a gap may be a note
+    return frame.filter(~empty)
 
 
-def _separators(content: Array, separator: int, skip: int) -> int:
-    count = 0
-    for span in spans(len(content), _SCANNED_BYTES):
-        piece = content[span]
-        if skip:
-            ends = np.flatnonzero(piece == ord("\n"))
-            piece, skip = (piece[ends[skip - 1] :], 0) if len(ends) >= skip else (piece[:0], skip - len(ends))
-        count += int(np.count_nonzero(piece == separator))
-    return count
+def _blank(column: pl.Series) -> pl.Series:
+    return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
+
+
+def _count(body: Array, marks: Any) -> int:
+    """How many places `marks` finds, given the bytes there and the two that follow each."""
+
+    def search(span: slice) -> int:
+        piece = body[span.start : span.stop + 2]
+        if span.stop + 2 > len(body):
+            piece = np.append(piece, np.full(span.stop + 2 - len(body), ord("\n"), np.uint8))
+        return int(np.count_nonzero(marks(piece[:-2], piece[1:-1], piece[2:])))
+
+    return sum(thread_map(search, spans(len(body), _SCANNED_BYTES), thread_count(None)))
+
+
+def _quotes_are_sound(body: Array, separator: int) -> bool:
+    """Whether each quote opens a cell, closes one or is doubled. polars pairs any others too, and so joins rows."""
+    edges, count = np.isin(np.arange(256), [separator, *b'\r\n"']), 0
+    for span in spans(len(body), _SCANNED_BYTES):
+        at = span.start + np.flatnonzero(body[span] == ord('"'))
+        outside = np.concatenate([at[count % 2 :: 2] - 1, at[1 - count % 2 :: 2] + 1])
+        if not edges[body.take(outside, mode="clip")].all():
+            return False
+        count += len(at)
+    return not count % 2
+
+
+def _has_codes(body: Array, has_plus: bool, texts: list[pl.Series], separator: int) -> bool:
+    """Whether a cell that was parsed as a number begins as 007 or +44 does: the text holds too few such."""
+
+    def marks(one: Array, two: Array, three: Array) -> Array:
+        found = (two == ord("0")) & (three - np.uint8(ord("0")) < 10)
+        if has_plus:
+            found |= two == ord("+")
+        found &= (one <= ord('"')) | (one == separator)
+        return found
+
+    count = _count(body, marks) + bool(re.match(rb"0[0-9]|\+", body[:2].tobytes()))
+    pattern = rf"(?:^|[\x00-\x22\x{separator:02x}])(?:0[0-9]|\+)"
+    return count > 0 and count > sum(int(column.str.count_matches(pattern).sum()) for column in texts)
 
 
 def rows_frame(rows: Sequence[Numbered], layout: Layout) -> pl.DataFrame:
@@ -109,38 +148,47 @@ def rows_frame(rows: Sequence[Numbered], layout: Layout) -> pl.DataFrame:
     return pl.DataFrame([*series, pl.Series("line", [line for line, _ in rows], pl.Int64)])
 
 
-def frame_source(frame: pl.DataFrame, layout: Layout, reading: Reading) -> Source:
+def frame_source(frame: pl.DataFrame, file: "Delimited", path: str | None) -> Source:
     *columns, lines = frame.get_columns()
 
     def literal(position: int) -> Cells:
         column = columns[position]
-        return polars_cells(column.fill_null("") if column.dtype == pl.String else column)
+        if column.dtype == pl.Float64:
+            assert path
+            column = _read(path, file.top, file, {}, columns=[position]).to_series().gather(lines - file.skipped - 1)
+        return polars_cells(column.cast(pl.String).fill_null(""))
 
     def fetch(position: int) -> Cells:
         column = columns[position]
-        if column.dtype == pl.Int32 and -(2**24) <= column.min() and column.max() <= 2**24:  # type: ignore[operator]
-            return Cells("number", column.cast(pl.Float32).to_numpy())
-        return column.dtype == pl.String and _plain_numbers(column, reading) or literal(position)
+        return (_spelt(column, file.reading) if column.dtype == pl.String else _numbers(column)) or literal(position)
 
-    source = untyped_source(layout, frame.height, fetch)
-    source.literal, source.series, source.row_numbers = literal, columns.__getitem__, lines.to_numpy()
+    source = untyped_source(file.layout, lines.to_numpy(), fetch)
+    source.literal, source.series = literal, columns.__getitem__
     return source
 
 
-def _plain_numbers(column: pl.Series, reading: Reading) -> Cells | None:
+def _numbers(column: pl.Series, markers: tuple[str, ...] = ()) -> Cells | None:
+    """None where a cell was NaN, infinite or long, so that its spelling matters."""
+    chunks = column.get_chunks() if 2000 * column.n_chunks() < len(column) else [column]
+    for dtype, limit in ((np.float32, 2**24), (np.float64, _LONGEST))[column.dtype != pl.Int32 :]:
+        values = np.concatenate([chunk.to_numpy() for chunk in chunks], dtype=dtype, casting="unsafe")
+        filled = values[column.is_not_null().to_numpy()] if column.null_count() else values
+        if -limit < filled.min(initial=0) and filled.max(initial=0) < limit:
+            return Cells("number", values, markers=markers)
+    return None
+
+
+def _spelt(column: pl.Series, reading: Reading) -> Cells | None:
     """A column of plain numbers and blanks, without making a Python string of each. None for any other."""
     markers = number_markers(reading)
-    sample = [text for text in map(tidy, column.drop_nulls().head(50).to_list()) if text not in markers]
-    if not _are_plain(sample, reading):
+    sample = [text for text in map(tidy, column.head(5000).drop_nulls().head(100).to_list()) if text not in markers]
+    if (dtype := _number_type(sample, reading)) == pl.String:
         return None
-    numbers = column.cast(pl.Float64, strict=False)
+    numbers = column.cast(dtype, strict=False)
     if numbers.null_count() > column.null_count():
-        numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
-    values = numbers.to_numpy()
-    unread = column.filter(np.isnan(values)).drop_nulls().unique().head(100).to_list()
-    if not markers.issuperset(map(tidy, unread)):
+        numbers = column.str.strip_chars().cast(dtype, strict=False)
+    numbers = numbers.fill_nan(None) if dtype == pl.Float64 else numbers
+    unread = column.filter(numbers.is_null()).drop_nulls().unique().head(100).to_list()
+    if not markers.issuperset(map(tidy, unread)) or column.str.contains(r"^\s*(?:0[0-9]|\+)").any():
         return None
-    if all(text.lstrip("-+").isdigit() for text in sample) and (column.str.len_bytes() > 1).any():
-        if column.str.contains(r"^\s*(0[0-9]+|-?[0-9]{16,})\s*$").any():
-            return None
-    return Cells("number", values, markers=tuple(sorted(filter(None, unread))))
+    return _numbers(numbers, tuple(sorted(filter(None, unread))))

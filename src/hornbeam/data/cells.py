@@ -114,8 +114,8 @@ class Source:
     typed: bool = True  # False for a file in which numbers and text are written alike
     separator: str = ""  # of a delimited file
     row_numbers: Sequence[int] | Array | None = None
-    literal: Callable[[int], Cells] | None = None  # as `fetch`, but never reading text as numbers on the way
-    series: Callable[[int], Any] | None = None  # the polars column, where there is one
+    literal: Callable[[int], Cells] | None = None  # as `fetch`, but never reading text or labels as numbers
+    series: Callable[[int], Any] | None = None  # the polars or Arrow column, where there is one
     origins: Sequence[int] | None = None  # the columns' positions before some were left out
     index: Sequence[int] = ()  # the columns that were a pandas frame's index, and so predict nothing
 

@@ -1,147 +1,155 @@
-"""CSV and its kin. The standard library reads small and irregular files, and polars reads the rest."""
+"""CSV and its kin. The `csv` module and `data_rows` say what a file means; `bulk` only speeds up regular stretches."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import Any, TextIO
 
 from hornbeam.data.cells import Source
-from hornbeam.data.layout import HEAD_ROWS, Layout, Numbered, data_rows, grid_source, layout_of, without_total
+from hornbeam.data.layout import HEAD_ROWS, Numbered, data_rows, grid_source, layout_of
 from hornbeam.data.limits import MAX_CELL_CHARACTERS
+from hornbeam.data.margins import without_total
 from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError
+from hornbeam.forks import polars_is_stuck
 
 SMALL_FILE = 1 << 19  # characters; up to here, importing polars costs more than it saves
 BATCH = 1 << 23  # characters
 _SLOW_BATCH_CELLS = 1 << 20
-_SEPARATORS = "\t;,|"  # the first wins a tie
+_SEPARATORS = "\t;,| "  # the first wins a tie
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"').fullmatch
 
 
 def _separator_in(lines: list[str]) -> str:
-    """The one that gives the most rows the same number of cells."""
+    """The one that gives the most rows the same number of cells. Text is full of spaces, so those must suit all."""
 
     def agreement(separator: str) -> int:
-        rows = [row for row in islice(csv.reader(lines, delimiter=separator), HEAD_ROWS) if row]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        count = max(widths.values(), default=0)
+        spaced = separator == " "
+        reader = csv.reader(map(str.strip, lines) if spaced else lines, delimiter=separator, skipinitialspace=spaced)
+        rows = [row for row in islice(reader, HEAD_ROWS) if row]
+        count = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        if spaced:
+            quoted = bool(rows) and len(rows[0]) > 1 and all(map(_QUOTED, re.split('(?<=") (?=")', lines[0].strip())))
+            return len(rows) * (quoted or count == len(rows) > 2 and len(rows[0]) > 2)
         return count if 2 * count >= len(rows) or rows and len(rows[0]) > 1 else 0
 
-    best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else ","
+    counts = {separator: agreement(separator) for separator in _SEPARATORS}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else ","
 
 
 class Delimited:
-    """A file whose first rows have been looked at."""
+    """What a file's first rows show. `head` is the text that was read below the header, which is `top` long."""
 
     def __init__(self, text: TextIO, reading: Reading, target: str | None, separator: str | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        self.text, self.reading = text, reading
-        self.lines = text.readlines(SMALL_FILE)
-        self.lines += islice(text, (reading.skip_rows or 0) + 20)
-        self.small = not (more := text.readline())
-        self.lines += [more] * bool(more)
-        sample = self.lines[reading.skip_rows or 0 :][: 2 * HEAD_ROWS]
+        self.reading, above = reading, reading.skip_rows or 0
+        lines = text.readlines(SMALL_FILE) + list(islice(text, above + HEAD_ROWS))
+        sample = lines[above:][: 2 * HEAD_ROWS]
         if any(4 * line.count("\0") > len(line) for line in sample[:2]):
             raise DataError("The file is not UTF-8 text. If it is text, set `encoding`, for example to utf-16-le.")
-        if sample and (stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0])):
-            separator, self.lines[reading.skip_rows or 0] = separator or stated[1], "\n"
+        stated = re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0]) if sample else None
         try:
-            self.separator = separator or _separator_in(sample)
-            self.spaced = self.separator == " " or any(f'{self.separator} "' in line for line in sample)
-            reader = csv.reader(self.lines, delimiter=self.separator, skipinitialspace=self.spaced)
-            head = [(row, reader.line_num) for row in islice(reader, (reading.skip_rows or 0) + HEAD_ROWS)]
+            self.separator = separator or (stated[1] if stated else _separator_in(sample))
         except csv.Error as error:
             raise DataError(f"The file is not a table of text: {error}.") from None
-        if len(head) > 1 and head[-2][1] + 1 < head[-1][1] == len(self.lines):  # its quote may never close
-            del head[-1]
-        rows = [row for row, _ in head]
-        quoted_labels = all(line.startswith('"') for line in sample[:5])
-        self.layout: Layout = layout_of(rows, reading, target, quoted_labels)
-        self.sample = [row for row in rows[self.layout.start :] if len(row) == self.layout.width]
-        self.skipped = head[self.layout.start - 1][1] if self.layout.start else 0
+        self.spaced = self.separator == " " or any(f'{self.separator} "' in line for line in sample)
+        self.tabs = Counter(line.count("\t") for line in sample).most_common(1)[0][0] if sample else 0
+        head = list(islice(self._records(lines, 0, strict=False), above + HEAD_ROWS))
+        if len(head) > 1 and head[-1][0] < len(lines) and len(head) < above + HEAD_ROWS:  # its quote may never close
+            head[-1] = head[-1][0], []
+        rows = [[] if stated and line == above + 1 else row for line, row in head]
+        self.layout = layout_of(rows, reading, target, all(line.startswith('"') for line in sample[:5]))
+        start = self.layout.start
+        self.skipped = head[start][0] - 1 if start < len(head) else len(lines)
+        self.top, self.head = "".join(lines[: self.skipped]), "".join(lines[self.skipped :])
 
-    def _records(self, lines: Iterable[str], skipped: int) -> Iterator[Numbered]:
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True)
-        line = skipped + 1
-        try:
-            for row in reader:
-                yield line, row
-                line = skipped + reader.line_num + 1
-        except csv.Error as error:
-            fault = (
-                "a cell past the limit of size"
-                if "limit" in str(error)
-                else "a quote that is not closed where its cell ends"
-            )
-            raise DataError(f"Line {line} has {fault}.") from None
+    def _records(self, lines: Iterable[str], skipped: int, strict: bool = True) -> Iterator[Numbered]:
+        """Most TSV has no quoting: there a quote that is not closed, or that would join whole rows, is plain text."""
+        tabbed = self.separator == "\t"
+        ahead, behind = tee((line.strip(" \r\n") + "\n" for line in lines) if self.separator == " " else lines)
+        reader = csv.reader(ahead, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict or tabbed)
+        while True:
+            done = reader.line_num
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if not tabbed or reader.line_num == done + 1 and "limit" in str(error):
+                    big = "limit" in str(error)
+                    fault = "a cell past the limit of size" if big else "a quote that is not closed where its cell ends"
+                    raise DataError(f"Line {skipped + done + 1} has {fault}.") from None
+                row = None
+            taken = list(islice(behind, reader.line_num - done))
+            if row is not None and not (
+                tabbed
+                and self.tabs
+                and (len(taken) > 1 or len(row) <= self.tabs)
+                and all(line.count("\t") == self.tabs for line in taken if line.strip())
+            ):
+                yield skipped + done + 1, row
+                continue
+            for number, line in enumerate(taken, skipped + done + 1):
+                cells = line.rstrip("\r\n").split("\t") if line.strip("\r\n") else []
+                yield number, [cell[1:-1].replace('""', '"') if _QUOTED(cell) else cell for cell in cells]
 
-    def frames(self) -> Iterator[Any]:
-        """The rows in batches, as frames of text. After the first irregular batch, each row is looked at."""
+    def _rows(self, block: str, text: TextIO, skipped: int) -> Iterator[Numbered]:
+        return data_rows(self._records(chain(io.StringIO(block, newline=""), text), skipped), self.layout)
+
+    def _frames(self, block: str, text: TextIO, skipped: int) -> Iterator[Any]:
+        """The rows in batches, as frames of text. From the first irregular batch on, each row is looked at."""
         from hornbeam.data.bulk import regular_frame, rows_frame
 
-        block, skipped = "".join(self.lines[self.skipped :]), self.skipped
-        while block := block + self.text.read(BATCH) + self.text.readline():
-            if '"' in block and block.count('"') % 2:
-                block += "".join(_to_closing_quote(self.text))
-            frame = None if self.spaced else regular_frame(block.encode(), self.layout, self.separator, 0, skipped, {})
+        while block := block + text.read(BATCH) + text.readline():
+            block += "".join(self._to_end_of_row(block, text))
+            # A line goes first, since polars takes some openings for those of packed files.
+            frame = None if self.spaced else regular_frame(f"\n{block}".encode(), "\n", skipped, self, {})
             if frame is None:
                 break
             yield frame
             block, skipped = "", skipped + block.count("\n")
-        rows = data_rows(self._records(chain(io.StringIO(block, newline=""), self.text), skipped), self.layout)
+        rows = self._rows(block, text, skipped)
         while batch := list(islice(rows, _SLOW_BATCH_CELLS // self.layout.width + 1)):
             yield rows_frame(batch, self.layout)
+        yield rows_frame([], self.layout)
 
-    def source(self, frame: Any, last: bool) -> Source:
-        from hornbeam.data.bulk import frame_source
+    def _to_end_of_row(self, block: str, text: TextIO) -> Iterator[str]:
+        """The lines that close a quoted cell, or that follow a gap. A stray quote has none, so the search gives up."""
+        quotes, line = block.count('"') if '"' in block else 0, block[block.rfind("\n", 0, -1) + 1 :]
+        for _ in range(10_000):
+            if not quotes % 2 and line.strip() or not (line := text.readline()):
+                return
+            quotes += line.count('"')
+            yield line
 
-        source = frame_source(frame, self.layout, self.reading)
-        source.separator = self.separator
-        if not (last and frame.height):
-            return source
-        return without_total(source, ["" if cell is None else str(cell) for cell in frame.row(-1)[:-1]])
-
-    def whole(self, path: str | None = None) -> Source:
-        """With the `path` of a plain UTF-8 file, polars reads it in place and parses its numbers on the way."""
-        if self.small:
-            rows = list(data_rows(self._records(self.lines[self.skipped :], self.skipped), self.layout))
-            source = grid_source(rows, self.layout)
-            source.separator = self.separator
-            return without_total(source, rows[-1][1]) if rows else source
+    def sources(
+        self, block: str, text: TextIO, skipped: int, *, whole: bool, last: bool = True, path: str | None = None
+    ) -> Iterator[Source]:
+        """The rows of a block and of the text after it, in one batch or more. A `path` holds the same in UTF-8."""
+        block += text.read(max(0, SMALL_FILE - len(block))) + text.readline()
+        if len(block) < SMALL_FILE or polars_is_stuck():
+            rows = list(self._rows(block, text, skipped))
+            yield self._finished(grid_source(rows, self.layout), rows[-1][1] if rows and last else ())
+            return
         import polars as pl
 
-        from hornbeam.data.bulk import number_types, regular_frame, rows_frame
+        from hornbeam.data.bulk import frame_source, read_in_place
 
-        frame = None
-        if path and not self.spaced and all(line.endswith("\n") for line in self.lines[: self.skipped + 1]):
-            types = number_types(self.sample, path, self.separator, self.reading)
-            frame = regular_frame(path, self.layout, self.separator, self.skipped, self.skipped, types)
+        frame = read_in_place(path, self) if path and whole and not self.spaced else None
+        frames = self._frames(block, text, skipped)
         if frame is None:
-            frame = pl.concat([rows_frame([], self.layout), *self.frames()])
-        return self.source(frame, last=True)
-
-    def batches(self) -> Iterator[Source]:
-        """At least one batch, however few the rows."""
-        frames = iter(()) if self.small else self.frames()
-        frame = next(frames, None)
-        if frame is None:
-            self.small = True
-            yield self.whole()
-        while frame is not None:
-            following = next(frames, None)
-            if following is not None and following.height < 3:  # too few to tell a total row by
+            frame = pl.concat(frames) if whole else next(frames)
+            for following in frames:
+                if following.height >= min(frame.height, 1000) > 0:  # enough to tell a row of totals by
+                    yield self._finished(frame_source(frame, self, path), ())
+                    frame = frame.clear()
                 frame = frame.vstack(following)
-                continue
-            yield self.source(frame, last=following is None)
-            frame = following
+        cells = frame.row(-1)[:-1] if last and frame.height else ()
+        yield self._finished(frame_source(frame, self, path), ["" if cell is None else str(cell) for cell in cells])
 
-
-def _to_closing_quote(text: TextIO) -> Iterator[str]:
-    """The lines that end a quoted cell. A stray quote has none, so the search gives up."""
-    for line in islice(text, 10_000):
-        yield line
-        if line.count('"') % 2:
-            return
+    def _finished(self, source: Source, last_row: Any) -> Source:
+        source.separator = self.separator
+        return without_total(source, last_row)

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,27 +17,30 @@ from typing import Any, TextIO
 from hornbeam.data.arff import read_arff
 from hornbeam.data.cells import Source
 from hornbeam.data.delimited import Delimited
-from hornbeam.data.layout import without_padding
 from hornbeam.data.limits import check_memory
+from hornbeam.data.margins import without_padding
+from hornbeam.data.packages import read_package
 from hornbeam.data.reading import Reading
-from hornbeam.data.sources import polars_source, rows_source, source_of
+from hornbeam.data.sources import arrow_source, rows_source, source_of
 from hornbeam.errors import DataError, OptionError, hint
 
 _BATCH_CELLS = 1 << 22
-_STORED_INDEX = r"^__(index_level_\d+|null_dask_index)__$"  # the row labels of a pandas or Dask frame
 _SUFFIXES = {"parquet": "parquet", "xlsx": "xlsx", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "arff": "arff"}
 _OPENINGS = {
-    "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
-    "xlsx": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    "jsonl": re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'),
-    "arff": re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation", re.IGNORECASE),
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "jsonl": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
+    "arff": rb"(?i)(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation",
+    "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
+    "spss": rb"\$FL[23]@\(#\)",
+    "sas": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
 }
 _UNREAD = {
-    "packed with bzip2": re.compile(rb"BZh\d1AY&SY"),
-    "packed with xz": re.compile(rb"\xfd7zXZ"),
-    "packed with Zstandard": re.compile(rb"\x28\xb5\x2f\xfd"),
-    "in Feather format": re.compile(rb"ARROW1\0"),
-    "an SQLite database": re.compile(rb"SQLite format 3\0"),
+    "packed with bzip2": rb"BZh\d1AY&SY",
+    "packed with xz": rb"\xfd7zXZ",
+    "packed with Zstandard": rb"\x28\xb5\x2f\xfd",
+    "in Feather format": rb"ARROW1\0",
+    "an SQLite database": rb"SQLite format 3\0",
 }
 
 
@@ -80,7 +84,7 @@ def _unpacked_size(path: str) -> int:
 
 @contextmanager
 def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
-    encoding = "utf-8" if isinstance(file, io.TextIOBase) else reading.encoding or "utf-8"
+    encoding = "utf-8" if isinstance(file, io.TextIOBase) else reading.encoding
     try:
         with ExitStack() as stack:
             stream = _stream(file, stack)
@@ -92,16 +96,17 @@ def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
                 size = _unpacked_size(path) if path else 0
                 stream, path = stack.enter_context(gzip.open(stream)), None
             opening = stream.peek(4096)
-            if unread := next((what for what, pattern in _UNREAD.items() if pattern.match(opening)), None):
+            encoding = encoding or ("utf-16" if opening.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8")
+            if unread := next((what for what, pattern in _UNREAD.items() if re.match(pattern, opening)), None):
                 raise DataError(f"The file is {unread}. Save the table as CSV, plain or gzipped, or as Parquet.")
-            found = next((name for name, pattern in _OPENINGS.items() if pattern.match(opening)), None)
+            found = next((name for name, pattern in _OPENINGS.items() if re.match(pattern, opening)), None)
             file_format = reading.file_format or found or _SUFFIXES.get(suffix, "csv")
             if reading.sheet is not None and file_format != "xlsx":
                 raise OptionError("`sheet` is for workbooks, and this file is not one.")
             yield _File(stream, file_format, path, size, encoding)
     except UnicodeError:
         raise DataError(
-            f"The file is not {encoding.upper()} text. Set `encoding`, such as to cp1252 or utf-16."
+            f"The file is not {str(encoding).upper()} text. Set `encoding`, such as to cp1252 or utf-16."
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"The gzip file is damaged: {error}.") from None
@@ -111,9 +116,6 @@ def read_file(file: Any, reading: Reading, target: str | None = None) -> Source:
     """`file` is a path, "-" or an open file. `target` is given where the table need not have that column."""
     with opened_file(file, reading) as opened:
         check_memory(opened.size)
-        if opened.format in ("csv", "tsv"):
-            in_place = opened.path if opened.encoding == "utf-8" and target is None else None
-            return without_padding(delimited_file(opened, reading, target).whole(in_place))
         return next(_sources(opened, reading, target, None))
 
 
@@ -123,15 +125,15 @@ def read_batches(file: Any, reading: Reading, target: str, keep_index: bool = Fa
         yield from _sources(opened, reading, target, _BATCH_CELLS, keep_index)
 
 
-def delimited_file(opened: _File, reading: Reading, target: str | None) -> Delimited:
-    return Delimited(opened.text(), reading, target, reading.separator or ("\t" if opened.format == "tsv" else None))
+def delimited_file(opened: _File, text: TextIO, reading: Reading, target: str | None) -> Delimited:
+    return Delimited(text, reading, target, reading.separator or ("\t" if opened.format == "tsv" else None))
 
 
 def _sources(
     opened: _File, reading: Reading, target: str | None, cells: int | None, keep_index: bool = False
 ) -> Iterator[Source]:
     if opened.format == "parquet":
-        yield from _parquet(opened.path or opened.stream.read(), cells)
+        yield from _parquet(opened.path or io.BytesIO(opened.stream.read()), cells)
     elif opened.format == "jsonl":
         records = _json_records(opened.text())
         size = cells and cells // 64
@@ -147,48 +149,51 @@ def _sources(
         from hornbeam.data.workbook import read_workbook
 
         yield without_padding(read_workbook(opened.stream.read(), reading, target), keep_index)
+    elif opened.format in ("stata", "spss", "sas"):
+        yield read_package(opened.stream.read(), opened.format, opened.path, reading)
     else:
-        kept = None
-        for source in delimited_file(opened, reading, target).batches():
+        file, kept = delimited_file(opened, text := opened.text(), reading, target), None
+        path = opened.path if opened.encoding == "utf-8" else None
+        for source in file.sources(file.head, text, file.skipped, whole=cells is None, path=path):
             kept = kept or without_padding(source, keep_index)
-            yield source.selected(kept.origins or range(len(kept.names)), kept.names)
+            yield source.selected(kept.origins or range(len(kept.names)), kept.names) if cells else kept
 
 
-def scanned_parquet(content: str | bytes) -> Any:
-    import polars as pl
-
-    return pl.scan_parquet(content, glob=False, hive_partitioning=False).select(pl.exclude(_STORED_INDEX))
-
-
-def _parquet(content: str | bytes, cells: int | None) -> Iterator[Source]:
-    import polars as pl
+@contextmanager
+def opened_parquet(file: Any) -> Iterator[Any]:
+    from pyarrow import ArrowException, parquet
 
     try:
-        table = scanned_parquet(content)
-        n_rows, width = table.select(pl.len()).collect().item(), max(1, len(table.collect_schema()))
+        with parquet.ParquetFile(file, pre_buffer=False) as opened:
+            yield opened
+    except (ArrowException, OSError) as error:
+        raise DataError(f"The file is not readable Parquet: {str(error).splitlines()[0].rstrip('.')}.") from None
+
+
+def _parquet(file: Any, cells: int | None) -> Iterator[Source]:
+    with opened_parquet(file) as opened:
+        n_rows, width, start = opened.metadata.num_rows, max(1, opened.metadata.num_columns), 1
         if cells is None:
             check_memory(4 * n_rows * width)
-        size = n_rows + 1 if cells is None else cells // width + 1
-        for start in range(0, max(1, n_rows), size):
-            source = polars_source(table.slice(start, size).collect())
-            source.row_numbers = range(start + 1, start + 1 + source.n_rows)
+        for table in opened.iter_batches(cells // width + 1) if cells and n_rows else [opened.read()]:
+            source = arrow_source(table)
+            source.row_numbers = range(start, start := start + source.n_rows)
             yield source
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise DataError(f"The file is not readable Parquet: {str(error).splitlines()[0]}.") from None
 
 
 def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
+    """A value on each line, or one that begins on a line of its own and takes up the rest."""
     for number, line in enumerate(text, 1):
         if not line.strip():
             continue
+        is_rest = line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ","))
+        content = line + text.read() if is_rest else line
         try:
-            is_array = line.lstrip().startswith("[")
-            records = json.loads(line + text.read()) if is_array else [json.loads(line)]
-        except UnicodeError:
-            raise
+            value = json.loads(content)
         except (ValueError, RecursionError) as error:
-            number += getattr(error, "lineno", 1) - 1 if is_array else 0
+            number += getattr(error, "lineno", 1) - 1 if is_rest else 0
             raise DataError(f"Line {number} is not valid JSON.") from None
+        records = value if isinstance(value, list) else [value]
         if not all(isinstance(record, dict) for record in records):
             raise DataError(f"Line {number} is not a JSON object with a value for each column.")
         yield from records

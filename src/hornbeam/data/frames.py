@@ -1,5 +1,6 @@
-"""pandas and polars columns as `Cells`. Numbers stay where they are, and text is coded by value."""
+"""Arrow, polars and pandas columns as `Cells`. Numbers stay where they are, and text is coded by value."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,11 @@ def _coded(codes: Array, distinct: Cells) -> Cells:
     return replace(distinct, values=distinct.values.take(codes), absent=codes < 0)
 
 
+def _categories(codes: Array, levels: list[Any], ordered: bool) -> Cells:
+    order = [text_of(level) for level in levels if level is not None] if ordered else ()
+    return replace(_coded(codes, listed_cells(levels)), declared=True, order=order)
+
+
 def pandas_cells(column: Any) -> Cells:
     """`column` is a Series, an Index, or the array that one holds."""
     dtype = column.dtype
@@ -29,12 +35,10 @@ def pandas_cells(column: Any) -> Cells:
     import pandas as pd
 
     array = getattr(column, "array", column)
-    if isinstance(dtype, pd.StringDtype) and dtype.storage == "pyarrow":
-        return _arrow_text(array.__arrow_array__())
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return arrow_cells(array.__arrow_array__())
     if isinstance(dtype, pd.CategoricalDtype):
-        levels = dtype.categories.tolist()
-        order = [text_of(level) for level in levels] if dtype.ordered else ()
-        return replace(_coded(array.codes, listed_cells(levels)), declared=True, order=order)
+        return _categories(array.codes, dtype.categories.tolist(), dtype.ordered)
     if isinstance(dtype, pd.DatetimeTZDtype):
         return replace(array_cells(np.asarray(array.tz_convert(None))), zoned=True)
     if isinstance(dtype, pd.PeriodDtype):
@@ -52,41 +56,38 @@ def pandas_cells(column: Any) -> Cells:
     return _coded(codes, listed_cells(distinct.tolist()))
 
 
-def _arrow_text(chunks: Any) -> Cells:
-    coded = chunks.dictionary_encode()
-    coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
-    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-    return Cells("text", codes.to_numpy(), coded.dictionary.to_pylist())
-
-
 def polars_cells(series: Any) -> Cells:
-    import polars as pl
+    """By way of Arrow, which needs none of polars' threads."""
+    import pyarrow as pa
 
-    dtype = series.dtype
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
-        order = dtype.categories.to_list() if dtype == pl.Enum else ()
-        return replace(_polars_text(series.cast(pl.String)), declared=dtype != pl.String, order=order)
-    if dtype == pl.Time:
-        return Cells("time", (series.to_physical() // 1000).cast(pl.Float64).to_numpy())
-    if dtype.is_float() and 1 < series.n_chunks() < len(series) // 2000:  # NumPy's large pages are quicker to fill
-        return array_cells(np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()]))
-    if dtype.is_float() or dtype.is_temporal():
-        return replace(array_cells(series.to_numpy()), zoned=bool(getattr(dtype, "time_zone", None)))
-    if dtype.is_decimal() and dtype.scale:
-        return Cells("number", series.cast(pl.String).cast(pl.Float64).to_numpy())
-    if dtype == pl.Boolean or dtype.is_integer() and "128" not in str(dtype):
-        if not series.null_count():
-            return array_cells(series.to_numpy())
-        return replace(array_cells(series.fill_null(strategy="zero").to_numpy()), absent=series.is_null().to_numpy())
-    return listed_cells(series.to_list())
-
-
-def _polars_text(series: Any) -> Cells:
-    import polars as pl
-
-    if len(series) < 2000:
+    name = type(series.dtype).__name__
+    if name in ("Int128", "UInt128", "Object") or name == "String" and len(series) < 200:
         return listed_cells(series.to_list())
-    coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
-    codes = coded.to_physical().reinterpret(signed=True)
-    texts = coded.dtype.categories.to_series().to_list()
-    return Cells("text", (codes.fill_null(-1) if codes.null_count() else codes).to_numpy(), texts)
+    return arrow_cells(pa.chunked_array(series))
+
+
+def arrow_cells(column: Any) -> Cells:
+    """`column` is a ChunkedArray."""
+    from pyarrow import ArrowInvalid, time64, types
+
+    kind = column.type
+    if types.is_dictionary(kind) or types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        coded = column.dictionary_encode()
+        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
+        indices = coded.indices.cast("int32") if types.is_dictionary(kind) else coded.indices
+        codes, levels = (indices.fill_null(-1) if coded.null_count else indices).to_numpy(), coded.dictionary
+        if not types.is_dictionary(kind):
+            return Cells("text", codes, levels.to_pylist())
+        from_pandas = getattr(levels.type, "extension_name", "").startswith("pandas.")  # such as the intervals of `cut`
+        return _categories(codes, levels.to_pandas().tolist() if from_pandas else levels.to_pylist(), kind.ordered)
+    if types.is_decimal(kind):
+        with suppress(ArrowInvalid):  # whole numbers too long for int64 are left to `listed_cells`
+            return arrow_cells(column.cast("string").cast("float64" if kind.scale else "int64"))
+    if types.is_time(kind):
+        return Cells("time", column.cast(time64("us"), safe=False).cast("int64").to_numpy().astype(np.float64))
+    if (types.is_integer(kind) or types.is_boolean(kind)) and column.null_count:
+        filled = column.fill_null(0 if types.is_integer(kind) else False)
+        return replace(array_cells(filled.to_numpy()), absent=column.is_null().to_numpy())
+    if types.is_primitive(kind) and not types.is_null(kind) and not types.is_interval(kind):
+        return replace(array_cells(column.to_numpy()), zoned=bool(getattr(kind, "tz", None)))
+    return listed_cells(column.to_pylist())

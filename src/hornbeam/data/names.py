@@ -1,6 +1,5 @@
 """Column names: making them distinct, and finding the one that a user means."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.cells import Source
+from hornbeam.data.numbers import is_number
 from hornbeam.data.words import folded
 from hornbeam.errors import DataError, hint
 from hornbeam.notices import notice
-
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 @lru_cache(maxsize=4)
@@ -88,6 +86,6 @@ def advice(name: str, source: Source) -> str:
         return hint(name, source.names)
     if len(source.names) == 1:
         return f" The file was read as the one column {listing(source.names)}; set `separator` if it has more."
-    if any(map(_NUMBER.fullmatch, source.names)) and "Did you" not in hint(name, source.names):
+    if any(map(is_number, source.names)) and "Did you" not in hint(name, source.names):
         return f" The first row has {listing(source.names)}; if those are not names, turn `header` off."
     return hint(name, source.names)

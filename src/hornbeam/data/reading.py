@@ -7,7 +7,7 @@ from typing import Any
 
 from hornbeam.errors import OptionError, hint
 
-FORMATS = ("csv", "tsv", "parquet", "xlsx", "jsonl", "arff")
+FORMATS = ("csv", "tsv", "parquet", "xlsx", "jsonl", "arff", "stata", "spss", "sas")
 
 
 def _option(text: str, choices: tuple[str, ...] = ()) -> Any:
@@ -22,10 +22,10 @@ class Reading:
     sheet: str | None = _option("The workbook's sheet, by name or by number from 1.")
     header: bool | None = _option("Whether the first row holds names. Without any, they are x0, x1, ...")
     skip_rows: int | None = _option("The rows above the header; by default titles and comments are found.")
-    separator: str | None = _option("The character between cells; by default comma, semicolon, tab or bar.")
-    encoding: str | None = _option("The text's encoding, such as cp1252 or utf-16; by default UTF-8.")
+    separator: str | None = _option("The character between cells; by default comma, semicolon, tab, bar or spaces.")
+    encoding: str | None = _option("The text's encoding, such as cp1252; by default UTF-8, or UTF-16 if it is marked.")
     decimal: str | None = _option("The decimal mark, for numbers such as 1,234.", ("point", "comma"))
-    dates: str | None = _option("The order in dates such as 01/02/2024.", ("day-first", "month-first"))
+    dates: str | None = _option("The order in dates such as 01/02/2024.", ("day-first", "month-first", "year-first"))
     blanks: Sequence[str] | None = _option("The texts that mean a blank, in place of NA, N/A, null, ? and the like.")
 
 

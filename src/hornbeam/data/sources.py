@@ -1,6 +1,7 @@
 """Whatever a user passes as a table, or as one column of values, in a common form."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,14 +9,18 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.cells import Cells, Source
-from hornbeam.data.frames import pandas_cells, polars_cells
-from hornbeam.data.layout import without_padding
+from hornbeam.data.frames import arrow_cells, pandas_cells, polars_cells
 from hornbeam.data.limits import MAX_SPARSE_COLUMNS, check_width
-from hornbeam.data.names import default_names, distinct_names
+from hornbeam.data.margins import is_index, without_padding
+from hornbeam.data.names import default_names, distinct_names, listing
 from hornbeam.data.reading import Reading
 from hornbeam.data.values import array_cells, listed_cells
 from hornbeam.errors import DataError
+from hornbeam.forks import working_polars
 from hornbeam.kernels.records import Array
+from hornbeam.notices import notice
+
+_STORED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__").fullmatch  # as pandas and Dask name row labels
 
 
 def _is(data: Any, module: str, *classes: str) -> bool:
@@ -49,19 +54,18 @@ def source_of(data: Any, reading: Reading, target: str | None = None) -> Source:
         return _sparse_source(data)
     if isinstance(data, Mapping):
         return _mapping_source(data)
-    if _is(data, "polars", "DataFrame", "LazyFrame") or hasattr(data, "__arrow_c_stream__") and _is_table(data):
-        import polars as pl
+    if _is(data, "polars", "DataFrame", "LazyFrame"):
+        frame = working_polars().LazyFrame.collect(data) if _is(data, "polars", "LazyFrame") else data
+        return _columnar(frame.columns, frame.height, frame.to_series, polars_cells)
+    if hasattr(data, "__arrow_c_stream__") and (hasattr(data, "columns") or hasattr(data, "schema")):
+        import pyarrow as pa
 
-        return polars_source(data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data))
+        return arrow_source(data if isinstance(data, pa.Table) else pa.RecordBatchReader.from_stream(data).read_all())
     if hasattr(data, "__array__"):
         return _array_source(np.asarray(data))
     if isinstance(data, Iterable) and not isinstance(data, bytes | set):
         return rows_source(list(data))
     raise DataError(f"A table is a path, a data frame, an array, or a list of rows, not {type(data).__name__}.")
-
-
-def _is_table(data: Any) -> bool:
-    return hasattr(data, "columns") or hasattr(data, "schema")
 
 
 def _named(names: Sequence[Any], n_rows: int, fetch: Any) -> Source:
@@ -74,10 +78,27 @@ def _unnamed(n_columns: int, n_rows: int, fetch: Any, matrix: Any = None) -> Sou
     return Source(default_names(n_columns), n_rows, fetch, named=False, matrix=matrix)
 
 
-def polars_source(frame: Any) -> Source:
-    columns = frame.get_columns()
-    source = _named(frame.columns, frame.height, lambda position: polars_cells(columns[position]))
-    source.series = columns.__getitem__
+def arrow_source(table: Any) -> Source:
+    """`table` is a Table or a RecordBatch. One that came from pandas says which columns were its index."""
+    import pyarrow as pa
+
+    table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])
+    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    return _columnar(table.column_names, table.num_rows, table.column, arrow_cells, index)
+
+
+def _columnar(names: list[str], n_rows: int, column: Any, cells_of: Any, index: Sequence[Any] = ()) -> Source:
+    """As in a pandas frame, row labels predict nothing. Those that have a name can still be found by it."""
+    kept = [at for at, name in enumerate(names) if not _STORED_INDEX(name)]
+    check_width(len(kept))
+    source = Source([names[at] for at in kept], n_rows, lambda position: cells_of(column(kept[position])))
+    source.series = lambda position: column(kept[position])
+    source.index = [at for at, name in enumerate(source.names) if name in index]
+    if source.index:
+        notice(f"The stored index, {listing([source.names[at] for at in source.index])}, is no predictor.")
+    elif len(kept) > 1 and n_rows and is_index(source, 0):
+        source.index = [0]
+    source.names = distinct_names(source.names)
     return source
 
 
@@ -184,9 +205,7 @@ def vector_cells(values: Any, what: str) -> Cells:
             raise DataError(f"`{what}` must be one column of values, but it has {len(source.names)} columns.")
         return source.column(0)
     elif _is(values, "pyarrow", "Array", "ChunkedArray"):
-        import polars as pl
-
-        return polars_cells(pl.Series(values))
+        return arrow_cells(values if hasattr(values, "chunks") else sys.modules["pyarrow"].chunked_array([values]))
     elif hasattr(values, "__array__"):
         return vector_cells(np.asarray(values), what)
     elif isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set):
