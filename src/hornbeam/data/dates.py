@@ -33,7 +33,7 @@ _RESPELT = (  # SAS's and Stata's 05JAN2020, and months
 )
 _PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d(?!\d)").match
 _DOTS = re.compile(r"\d\d?\. ?\d\d?\.").match
-has_zone = re.compile(r"(?i):\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)$").search
+has_zone = re.compile(r"(?im):\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)$").search
 
 
 class Dates(Readings):

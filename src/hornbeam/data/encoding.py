@@ -55,6 +55,8 @@ def encoded(cells: Cells, schema: Schema, index: int, parser: Parser, unseen: Un
 
 def measured(cells: Cells, column: Column, parser: Parser) -> Array:
     """The floats of a column of numbers, dates or times, on the scale of training."""
+    if cells.kind == column.kind == "number" and not (cells.shares or column.unit):
+        return as_floats(cells, column.format_1)
     if cells.kind == "text" or cells.shares:
         written = Written(as_text(cells), parser.markers.union(map(tidy, column.blank_spellings)))
         readings = written.numbers if column.kind == "number" else written.dates
@@ -62,7 +64,7 @@ def measured(cells: Cells, column: Column, parser: Parser) -> Array:
         if not (column.unit or column.format_1) and (units := list(filter(is_measure, getattr(readings, "units", ())))):
             warn(f"Column {cells.name!r} had no unit in training, and is taken to have been in {units[0]!r}.")
     elif parser.schema and column.unit == "%" and cells.kind == "number" and len(cells.values) >= _TELLING_ROWS:
-        if reach_of(cells.values) == (100 if column.shares else 1) and np.nanstd(cells.values):
+        if reach_of(cells.values, least_of(cells.values)) == (100 if column.shares else 1) and np.nanstd(cells.values):
             scale = "0.12" if column.shares else "12"
             warn(
                 f"Column {cells.name!r} is read as in training, where 12% is {scale}, but seems to be on another scale."
@@ -71,14 +73,16 @@ def measured(cells: Cells, column: Column, parser: Parser) -> Array:
         try:
             check_kind(column, cells.kind)
         except Misfit as misfit:
-            raise DataError(str(misfit).format(column=repr(cells.name))) from None
+            raise DataError(misfit.worded(cells.name)) from None
     return np.floor(cells.values / DAY) if column.kind == "date" else as_floats(cells, column.format_1)
 
 
-def reach_of(values: Array) -> int:
-    """As `Column.reach`."""
-    low, high = least_of(values), values.item(values.argmax()) if 0 < len(values) < 4096 else values.max(initial=0)
-    most = max(high, -low) if high == high else max(np.fmax.reduce(values), -np.fmin.reduce(values))
+def reach_of(values: Array, least: float) -> int:
+    """As `Column.reach`. `least` is NaN where a value is."""
+    if least == least and 0 < len(values) < 4096:
+        most = max(values.item(values.argmax()), -least)
+    else:
+        most = max(np.fmax.reduce(values, initial=0), -(least if least == least else np.fmin.reduce(values)))
     return 1 if most <= 1 else 10 if most <= 10 else 100 if most <= 100 else 1000 if most <= 1000 else 0
 
 

@@ -50,9 +50,9 @@ def inferred(
     cells, column = interpreted(cells, parser)
     if cells.kind in ("text", "boolean"):
         return _with_levels(cells, parser.reading), cells
-    column = structs.replace(column, has_blanks=cells.has_blanks(), blank_spellings=cells.markers)
     if cells.kind == "number":
-        return with_reach(column, cells), cells
+        return of_numbers(column, cells), cells
+    column = structs.replace(column, has_blanks=cells.has_blanks(), blank_spellings=cells.markers)
     kind = "date" if cells.kind == "datetime" and not (cells.values % DAY > 0).any() else cells.kind
     return structs.replace(column, kind=kind, stored_as="temporal", zoned=_zoned(cells)), cells
 
@@ -61,8 +61,12 @@ def _zoned(cells: Cells) -> bool | None:
     return cells.zoned if cells.kind in ("date", "datetime", "time") else None
 
 
-def with_reach(column: Column, cells: Cells) -> Column:
-    return column if column.unit else structs.replace(column, reach=reach_of(cells.values))
+def of_numbers(column: Column, cells: Cells) -> Column:
+    """A column as it is written, with what its numbers show."""
+    least = least_of(cells.values)
+    has_blanks = least != least or cells.absent is not None and cells.has_blanks()
+    reach = 0 if column.unit else reach_of(cells.values, least)
+    return structs.replace(column, has_blanks=has_blanks, blank_spellings=cells.markers, reach=reach)
 
 
 def has_long_codes(values: Array) -> bool:
@@ -83,8 +87,9 @@ def interpreted(
 ) -> tuple[Cells, Column]:
     """A column's text as numbers or dates, where that is what it holds, and how those are written."""
     if cells.kind != "text":
-        unit, notation = "%" * cells.shares, "point" * parser.shows_point(cells)
-        return cells, Column(cells.name, notation=notation, unit=unit, shares=cells.shares)  # type: ignore[arg-type]
+        if cells.shares:
+            return cells, Column(cells.name, unit="%", shares=True)
+        return cells, Column(cells.name, notation="point") if parser.shows_point(cells) else Column(cells.name)
     as_it_is = cells, Column(cells.name)
     if _are_words(cells.texts, parser.markers):
         return as_it_is

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,9 @@ class Misfit(ValueError):
     def __init__(self, message: str, texts: Sequence[str]) -> None:
         super().__init__(message)
         self.texts = texts
+
+    def worded(self, column: str, cell: str = "") -> str:
+        return re.sub("{(column|cell)}", lambda place: cell if place[1] == "cell" else repr(column), str(self))
 
 
 class Readings:

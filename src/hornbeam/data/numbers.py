@@ -40,7 +40,7 @@ _DIGITS = r"(?:[0-9]*|[1-9][0-9]{0,2}([,' ])(?:[0-9]{3}\1|[0-9]{2},)*[0-9]{3})(?
 _WITH_POINT = re.compile(_DIGITS).fullmatch
 _SWAPPED, _UNGROUPED = str.maketrans(".,", ",."), str.maketrans("", "", ",' ")
 _EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
-_WHOLE = re.compile(r"[-+]?[0-9]{1,300}").fullmatch
+_WHOLE = re.compile(r"[-+]?[0-9]+").fullmatch
 
 _ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"] * 4)).fullmatch
 _LEADING_ZERO = re.compile(r"\n0[0-9]").search
@@ -126,7 +126,7 @@ def _is_rounded(text: str) -> bool:
     digits = text.translate(_UNGROUPED)
     if not _WHOLE(digits):
         return False
-    whole = int(digits)
+    whole = Decimal(digits)
     return float(whole) != whole and (abs(whole) < 2**63 or Decimal(repr(float(whole))) != whole)
 
 
@@ -141,10 +141,9 @@ def _written(text: str) -> tuple[float, float, str]:
     if signs not in ("", "+", "-", "()") or prefix and suffix:
         return nan, nan, ""
     minus = "" if signs in ("", "+") else "-"
-    point, comma = (
-        float(minus + each.translate(_UNGROUPED) + power) if _WITH_POINT(each) else nan
-        for each in (digits, digits.translate(_SWAPPED))
-    )
+    swapped = digits.translate(_SWAPPED)
+    point = float(minus + digits.translate(_UNGROUPED) + power) if _WITH_POINT(digits) else nan
+    comma = float(minus + swapped.translate(_UNGROUPED) + power) if _WITH_POINT(swapped) else nan
     return point, comma, _SAME_UNITS.get(unit, unit)
 
 
@@ -162,10 +161,10 @@ def numbers_in(texts: Sequence[str]) -> Numbers:
     return numbers
 
 
-def number_key(text: str) -> int | float | None:
+def number_key(text: str) -> Decimal | float | None:
     """What equal numbers share, however they are written: 007 and 7.0, or 10% and 0.1. None for other text."""
     if _WHOLE(text):
-        return int(text)
+        return Decimal(text)
     point, comma, unit = _written(text)
     value = comma if isnan(point) else point
     if isnan(value) or unit not in ("", "%") or "," in text and abs(point - comma) > 0:
@@ -183,7 +182,7 @@ def are_codes(texts: Sequence[str]) -> bool:
     if len(texts) <= FEW_VERSIONS and all(map(_VERSION, texts)) and has_twins(texts):  # and no 1.50 or 1.05
         return True
     if max(map(len, texts), default=0) > 18 and all(map(_WHOLE, texts)):
-        return any(abs(whole) >= LONG_CODE and float(whole) != whole for whole in map(int, texts))
+        return any(abs(whole) >= LONG_CODE and float(whole) != whole for whole in map(Decimal, texts))
     return all(map(_ADDRESS, texts))
 
 

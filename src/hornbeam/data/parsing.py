@@ -148,10 +148,10 @@ class Parser:
             assert isinstance(readings, Dates)
             notation: Any = self._notation(readings, column, self.reading.dates)
             cells = written.spread(readings.kind, readings.values(notation))
-            cells.zoned = bool(readings.second) and any(map(has_zone, readings.texts))
+            cells.zoned = bool(readings.second and has_zone("\n".join(readings.texts)))
             return cells, structs.replace(column, notation=notation)
         except Misfit as misfit:
-            raise DataError(str(misfit).format(column=repr(column.name), cell=written.cite(misfit.texts))) from None
+            raise DataError(misfit.worded(column.name, written.cite(misfit.texts))) from None
 
     def _numbers(self, written: Written, numbers: Numbers, column: Column, training: bool) -> tuple[Cells, Column]:
         shares = written.cells.shares

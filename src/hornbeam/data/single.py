@@ -29,11 +29,18 @@ def is_blank(value: Any) -> bool:
     return (isinstance(value, (float, Decimal)) or hasattr(value, "dtype") and not value.ndim) and value != value
 
 
+def _native(value: Any) -> Any:
+    """NumPy's moments as Python's, and a duration as seconds."""
+    if type(value).__name__ in ("datetime64", "timedelta64"):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
+    return value // timedelta(microseconds=1) / 1e6 if isinstance(value, timedelta) else value
+
+
 def spelt(value: Any) -> str:
     """A value as text. Equal numbers give the same text, whatever their type."""
     if isinstance(value, (str, bytes)):
         return str.__str__(value) if isinstance(value, str) else value.decode()
-    if type(value).__name__ in ("bool", "bool_"):
+    if type(value := _native(value)).__name__ in ("bool", "bool_"):
         return "true" if value else "false"
     if isinstance(value, Integral) or isinstance(value, Decimal) and abs(value) < 1e40 and value == int(value):
         return str(int(value))
@@ -59,17 +66,13 @@ def measure_of(cell: Any, column: Column) -> float:
         kind, value = _measure(cell, column)
         check_kind(column, kind)
     except Misfit as misfit:
-        raise ValueError(str(misfit).format(column=repr(column.name), cell=f"the row has {cell!r}")) from None
+        raise ValueError(misfit.worded(column.name, f"the row has {cell!r}")) from None
     return floor(value / DAY) if column.kind == "date" and not isnan(value) else value
 
 
 def _measure(cell: Any, column: Column) -> tuple[str, float]:
-    if type(cell).__name__ in ("datetime64", "timedelta64"):
-        cell = cell.astype(f"{cell.dtype.kind}8[us]").item()
-    if isinstance(cell, (date, time)):
+    if isinstance(cell := _native(cell), (date, time)):
         return "time" if isinstance(cell, time) else "datetime", float(microseconds(cell))
-    if isinstance(cell, timedelta):
-        return "number", cell // timedelta(microseconds=1) / 1e6
     if isinstance(cell, (Real, Decimal)) or type(cell).__name__ in ("bool", "bool_"):
         if abs(float(cell)) >= EXACT and isinstance(cell, (Integral, Decimal)):
             numbers_in([spelt(cell)]).amounts("point", column)  # refuses one that a float would change

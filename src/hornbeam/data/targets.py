@@ -10,7 +10,7 @@ from msgspec import structs
 
 from hornbeam.data.cells import Cells
 from hornbeam.data.encoding import measured
-from hornbeam.data.inference import interpreted, with_reach
+from hornbeam.data.inference import interpreted, of_numbers
 from hornbeam.data.levels import BOOLEAN_LEVELS, LevelCoder, as_text, factorized, respelt
 from hornbeam.data.limits import MAX_CLASSES
 from hornbeam.data.names import counted, listing
@@ -127,7 +127,7 @@ def described_target(cells: Cells, written: Column, task: str | None, dtype: str
             other = " Set `task` to classification if they are codes." if _are_whole(cells.values[:1000]) else ""
             notice(f"The task is regression, since {cells.name!r} holds amounts.{other}")
         y = _finite(cells, cells.values)
-        return Target(cells.name, "regression", blank_spellings=cells.markers, written=with_reach(written, cells)), y
+        return Target(cells.name, "regression", blank_spellings=cells.markers, written=of_numbers(written, cells)), y
     if cells.kind == "text":
         classes, y = cells.texts, cells.values
     else:

@@ -71,9 +71,8 @@ def listed_cells(values: Sequence[Any]) -> Cells:
     if all_are(Integral, np.bool_) and types:
         return _whole_cells(values, all_are(bool, np.bool_))
     if all_are(Real, Decimal, np.bool_):
-        floats = np.array(values, np.float64)
-        if all(isinstance(values[at], float | np.floating) for at in np.flatnonzero(np.abs(floats) >= EXACT)):
-            return Cells("number", floats)
+        if not any(isinstance(value, int | np.integer | Decimal) and not -EXACT <= value <= EXACT for value in values):
+            return Cells("number", np.array(values, np.float64))
         exact = text_cells([None if value is None else text_of(value) for value in values])
         whole = all(text.lstrip("-").isdigit() for text in exact.texts)
         return _whole_cells([None if value is None else int(value) for value in values], False) if whole else exact
