@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from export.engines import on_duckdb, on_postgresql, on_sqlite
+from export.engines import ZONE, on_duckdb, on_postgresql, on_sqlite
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def postgresql():
             shutil.chown(folder, user)
         run = partial(subprocess.run, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         run([programs / "initdb", "-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"])
-        settings = f"-F -k '{folder}' -c listen_addresses='' -c jit=off"
+        settings = f"-F -k '{folder}' -c listen_addresses='' -c jit=off -c timezone={ZONE}"
         run([programs / "pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings])
         try:
             with psycopg.connect(host=folder, user="tester", dbname="postgres", autocommit=True) as connection:

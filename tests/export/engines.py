@@ -8,12 +8,18 @@ import numpy as np
 import polars as pl
 import pytest
 
-_POSTGRES_TYPES = {pl.Float64: "float8", pl.Int64: "int8", pl.String: "text", pl.Boolean: "bool"}
+ZONE = "America/New_York"  # of the databases' sessions
+
+_POSTGRES_TYPES = {pl.Float64: "float8", pl.Float32: "float4", pl.Int64: "int8", pl.String: "text", pl.Boolean: "bool"}
 _POSTGRES_TYPES |= {pl.Date: "date", pl.Datetime: "timestamp", pl.Time: "time"}
 
 
 def _quoted(name):
     return '"{}"'.format(name.replace('"', '""'))
+
+
+def _postgres_type(kind):
+    return "timestamptz" if getattr(kind, "time_zone", None) else _POSTGRES_TYPES[kind.base_type()]
 
 
 def on_sqlite(expressions, rows):
@@ -34,12 +40,13 @@ def on_sqlite(expressions, rows):
 def on_duckdb(expressions, rows):
     import duckdb
 
+    duckdb.execute(f"SET TimeZone = '{ZONE}'")
     duckdb.register("t", rows.rechunk().to_arrow())  # DuckDB 1.1 misreads and reorders several chunks
     return duckdb.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
 
 
 def on_postgresql(connection, expressions, rows):
-    columns = [f"{_quoted(name)} {_POSTGRES_TYPES[kind.base_type()]}" for name, kind in rows.schema.items()]
+    columns = [f"{_quoted(name)} {_postgres_type(kind)}" for name, kind in rows.schema.items()]
     with connection.transaction(force_rollback=True), connection.cursor() as cursor:
         cursor.execute(f"CREATE TABLE t ({', '.join(columns)})")
         with cursor.copy("COPY t FROM STDIN") as copy:
@@ -68,6 +75,7 @@ def on_onnx(model, rows, reference=False):
         if given.type == "tensor(string)":
             feeds[given.name] = cells.fill_null("").to_numpy()
         else:
+            cells = cells.dt.cast_time_unit("us") if cells.dtype == pl.Datetime else cells
             numbers = cells.to_physical() // 1000 if cells.dtype == pl.Time else cells.to_physical()
             feeds[given.name] = numbers.cast(pl.Float64).to_numpy()
     return (onnx.reference.ReferenceEvaluator(model) if reference else session).run(None, feeds)

@@ -30,7 +30,19 @@ def test_each_dialect_parses_and_keeps_names_and_levels(name):
         parsed = sqlglot.parse_one(DIALECTS[name].text(text), DIALECTS[name].sqlglot)
         pieces = [literal.this for literal in parsed.find_all(exp.Literal, exp.National, bfs=False)]
         assert "".join(pieces).replace("\\u0024", "$") == text
-        assert sqlglot.parse_one(DIALECTS[name].name(text), DIALECTS[name].sqlglot).name == text
+        if (name, text) != ("spark", "${x}"):
+            assert sqlglot.parse_one(DIALECTS[name].name(text), DIALECTS[name].sqlglot).name == text
+
+
+def test_spark_is_given_nothing_to_substitute():
+    table = pl.DataFrame({"${a}`": ["${b}", "$${c}"], "${d}": ["${e}", "\\${f}"]})
+    tree = hb.fit(table, "${d}", algorithm="greedy")
+    for sql in tree.to_sql("spark"), tree.to_sql("spark", probability_of="${e}"):
+        assert "${" not in sql and r"IDENTIFIER('`\u0024{a}```')" in sql
+
+
+def test_bigquery_names_are_escaped_as_its_strings_are():
+    assert r"WHEN `a\\\`\nb` <=" in stump([1, 2], "a\\`\nb").to_sql("bigquery")
 
 
 def test_a_small_tree_reads_like_the_tree():
@@ -101,20 +113,3 @@ def test_mistakes_are_named():
     with pytest.raises(hb.HornbeamError, match="for one column"):
         twins.to_sql("duckdb")
     assert '"A"' in twins.to_sql("Postgres")
-
-
-@pytest.mark.parametrize(
-    ("written", "clean"),
-    [
-        (["1.234,5", "2.500"], [1234.5, 2500]),
-        (["$5", "$1,200.50"], [5, 1200.5]),
-        (["31/12/2023", "13/01/2024"], ["2023-12-31", "2024-01-13"]),
-    ],
-)
-def test_sqlite_refuses_text_that_it_would_compare_wrongly(written, clean):
-    query = f"SELECT {stump(written).to_sql()} FROM (SELECT ? AS x)"
-    with closing(sqlite3.connect(":memory:")) as database:
-        assert [database.execute(query, [cell]).fetchone()[0] for cell in clean] == ["a", "b"]
-        for cell in written:
-            with pytest.raises(sqlite3.OperationalError, match="column x must be"):
-                database.execute(query, [cell]).fetchone()

@@ -41,7 +41,13 @@ class Dialect:
     loose_by_default: bool = False  # its usual collation ignores case or accents
     compared_number: str = "{}"
     moment: str = "{type} '{text}'"
+    instant: str = ""  # a moment in UTC, whatever the session's time zone
+    instant_cell: str = "{}"  # a column with a time zone, ready to be compared with an `instant`
+    instants_always: bool = False  # those two suit a column without a zone too, which they read as UTC
     folds_names: bool = True  # it takes "Age" and "age" for one column
+    is_text: str = ""  # the test for a cell of text; empty where it refuses to compare text with other types
+    unlike: str = ""  # the test for text that a regular expression does not match
+    refusal: str = "WHEN {misfit} THEN ERROR({message} || {cell})"  # raises an error that shows the cell
 
     def type(self, kind: str) -> str:
         return self.types.get(kind) or _STANDARD_TYPES[kind]
@@ -49,7 +55,13 @@ class Dialect:
     def name(self, name: str) -> str:
         if self.sqlglot == "sqlite":  # it would take an unknown column in double quotes for a string
             return "`{}`".format(_without_nul(name).replace("`", "``"))
-        return self._writer.sql(self._syntax.to_identifier(_without_nul(name), quoted=True))
+        quoted = self._writer.sql(self._syntax.to_identifier(_without_nul(name), quoted=True))
+        if self.sqlglot == "spark" and "${" in name:  # only a string can escape what it would substitute
+            return f"IDENTIFIER({self.text(quoted)})"
+        return quoted
+
+    def comment(self, line: str) -> str:
+        return "-- " + (line.replace("${", "\\x24{") if self.sqlglot == "spark" else line)
 
     def text(self, text: str) -> str:
         literal = self._writer.sql(self._syntax.Literal.string(_without_nul(text)))
@@ -68,8 +80,6 @@ class Dialect:
 
     def dated(self, kind: str, text: str) -> str:
         """A date, datetime or time, from its ISO text."""
-        if kind == "time" and self.sqlglot == "duckdb":  # untyped, it suits TIME_NS as well as TIME
-            return f"'{text}'"
         return self.moment.format(type=self.type(kind), text=text)
 
     def compared(self, number: float) -> str:
@@ -102,8 +112,14 @@ _STANDARD_TYPES = {
     "boolean": "BOOLEAN",
     "date": "DATE",
     "datetime": "TIMESTAMP",
+    "instant": "TIMESTAMPTZ",
     "time": "TIME",
 }
+# Beside a string, a column decides its type: "+00" is UTC to one with a zone, and nothing to one without.
+# The interval makes a date a timestamp, and makes text an error.
+_EITHER_TYPE: dict[str, Any] = {"instant": "'{}+00'", "instant_cell": "{} + INTERVAL '0 s'", "instants_always": True}
+# Where no function raises an error, a cast of the message does.
+_FAILING_CAST = "WHEN CAST(CASE WHEN {misfit} THEN CONCAT({message}, {cell}) END AS INTEGER) = 0 THEN NULL"
 
 DIALECTS = {
     "sqlite": Dialect(
@@ -116,6 +132,7 @@ DIALECTS = {
             "boolean": "INTEGER, 0 or 1",
             "date": "TEXT, YYYY-MM-DD",
             "datetime": "TEXT, YYYY-MM-DD HH:MM:SS",
+            "instant": "TEXT, YYYY-MM-DD HH:MM:SS+HH:MM",
             "time": "TEXT, HH:MM:SS",
         },
         booleans=("0", "1"),
@@ -125,9 +142,17 @@ DIALECTS = {
         exact_text="{} COLLATE BINARY",
         compared_number="CAST({} AS REAL)",  # so that a TEXT column is compared as numbers too
         moment="'{text}'",
+        # Outside a trigger, a bad JSON path is the one way to raise an error with a message.
+        refusal="WHEN {misfit} THEN json_extract('0', {message} || {cell})",
     ),
     "duckdb": Dialect(
-        "DuckDB", "duckdb", is_nan="isnan({})", not_nan="NOT isnan({})", exact_text='{} COLLATE "binary"'
+        "DuckDB",
+        "duckdb",
+        is_nan="isnan({})",
+        not_nan="NOT isnan({})",
+        exact_text='{} COLLATE "binary"',
+        unlike="NOT regexp_matches({}, '{}')",
+        **_EITHER_TYPE,
     ),
     "postgresql": Dialect(
         "PostgreSQL",
@@ -137,53 +162,81 @@ DIALECTS = {
         is_nan="{} = 'NaN'::float",
         not_nan="{} <> 'NaN'::float",
         folds_names=False,
+        unlike="{} !~ '{}'",
+        refusal=_FAILING_CAST,
+        **_EITHER_TYPE,
     ),
     "mysql": Dialect(
         "MySQL",
         "mysql",
-        types={"datetime": "DATETIME(6)", "time": "TIME(6)"},
+        types={"datetime": "DATETIME(6)", "instant": "TIMESTAMP(6)", "time": "TIME(6)"},
         as_text="CAST({} AS CHAR)",
         exact_text="CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
         loose_by_default=True,
         moment="CAST('{text}' AS {type})",
+        instant="CAST('{}' AS DATETIME(6))",
+        instant_cell="CAST({} AT TIME ZONE '+00:00' AS DATETIME(6))",
+        is_text="CHARSET({}) <> 'binary'",
+        unlike="NOT REGEXP_LIKE({}, '{}')",
+        refusal="WHEN UUID_TO_BIN(CASE WHEN {misfit} THEN CONCAT({message}, {cell}) END) IS NOT NULL THEN NULL",
     ),
     "sqlserver": Dialect(
         "SQL Server",
         "tsql",
-        types={"number": "FLOAT", "text": "NVARCHAR", "boolean": "BIT", "datetime": "DATETIME2"},
+        types={
+            "number": "FLOAT",
+            "text": "NVARCHAR",
+            "boolean": "BIT",
+            "datetime": "DATETIME2",
+            "instant": "DATETIMEOFFSET",
+        },
         booleans=("0", "1"),
         as_text="CAST({} AS NVARCHAR(4000))",
         exact_text="{} COLLATE Latin1_General_100_BIN2",
         loose_by_default=True,
         moment="CAST('{text}' AS {type})",
+        instant="CAST('{} +00:00' AS DATETIMEOFFSET)",
+        is_text="CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS VARCHAR) LIKE '%char'",
+        refusal=_FAILING_CAST,
     ),
     "bigquery": Dialect(
         "BigQuery",
         "bigquery",
         repr,
-        {"number": "FLOAT64", "text": "STRING", "boolean": "BOOL", "datetime": "DATETIME"},
+        {"number": "FLOAT64", "text": "STRING", "boolean": "BOOL", "datetime": "DATETIME", "instant": "TIMESTAMP"},
         is_nan="IS_NAN({})",
         not_nan="NOT IS_NAN({})",
         as_text="CAST({} AS STRING)",
+        instant="TIMESTAMP '{}+00'",
+        unlike="NOT REGEXP_CONTAINS({}, '{}')",
     ),
     "snowflake": Dialect(
         "Snowflake",
         "snowflake",
         lambda number: f"'{number!r}'::FLOAT",
-        {"number": "FLOAT", "datetime": "TIMESTAMP_NTZ"},
+        {"number": "FLOAT", "datetime": "TIMESTAMP_NTZ", "instant": "TIMESTAMP_TZ"},
         is_nan="{}::FLOAT = 'NaN'",
         not_nan="{}::FLOAT <> 'NaN'",
         moment="'{text}'::{type}",
+        instant="'{} +00:00'",
         folds_names=False,
+        is_text="IS_VARCHAR(TO_VARIANT({}))",
+        unlike="NOT REGEXP_LIKE({}, '{}')",
+        refusal=_FAILING_CAST,
     ),
     "spark": Dialect(
         "Spark",
         "spark",
-        types={"text": "STRING", "datetime": "TIMESTAMP_NTZ", "time": "STRING"},
+        types={"text": "STRING", "datetime": "TIMESTAMP_NTZ", "instant": "TIMESTAMP_LTZ", "time": "STRING"},
         is_nan="isnan({})",
         not_nan="NOT isnan({})",
         as_text="CAST({} AS STRING)",
+        compared_number="{}D",  # beside a whole number, the text 2.5 would be cast to 2
         moment="CAST('{text}' AS {type})",
+        instant="'{}+00:00'",
+        is_text="typeof({}) RLIKE 'string|char'",
+        unlike="{} NOT RLIKE '{}'",
+        refusal="WHEN {misfit} THEN raise_error({message} || {cell})",
     ),
 }
 

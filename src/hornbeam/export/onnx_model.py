@@ -16,12 +16,12 @@ from hornbeam.tree.tree import Tree
 _ML = "ai.onnx.ml"
 _BRANCH_LEQ, _BRANCH_MEMBER = 0, 6
 _MEANINGS = {
-    "number": "A number; NaN is a blank.",
-    "text": "Text; the empty string is a blank.",
-    "boolean": "0 for false, 1 for true; NaN is a blank.",
-    "date": "A date, as days since 1970-01-01; NaN is a blank.",
-    "datetime": "A date and time, as microseconds since 1970-01-01 00:00; NaN is a blank.",
-    "time": "A time, as microseconds since midnight; NaN is a blank.",
+    "number": "A number",
+    "text": "Text",
+    "boolean": "0 for false, 1 for true",
+    "date": "A date, as days since 1970-01-01",
+    "datetime": "A date and time, as microseconds since 1970-01-01 00:00",
+    "time": "A time, as microseconds since midnight",
 }
 
 
@@ -80,7 +80,7 @@ def onnx_model(tree: Tree) -> ModelProto:
             given.column.name,
             TensorProto.STRING if given.type == "text" else TensorProto.DOUBLE,
             ["rows"],
-            _MEANINGS[given.type],
+            _meaning(given),
         )
         for given in inputs.values()
     ]
@@ -91,6 +91,11 @@ def onnx_model(tree: Tree) -> ModelProto:
         producer_name="hornbeam",
         doc_string=f"The prediction of {tree.schema.target.name!r}, by a decision tree.",
     )
+
+
+def _meaning(given: Input) -> str:
+    blank = "the empty string" if given.type == "text" else "NaN"
+    return f"{_MEANINGS[given.type]}{given.scale}{', in UTC' if given.column.zoned else ''}; {blank} is a blank."
 
 
 def _typed(labels: Array) -> Array:

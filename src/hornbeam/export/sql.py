@@ -8,7 +8,7 @@ from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.export.columns import inputs_of
 from hornbeam.export.dialects import Dialect, dialect_named
 from hornbeam.export.layout import Step, steps
-from hornbeam.export.sql_conditions import ColumnTests, sqlite_guard
+from hornbeam.export.sql_conditions import ColumnTests
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 
@@ -29,18 +29,17 @@ def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None =
     write = cache(dialect.value)
     tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
     leaves = {leaf: write(results[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
-    guarded = [given for given in inputs.values() if given.type != "text" and dialect.sqlglot == "sqlite"]
-    guards = [f"  {sqlite_guard(given, dialect)}" for given in guarded]
+    guards = [f"  {guard}" for test in tests.values() if (guard := test.source.guard())]
     body = "\n".join(["CASE", *guards, *_case_lines(tree, tests, leaves)]) if tests else leaves[0]
     if isinstance(results[0], float) and dialect.sqlglot == "postgres":
         body = f"CAST({body} AS DOUBLE PRECISION)"
-    header = [f"-- {subject}, by a decision tree, for {dialect.title}."]
+    header = [f"{subject}, by a decision tree, for {dialect.title}."]
     if inputs:
-        header.append("-- It expects these columns, with NULL for a blank:")
-        header.extend(f"--   {given.column.name!r}: {dialect.type(given.type)}" for given in inputs.values())
+        header.append("It expects these columns, with NULL for a blank:")
+        header.extend(f"  {test.given.column.name!r}: {test.source.expected}" for test in tests.values())
     if guards:
-        header.append("-- The WHENs that call json_extract raise an error on a cell of another type.")
-    return "\n".join([*header, body])
+        header.append("It first raises an error on any text that it would misread.")
+    return "\n".join([*map(dialect.comment, header), body])
 
 
 def _check_names(tree: Tree, dialect: Dialect) -> None:

@@ -6,18 +6,18 @@ from functools import cache
 from hornbeam.export.columns import Input
 from hornbeam.export.dialects import Dialect
 from hornbeam.export.layout import number_bound
+from hornbeam.export.sql_cells import Cell
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.wording import just_above, value_text
-
-_ISO_FORMS = {"date": "????-??-??", "datetime": "????-??-??", "time": "??:??"}
 
 
 class ColumnTests:
     def __init__(self, given: Input, dialect: Dialect) -> None:
         self.given, self.dialect = given, dialect
-        self.cell = _cell(given, dialect)
+        self.source = Cell(given, dialect)
+        self.cell = self.source.compared
         self.literal = cache(dialect.compared if given.type == "number" else dialect.value)
-        self.null_tested = dialect.name(given.column.name) if given.type == "text" else self.cell
+        self.null_tested = self.source.name if given.type == "text" else self.source.value
         self.is_blank, self.not_nan = [f"{self.null_tested} IS NULL"], []
         if given.type == "number" and dialect.is_nan:
             self.is_blank.append(dialect.is_nan.format(self.cell))
@@ -63,49 +63,8 @@ class ColumnTests:
             return self.literal(number), strict
         above = value_text(column, just_above(column, cut))
         if column.kind == "date":  # `<` the next day also holds for a date that is stored with a time
-            return self.dialect.dated(column.kind, above), True
+            return self.source.moment(above), True
         if not self.dialect.type(column.kind).startswith(("TEXT", "STRING")):
-            return self.dialect.dated(column.kind, value_text(column, cut)), False
-        # As text, 10:00:00.000 is above 10:00:00. But no spelling of a moment is below its shortest.
-        return f"'{above.rstrip('0') if '.' in above else above.removesuffix(' 00:00:00')}'", True
-
-
-def _markers(given: Input, dialect: Dialect) -> list[str]:
-    """A marker such as NA makes a database load a column as text. A cast would misread 1.234,5 and 01/02/2024."""
-    spellings = given.column.blank_spellings if given.column.notation in ("", "point") else ()
-    return [dialect.text(marker) for marker in dict.fromkeys(["", *spellings])]
-
-
-def sqlite_guard(given: Input, dialect: Dialect) -> str:
-    """A WHEN that fails on text such as 1.234,5 or 31/12/2024, which SQLite alone would compare all the same."""
-    name = dialect.name(given.column.name)
-    if given.type in _ISO_FORMS:
-        misfit = f"{name} NOT GLOB '{_ISO_FORMS[given.type]}*'"
-    elif given.column.notation == "comma":  # its 1.234 would pass for another number
-        misfit = f"typeof({name}) = 'text'"
-    else:  # text that is no number ranks above infinity
-        misfit = f"{name} > CAST(9e999 AS REAL)"
-    blanks = ", ".join(_markers(given, dialect) if given.type != "boolean" else ["''"])
-    message = dialect.text(f"column {given.column.name} must be {dialect.type(given.type)}, and holds ")
-    # A bad JSON path is the one way to raise an error with a message outside a trigger.
-    return f"WHEN {misfit} AND {name} NOT IN ({blanks}) THEN json_extract('0', {message} || {name})"
-
-
-def _cell(given: Input, dialect: Dialect) -> str:
-    """A column's value, ready to be compared."""
-    column, is_sqlite = given.column, dialect.sqlglot == "sqlite"
-    cell = dialect.name(column.name)
-    if given.type == "boolean":
-        return cell
-    if given.type == "text":
-        if column.kind == "boolean":  # a database may well have loaded true and false as booleans
-            cell = dialect.as_text.format(cell)
-        case_matters = len(set(map(str.casefold, column.levels))) < len(column.levels)
-        return dialect.exact_text.format(cell) if case_matters or dialect.loose_by_default else cell
-    if len(markers := _markers(given, dialect)) > 1:
-        cell = f"CASE WHEN {dialect.as_text.format(cell)} NOT IN ({', '.join(markers)}) THEN {cell} END"
-        if given.type == "number" or not is_sqlite:
-            cell = f"CAST({cell} AS {dialect.type(given.type)})"
-    elif is_sqlite and given.type != "number":
-        cell = f"NULLIF({cell}, '')"
-    return f"REPLACE({cell}, 'T', ' ')" if is_sqlite and given.type == "datetime" else cell
+            return self.source.moment(value_text(column, cut)), False
+        # As text, 10:00:00.000 is above 10:00. But no spelling of a moment is below its shortest.
+        return f"'{above.rstrip('0') if '.' in above else above.removesuffix(':00').removesuffix(' 00:00')}'", True
