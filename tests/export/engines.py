@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import date, time
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -19,13 +20,15 @@ def _quoted(name):
 
 
 def _postgres_type(kind):
+    if kind == pl.Decimal:
+        return "numeric"
     return "timestamptz" if getattr(kind, "time_zone", None) else _POSTGRES_TYPES[kind.base_type()]
 
 
 def on_sqlite(expressions, rows):
     def stored(value, row):  # SQLite's users write moments in several ways
         if not isinstance(value, date | time):
-            return value
+            return str(value) if isinstance(value, Decimal) else value
         if type(value) is date:
             return value.isoformat()
         return value.isoformat(timespec="microseconds") if row % 2 else str(value)

@@ -1,8 +1,10 @@
-"""Zoned times, times as text, units and single precision: an export is right, or raises an error."""
+"""Zoned times, text, codes and single precision: an export is right, or raises an error."""
 
 import sqlite3
+from contextlib import closing
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -121,18 +123,23 @@ def test_zoned_times_as_levels_are_refused():
         ["$5", "$1,200.50", "$1,300"],
         ["9 g", "50 g", "1,000.5 g"],
         ["9%", "12%", "100%"],
+        ["1 000", "(5)", "3-", "−2", "7"],
+        ["1", "#NULL!", "10"],
+        ["1", ".a", "10"],
+        ["05JAN2020", "01FEB2020", "03MAR2019"],
+        ["2024-01", "Feb 2024", "2023-12"],
     ],
     ids=lambda written: written[0],
 )
 def test_training_text_is_read_as_predict_reads_it_or_refused(database, written, marked):
     tree = one_leaf_each(cells := written + ["NA"] * marked)
-    assert tree.n_leaves == len(cells) and not tree._tree.schema.columns[0].has_levels
-    for index, cell in enumerate(cells):
+    assert tree.n_leaves >= len(cells) - marked and not tree._tree.schema.columns[0].has_levels
+    for cell, expected in zip(cells, tree.predict({"x": cells}), strict=True):
         try:
             found = database(tree, [cell])
         except REFUSALS:
             continue
-        assert found == [index + 0.5], cell
+        assert found == [expected], cell
 
 
 @pytest.mark.parametrize("zone", [None, UTC])
@@ -177,7 +184,7 @@ def test_databases_that_convert_text_unasked_are_guarded(name):
     for written in ["0,5", "2.500"], ["31/12/2023", "01/02/2024", "NA"]:
         sql = one_leaf_each(written).to_sql(name)
         assert "column x must be" in sql and sqlglot.parse_one(sql, DIALECTS[name].sqlglot)
-    assert "must be" not in one_leaf_each([0.5, 2.5]).to_sql(name)
+    assert ("must be" in one_leaf_each([0.5, 2.5]).to_sql(name)) == (name in ("mysql", "spark"))
 
 
 @pytest.mark.parametrize("values", [[0.1, 0.2, 0.3], [-1e-7, 0.5, 1.1, 123456792.0, 3e30]])
@@ -194,3 +201,53 @@ def test_single_precision_cells_match_levels_that_training_held_otherwise(databa
     cells = pl.Series([0.1, 0.2, 0.3], dtype=pl.Float32)
     for tree in one_leaf_each([0.1, 0.2, 0.3], categorical=["x"]), of_format_1(one_leaf_each(cells, categorical=["x"])):
         assert database(tree, cells) == tree.predict({"x": cells}).tolist() == [0.5, 1.5, 2.5]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pl.Series([10**18, 10**18 + 1, 10**18 + 2, None]),
+        pl.Series([Decimal(10**18), Decimal(10**18 + 1), Decimal(10**22 + 1), None], dtype=pl.Decimal(38, 0)),
+        pl.Series([Decimal("0.10"), Decimal("0.123456789012345678"), Decimal("1.50"), None], dtype=pl.Decimal(38, 18)),
+        pl.Series([date(2024, 3, 1), date(2024, 3, 10), date(2024, 10, 1), None]),
+        pl.Series([datetime(2024, 3, 10, 0, 0), datetime(2024, 3, 11, 0, 0), None]),
+        pl.Series([datetime(2024, 3, 10, 2, 30), datetime(2024, 3, 10, 3, 30, 0, 500), datetime(2024, 3, 10), None]),
+        pl.Series([time(0), time(1), time(10), time(10, 0, 0, 500), None]),
+    ],
+    ids=["int64", "long decimals", "decimals", "dates", "midnights", "datetimes", "times"],
+)
+def test_levels_are_found_in_the_type_that_training_had(database, cells):
+    tree = one_leaf_each(cells, categorical=["x"])
+    assert database(tree, cells) == (np.arange(len(cells)) + 0.5).tolist()
+
+
+@pytest.mark.parametrize(
+    ("written", "loaded"),
+    [
+        (["yes", "no"], [True, False]),
+        (["2024-01-31", "2024-02-01"], [date(2024, 1, 31), date(2024, 2, 1)]),
+        (["1000000000000000001", "1000000000000000002"], [10**18 + 1, 10**18 + 2]),
+        (["007", "08"], [7, 8]),
+    ],
+)
+def test_levels_of_text_are_found_in_the_type_that_a_loader_gave_them(postgresql, written, loaded):
+    tree, rows = one_leaf_each([*written, ""], categorical=["x"]), pl.DataFrame({"x": [*loaded, None]})
+    found = on_duckdb([tree.to_sql("duckdb")], rows)
+    assert found == on_postgresql(postgresql, [tree.to_sql("postgresql")], rows) == [(0.5,), (1.5,), (2.5,)]
+
+
+@pytest.mark.parametrize("codes", [["1.1", "1.10", "1.2"], ["007", "7", "12"], [str(10**22 + 1), str(10**22 + 2)]])
+def test_codes_that_are_one_number_must_be_text(database, codes):
+    tree = one_leaf_each(codes, categorical=["x"])
+    assert database(tree, codes) == (np.arange(len(codes)) + 0.5).tolist()
+    with pytest.raises(REFUSALS, match="column x must be (TEXT|VARCHAR)"):
+        database(tree, list(map(float, codes)))
+
+
+@pytest.mark.parametrize("kind", ["TEXT", "NUMERIC", "REAL", ""])
+def test_sqlite_finds_levels_that_are_numbers_in_any_column(kind):
+    tree = one_leaf_each([0.1, 0.2, 1.5, 2, None], categorical=["x"])
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE t (x {kind})")
+        database.execute("INSERT INTO t VALUES ('0.10'), ('.2'), (1.5), ('2.0'), ('')")
+        assert database.execute(f"SELECT {tree.to_sql()} FROM t").fetchall() == [(row + 0.5,) for row in range(5)]

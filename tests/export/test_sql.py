@@ -50,12 +50,12 @@ def test_a_small_tree_reads_like_the_tree():
     tree = hb.from_text(
         "age <= 25 → no\nage > 25\n  town = Ayr → no\n  town = Ely → yes", table, ["no", "no", "yes", "no"]
     )
-    assert tree.to_sql("mysql").splitlines()[1:6] == [
+    assert tree.to_sql("duckdb").splitlines()[1:6] == [
         "-- It expects these columns, with NULL for a blank:",
         "--   'age': DOUBLE",
         "--   'town': VARCHAR",
         "CASE",
-        "  WHEN `age` <= 25 OR `age` IS NULL THEN 'no'",
+        """  WHEN "age" <= 25 OR "age" IS NULL OR isnan("age") THEN 'no'""",
     ]
 
 

@@ -46,6 +46,10 @@ class Dialect:
     instants_always: bool = False  # those two suit a column without a zone too, which they read as UTC
     folds_names: bool = True  # it takes "Age" and "age" for one column
     is_text: str = ""  # the test for a cell of text; empty where it refuses to compare text with other types
+    converts_anything: bool = False  # it may take text that is no number for 0 or NULL
+    # Most find the number 7 among texts such as '007'. For the others, the tests for a cell that they would not find:
+    lost_number: str = ""
+    lost_integer: str = ""  # even when it is cast to text, among integers written in full
     unlike: str = ""  # the test for text that a regular expression does not match
     refusal: str = "WHEN {misfit} THEN ERROR({message} || {cell})"  # raises an error that shows the cell
 
@@ -142,6 +146,8 @@ DIALECTS = {
         exact_text="{} COLLATE BINARY",
         compared_number="CAST({} AS REAL)",  # so that a TEXT column is compared as numbers too
         moment="'{text}'",
+        lost_number="{0} <> {0} || ''",  # in a column with no declared type
+        lost_integer="typeof({}) = 'real'",
         # Outside a trigger, a bad JSON path is the one way to raise an error with a message.
         refusal="WHEN {misfit} THEN json_extract('0', {message} || {cell})",
     ),
@@ -177,6 +183,7 @@ DIALECTS = {
         instant="CAST('{}' AS DATETIME(6))",
         instant_cell="CAST({} AT TIME ZONE '+00:00' AS DATETIME(6))",
         is_text="CHARSET({}) <> 'binary'",
+        converts_anything=True,
         unlike="NOT REGEXP_LIKE({}, '{}')",
         refusal="WHEN UUID_TO_BIN(CASE WHEN {misfit} THEN CONCAT({message}, {cell}) END) IS NOT NULL THEN NULL",
     ),
@@ -235,6 +242,9 @@ DIALECTS = {
         moment="CAST('{text}' AS {type})",
         instant="'{}+00:00'",
         is_text="typeof({}) RLIKE 'string|char'",
+        converts_anything=True,
+        lost_number="{0} IS NOT NULL AND typeof({0}) NOT RLIKE 'string|char'",
+        lost_integer="{0} IS NOT NULL AND typeof({0}) NOT RLIKE 'string|char|int|,0'",
         unlike="{} NOT RLIKE '{}'",
         refusal="WHEN {misfit} THEN raise_error({message} || {cell})",
     ),

@@ -38,7 +38,7 @@ def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None =
         header.append("It expects these columns, with NULL for a blank:")
         header.extend(f"  {test.given.column.name!r}: {test.source.expected}" for test in tests.values())
     if guards:
-        header.append("It first raises an error on any text that it would misread.")
+        header.append("It first raises an error on any cell that it would misread.")
     return "\n".join([*map(dialect.comment, header), body])
 
 

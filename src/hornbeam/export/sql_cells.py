@@ -1,7 +1,11 @@
 """How SQL reads a column's cell: as the value that `predict` would read, or not at all."""
 
+import re
+
+from hornbeam.data.dates import is_date
+from hornbeam.data.numbers import is_plain
 from hornbeam.errors import ModelError
-from hornbeam.export.columns import Input
+from hornbeam.export.columns import Input, Raw
 from hornbeam.export.dialects import Dialect
 
 # The text that every database converts alike. No pattern has a backslash, which each would want escaped its own way.
@@ -13,15 +17,16 @@ _PLAIN = {
     "instant": f"^{_DAY}[ T]{_CLOCK}(Z|[-+][0-9]{{2}}(:[0-9]{{2}})?)$",
     "time": f"^{_CLOCK}$",
 }
+_PADDING = "0:. "  # without these at its end, every ISO spelling of a moment is the same
+_ANSWERS = frozenset({"yes", "no", "y", "n", "t", "f"})
+_is_integer = re.compile("0|-?[1-9][0-9]*").fullmatch
 
 
 class Cell:
+    """A number, boolean, date or time, whether it is measured or is a level."""
+
     def __init__(self, given: Input, dialect: Dialect) -> None:
         self.given, self.column, self.dialect = given, given.column, dialect
-        if self.column.zoned and self.column.has_levels:
-            raise ModelError(
-                f"SQL cannot match the zoned times of {self.column.name!r} as levels. Refit on them as times."
-            )
         self.name, self.in_sqlite = dialect.name(self.column.name), dialect.sqlglot == "sqlite"
         self.is_dated = given.type in ("date", "datetime")
         self.type = "instant" if self.is_dated and self.column.zoned else given.type
@@ -30,7 +35,7 @@ class Cell:
         # A marker such as NA makes a database load a column as text. But a cast would misread 2.500 beside 1,5, and
         # MySQL casts nothing to an instant.
         castable = self.column.notation != "comma" and (self.type, dialect.sqlglot) != ("instant", "mysql")
-        spellings = self.column.blank_spellings if castable and given.type not in ("text", "boolean") else ()
+        spellings = self.column.blank_spellings if castable and given.type != "boolean" else ()
         self.markers = ", ".join(map(dialect.text, dict.fromkeys(["", *spellings])))
         self.is_cast = any(spellings)
 
@@ -43,17 +48,16 @@ class Cell:
     @property
     def value(self) -> str:
         """The cell in its own type, and NULL for a marker."""
-        dialect, cell, levels = self.dialect, self.name, self.column.levels
-        if self.type == "text":
-            if self.column.kind == "boolean":  # a database may well have loaded true and false as booleans
-                cell = dialect.as_text.format(cell)
-            case_matters = len(set(map(str.casefold, levels))) < len(levels)
-            return dialect.exact_text.format(cell) if case_matters or dialect.loose_by_default else cell
+        dialect, cell = self.dialect, self.name
         stays_text = self.in_sqlite and self.type not in ("number", "boolean")
-        if not self.is_cast:
-            return f"NULLIF({cell}, '')" if stays_text else cell
-        cell = f"CASE WHEN {dialect.as_text.format(cell)} NOT IN ({self.markers}) THEN {cell} END"
-        return cell if stays_text else f"CAST({cell} AS {dialect.type(self.type)})"
+        # SQLite converts nothing for IN, and a DECIMAL may have more digits than the double that is its level.
+        is_level = self.type == "number" and self.column.has_levels
+        needs_double = is_level and (self.in_sqlite or any(float(level) % 1 for level in self.column.levels))
+        if self.is_cast:
+            cell = f"CASE WHEN {dialect.as_text.format(cell)} NOT IN ({self.markers}) THEN {cell} END"
+        elif stays_text or self.in_sqlite and needs_double:
+            cell = f"NULLIF({cell}, '')"
+        return f"CAST({cell} AS {dialect.type(self.type)})" if needs_double or self.is_cast and not stays_text else cell
 
     @property
     def compared(self) -> str:
@@ -63,11 +67,24 @@ class Cell:
             # SQLite would round the seconds, so they stay text. An offset after them sorts below any digit.
             offset = f"CASE WHEN {name} GLOB '*[+-]??:??' THEN substr({name}, -6) ELSE '' END"
             return f"strftime('%Y-%m-%d %H:%M', substr({cell}, 1, 16) || {offset}) || rtrim(substr({name}, 17), 'Z')"
-        if self.in_sqlite and self.type == "datetime":
-            return f"REPLACE({cell}, 'T', ' ')"
+        if self.in_sqlite and self.type in ("datetime", "time"):
+            cell = f"REPLACE({cell}, 'T', ' ')" if self.is_dated else cell
+            return f"rtrim({cell}, '{_PADDING}')" if self.column.has_levels else cell
         if self.type == "time" and self.dialect.sqlglot == "duckdb":  # it does not compare its TIME_NS with a TIME
             return f"CAST({cell} AS TIME)"
         return self.dialect.instant_cell.format(cell) if self.as_instant else cell
+
+    @property
+    def marked(self) -> str:
+        """The cell, ready to be compared with a text that means a blank."""
+        return self.compared
+
+    def literal(self, raw: Raw) -> str:
+        if self.type == "number":
+            return self.dialect.compared(float(raw))
+        if self.type in ("boolean", "text"):
+            return self.dialect.value(raw)
+        return self.moment(str(raw).rstrip(_PADDING) if self.in_sqlite else str(raw))
 
     def moment(self, text: str) -> str:
         """The literal for a date, datetime or time, from its ISO text."""
@@ -77,14 +94,16 @@ class Cell:
 
     def guard(self) -> str:
         """A WHEN that fails on text such as 1.234,5 or 31/12/2024, where the database would compare it all the same."""
-        dialect = self.dialect
-        if self.type == "text" or not (tests := self._sqlite_misfit() if self.in_sqlite else self._misfit()):
+        if not (tests := self._sqlite_misfit() if self.in_sqlite else self._misfit()):
             return ""
-        text = self.name if self.in_sqlite else dialect.as_text.format(self.name)
+        text = self.name if self.in_sqlite else self.dialect.as_text.format(self.name)
         if self.is_cast or self.in_sqlite:
             tests.append(f"{text} NOT IN ({self.markers})")
-        message = dialect.text(f"column {self.column.name} must be {dialect.type(self.type)}, and holds ")
-        return dialect.refusal.format(misfit=" AND ".join(tests), message=message, cell=text)
+        return self._refusal(" AND ".join(tests), text)
+
+    def _refusal(self, misfit: str, text: str) -> str:
+        message = self.dialect.text(f"column {self.column.name} must be {self.dialect.type(self.type)}, and holds ")
+        return self.dialect.refusal.format(misfit=misfit, message=message, cell=text)
 
     def _misfit(self) -> list[str]:
         """The tests that a cell passes if it would be misread; none where the database raises an error by itself."""
@@ -92,7 +111,8 @@ class Cell:
         is_text = [dialect.is_text.format(self.name)] if dialect.is_text else []
         if self.type == "boolean" or not (is_text or self.is_cast):
             return []
-        if self.type == "number" and not (is_text and (column.unit or column.grouped or column.notation == "comma")):
+        was_written = column.unit or column.grouped or column.notation == "comma"
+        if self.type == "number" and not (is_text and (was_written or dialect.converts_anything)):
             return []
         if column.notation == "comma" or self.type == "instant" and not self.is_cast:
             return is_text
@@ -117,3 +137,55 @@ class Cell:
             f"time(substr({name}, {length - 4})) IS NULL AND length({name}) > {length}",
         ]
         return [f"({' OR '.join(tests)})"]
+
+
+class TextCell(Cell):
+    """A level of text. A database may well have loaded 007, 2024-01-31 or yes in another type."""
+
+    def __init__(self, given: Input, dialect: Dialect) -> None:
+        super().__init__(given, dialect)
+        levels = self.column.levels
+        self.are_codes = bool(levels) and all(map(is_plain, levels))
+        self.are_values = self.are_codes or all(map(is_date, levels))
+        self.are_answers = _ANSWERS.issuperset(map(str.casefold, levels))
+        self.as_integers = bool(dialect.lost_integer) and all(map(_is_integer, levels))
+        self.text = dialect.as_text.format(self.name)
+
+    @property
+    def value(self) -> str:
+        return self.name
+
+    @property
+    def compared(self) -> str:
+        cell, levels = self.text if self.as_integers or self.column.kind == "boolean" else self.name, self.column.levels
+        case_matters = len(set(map(str.casefold, levels))) < len(levels)
+        needs_collation = case_matters or self.dialect.loose_by_default and not self.are_values
+        return self.dialect.exact_text.format(cell) if needs_collation else cell
+
+    @property
+    def marked(self) -> str:
+        return self.text if self.are_values or self.are_answers else self.compared
+
+    def guard(self) -> str:
+        """A WHEN that fails on a number whose code is lost. Only a number can equal both '1.1' and '1.10'."""
+        if not self.are_codes:
+            return ""
+        if self.as_integers:
+            return self._refusal(self.dialect.lost_integer.format(self.name), self.text)
+        equals: dict[float, list[str]] = {}
+        for level in self.column.levels:
+            equals.setdefault(float(level), []).append(self.dialect.text(level))
+        pairs = [group[:2] for group in equals.values() if len(group) > 1]
+        merged = " AND ".join(f"{self.name} IN ({', '.join(side)})" for side in zip(*pairs, strict=True))
+        misfit = " OR ".join(filter(None, [self.dialect.lost_number.format(self.name), merged]))
+        return self._refusal(misfit, self.text) if misfit else ""
+
+
+def cell_of(given: Input, dialect: Dialect) -> Cell:
+    column = given.column
+    if column.has_levels and column.zoned:
+        raise ModelError(f"SQL cannot match the zoned times of {column.name!r} as levels. Refit on them as times.")
+    for kind in ("datetime", "time") if column.levels and column.zoned is not None else ():
+        if all(map(re.compile(_PLAIN[kind]).match, column.levels)):  # levels that training held as moments
+            return Cell(Input(column, kind, [[level] for level in column.levels], []), dialect)
+    return (TextCell if given.type == "text" else Cell)(given, dialect)

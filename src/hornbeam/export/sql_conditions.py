@@ -6,18 +6,18 @@ from functools import cache
 from hornbeam.export.columns import Input
 from hornbeam.export.dialects import Dialect
 from hornbeam.export.layout import number_bound
-from hornbeam.export.sql_cells import Cell
+from hornbeam.export.sql_cells import cell_of
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.wording import just_above, value_text
 
 
 class ColumnTests:
     def __init__(self, given: Input, dialect: Dialect) -> None:
-        self.given, self.dialect = given, dialect
-        self.source = Cell(given, dialect)
-        self.cell = self.source.compared
-        self.literal = cache(dialect.compared if given.type == "number" else dialect.value)
-        self.null_tested = self.source.name if given.type == "text" else self.source.value
+        self.source = cell_of(given, dialect)
+        self.given, self.dialect = self.source.given, dialect
+        self.cell, self.marked = self.source.compared, self.source.marked
+        self.literal = cache(self.source.literal)
+        self.null_tested = self.source.value
         self.is_blank, self.not_nan = [f"{self.null_tested} IS NULL"], []
         if given.type == "number" and dialect.is_nan:
             self.is_blank.append(dialect.is_nan.format(self.cell))
@@ -33,7 +33,7 @@ class ColumnTests:
         elif condition.inverted:
             options = [self._among(condition, "<>", "NOT IN") + not_nan]
         else:
-            options = [among] if (among := self._among(condition, "=", "IN")) else []
+            options = [[test] for test in self._among(condition, "=", "IN")]
         texts = [
             " AND ".join(parts if parts != not_nan else [f"{self.null_tested} IS NOT NULL", *parts])
             for parts in options
@@ -41,10 +41,13 @@ class ColumnTests:
         return " OR ".join(texts + self.is_blank if condition.blank else texts) or "1 = 0"
 
     def _among(self, condition: Condition, one: str, several: str) -> list[str]:
-        literals = [self.literal(raw) for raw in self.given.listed(condition)]
-        if len(literals) > 1:
-            return [f"{self.cell} {several} ({', '.join(literals)})"]
-        return [f"{self.cell} {one} {literal}" for literal in literals]
+        lists: dict[str, list[str]] = {}
+        for raw in self.given.listed(condition):
+            lists.setdefault(self.marked if raw in self.given.blanks else self.cell, []).append(self.literal(raw))
+        return [
+            f"{cell} {several} ({', '.join(literals)})" if len(literals) > 1 else f"{cell} {one} {literals[0]}"
+            for cell, literals in lists.items()
+        ]
 
     def _within(self, low: float | None, high: float) -> list[str]:
         parts = []
