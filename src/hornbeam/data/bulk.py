@@ -6,7 +6,7 @@ A frame here has a column for each of the file's, and last the row's line.
 import mmap
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,33 +63,37 @@ def regular_frame(
         with open(content, "rb") as stream:
             raw = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
     start = len(top.encode()) + len(BOM_UTF8) * (raw[:3] == BOM_UTF8)
-    body, has_quotes = np.frombuffer(raw, np.uint8, offset=start), raw.find(b'"', start) >= 0
-    if has_quotes and not _quotes_are_sound(body, ord(separator)):
-        return None
-    if raw.find(b"\r", start) >= 0 and _count(body, lambda one, two, _: (one == 13) & (two != 10)):
+    body = np.frombuffer(raw, np.uint8, offset=start)
+    if (census := _census(raw, body, ord(separator))) is None:
         return None
     try:
         frame = _read(content, top, file, types)
     except (pl.exceptions.PolarsError, OSError):  # the latter where a name such as x^2 looks like packed bytes
         return None
-    columns = frame.get_columns()
+    (n_quotes, n_codes), columns = census, frame.get_columns()
     texts = [column for column in columns if column.dtype == pl.String]
-    if has_quotes and separator == "\t" and any(column.str.contains_any(["\n", "\t"]).any() for column in texts):
+
+    def in_texts(pattern: str) -> int:
+        return sum(int(column.str.count_matches(pattern).sum()) for column in texts)
+
+    escaped = rf"\x{ord(separator):02x}"
+    if n_quotes and separator == "\t" and in_texts("[\n\t]"):
         return None
     if layout.repeated and texts and (texts[-1] == layout.repeated[int(texts[-1].name)]).any():
         if (columns[1].cast(pl.String) == layout.repeated[1]).any():
             return None
-    if len(texts) < layout.width and _has_codes(body, raw.find(b"+", start) >= 0, texts, ord(separator)):
-        return None
+    if n_codes and len(texts) < layout.width and n_codes > in_texts(rf"(?:^|[\x00-\x22{escaped}])(?:0[0-9]|\+)"):
+        return None  # a cell such as 007 or +44 was parsed as a number
     frame = frame.with_columns(line=pl.int_range(lines_above + 1, lines_above + 1 + frame.height))
-    if not _blank(columns[-1]).any():
+    empty = pl.repeat(True, frame.height, eager=True)
+    for column in sorted(columns, key=lambda column: column.dtype == pl.String):
+        empty = empty & _blank(column) if empty.any() else empty
+    if not columns[-1].null_count() and not empty.any():
         return frame
-    empty = pl.DataFrame(list(map(_blank, columns))).select(pl.all_horizontal(pl.all())).to_series()
-    quoted = sum(int(column.str.count_matches(separator, literal=True).sum()) for column in texts if has_quotes)
-    separators = sum(np.count_nonzero(body[span] == ord(separator)) for span in spans(len(body), _SCANNED_BYTES))
+    separators = sum(_by_block(body, lambda span: np.count_nonzero(body[span] == ord(separator))))
     if layout.width == 1 or body[-1] == ord(separator):
         return None
-    if separators - quoted != (~empty).sum() * (layout.width - 1):  # polars pads a short row
+    if separators - (n_quotes and in_texts(escaped)) != (~empty).sum() * (layout.width - 1):  # polars pads a short row
         return None
     if not empty.any():
         return frame
@@ -103,43 +107,39 @@ def _blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
-def _count(body: Array, marks: Any) -> int:
-    """How many places `marks` finds, given the bytes there and the two that follow each."""
+def _by_block(body: Array, work: Callable[[slice], Any]) -> list[Any]:
+    return thread_map(work, spans(len(body), _SCANNED_BYTES), thread_count(None))
 
-    def search(span: slice) -> int:
-        piece = body[span.start : span.stop + 2]
+
+def _census(raw: Any, body: Array, separator: int) -> tuple[int, int] | None:
+    """How many quotes the end of `raw` has, and how many words that begin as 007 or +44 does.
+
+    None if a line ends in a lone return, or a quote neither opens nor closes a cell: polars would join rows there.
+    """
+
+    def count(span: slice) -> tuple[Any, ...]:
+        piece, start = body[span.start : span.stop + 2], len(raw) - len(body) + span.start
+        quote, plus, carriage = (raw.find(byte, start, start + len(piece)) >= 0 for byte in (b'"', b"+", b"\r"))
         if span.stop + 2 > len(body):
             piece = np.append(piece, np.full(span.stop + 2 - len(body), ord("\n"), np.uint8))
-        return int(np.count_nonzero(marks(piece[:-2], piece[1:-1], piece[2:])))
+        one, two, three = piece[:-2], piece[1:-1], piece[2:]
+        codes = two == ord("0")
+        codes &= three - np.uint8(ord("0")) < 10
+        if plus:
+            codes |= two == ord("+")
+        codes &= (one <= ord('"')) | (one == separator)
+        return tuple(map(np.count_nonzero, (quote and one == ord('"'), codes, carriage and (one == 13) & (two != 10))))
 
-    return sum(thread_map(search, spans(len(body), _SCANNED_BYTES), thread_count(None)))
-
-
-def _quotes_are_sound(body: Array, separator: int) -> bool:
-    """Whether each quote opens a cell, closes one or is doubled. polars pairs any others too, and so joins rows."""
-    edges, count = np.isin(np.arange(256), [separator, *b'\r\n"']), 0
-    for span in spans(len(body), _SCANNED_BYTES):
+    def has_stray_quote(span: slice) -> bool:
+        inside = quotes[: span.start // _SCANNED_BYTES].sum() % 2
         at = span.start + np.flatnonzero(body[span] == ord('"'))
-        outside = np.concatenate([at[count % 2 :: 2] - 1, at[1 - count % 2 :: 2] + 1])
-        if not edges[body.take(outside, mode="clip")].all():
-            return False
-        count += len(at)
-    return not count % 2
+        outside = body.take(np.concatenate([at[inside::2] - 1, at[1 - inside :: 2] + 1]), mode="clip")
+        return bool(outside.tobytes().translate(None, bytes([separator, *b'\r\n"'])))
 
-
-def _has_codes(body: Array, has_plus: bool, texts: list[pl.Series], separator: int) -> bool:
-    """Whether a cell that was parsed as a number begins as 007 or +44 does: the text holds too few such."""
-
-    def marks(one: Array, two: Array, three: Array) -> Array:
-        found = (two == ord("0")) & (three - np.uint8(ord("0")) < 10)
-        if has_plus:
-            found |= two == ord("+")
-        found &= (one <= ord('"')) | (one == separator)
-        return found
-
-    count = _count(body, marks) + bool(re.match(rb"0[0-9]|\+", body[:2].tobytes()))
-    pattern = rf"(?:^|[\x00-\x22\x{separator:02x}])(?:0[0-9]|\+)"
-    return count > 0 and count > sum(int(column.str.count_matches(pattern).sum()) for column in texts)
+    quotes, codes, returns = np.reshape(_by_block(body, count), (-1, 3)).T
+    if returns.any() or quotes.sum() % 2 or quotes.any() and any(_by_block(body, has_stray_quote)):
+        return None
+    return quotes.sum(), codes.sum() + bool(re.match(rb"0[0-9]|\+", body[:2].tobytes()))
 
 
 def rows_frame(rows: Sequence[Numbered], layout: Layout) -> pl.DataFrame:
