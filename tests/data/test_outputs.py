@@ -83,6 +83,8 @@ def test_what_a_sheet_cannot_hold_is_refused(text, limit, model, hornbeam, tmp_p
         "steps MODEL DATA -o out.txt.gz",
         "rules MODEL -o out.csv",
         "report MODEL -o out.pdf",
+        "export MODEL --format sql -o out.pdf",
+        "export MODEL --format dot -o out.svg",
         "fit DATA -t species -o out.onnx",
         "fit DATA -t species --report out.docx",
     ],

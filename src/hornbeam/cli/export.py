@@ -26,11 +26,11 @@ def export(
     """Write a saved tree as SQL, Python, ONNX or Graphviz DOT."""
     from hornbeam.api import load
 
-    protect(output, model)
     about_sql = dialect is not None or probability_of is not None
     chosen = format or _SUFFIXES.get(os.path.splitext(output or "")[1].lower(), "sql" if about_sql else None)
     if chosen is None:
         raise OptionError("Say what to write: --format sql, python, onnx or dot.")
+    protect(output, model, formats=[suffix[1:] for suffix, named in _SUFFIXES.items() if named == chosen])
     if about_sql and chosen != "sql":
         raise OptionError(f"--dialect and --probability-of are for SQL, and the format is {chosen}.")
     if chosen == "onnx" and output is None and sys.stdout.isatty():

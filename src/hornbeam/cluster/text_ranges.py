@@ -26,7 +26,7 @@ class _Reader:
     def __init__(self, file: Delimited, encoding: str) -> None:
         self.file, self.encoding, file.head = file, encoding, ""
         head = without_padding(grid_source(list(enumerate(file.layout.sample)), file.layout))
-        self.kept, self.names = head.origins or range(len(head.names)), head.names
+        self.kept, self.names = head.origins, head.names
 
     def read(self, content: bytes, lines_above: int, last: bool) -> Source:
         text = io.TextIOWrapper(io.BytesIO(content), self.encoding, newline="")

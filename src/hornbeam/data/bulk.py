@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from hornbeam.data.delimited import Delimited
 
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
+_STAMP = r"^(?:19|20)[0-9]{{2}}(?:-[0-9]{{2}}){{2}}({})(?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?{}$"
+_ZONE = "(Z|[-+][01][0-9]:[0-5][0-9])"
 _SCANNED_BYTES = 1 << 18
 _LONGEST = 1e15  # longer numbers may be codes
 
@@ -160,7 +162,9 @@ def frame_source(frame: pl.DataFrame, file: "Delimited", path: str | None) -> So
 
     def fetch(position: int) -> Cells:
         column = columns[position]
-        return (_spelt(column, file.reading) if column.dtype == pl.String else _numbers(column)) or literal(position)
+        if column.dtype == pl.String:
+            return _spelt(column, file.reading) or _stamps(column, file.reading) or literal(position)
+        return _numbers(column) or literal(position)
 
     source = untyped_source(file.layout, lines.to_numpy(), fetch)
     source.literal, source.series = literal, columns.__getitem__
@@ -192,3 +196,19 @@ def _spelt(column: pl.Series, reading: Reading) -> Cells | None:
     if not markers.issuperset(map(tidy, unread)) or column.str.contains(r"^\s*(?:0[0-9]|\+)").any():
         return None
     return _numbers(numbers, tuple(sorted(filter(None, unread))))
+
+
+def _stamps(column: pl.Series, reading: Reading) -> Cells | None:
+    """As `_spelt`, for ISO timestamps that are all written one way. Few distinct ones are quicker read as text."""
+    sample = column.head(5000).drop_nulls().head(100).to_list()
+    if (
+        reading.blanks
+        or len(set(sample)) < 90
+        or not (first := re.fullmatch(_STAMP.format("[T ]", _ZONE + "?"), sample[0]))
+    ):
+        return None
+    if not column.str.contains(_STAMP.format(first[1], _ZONE if first[2] else "")).all():
+        return None
+    moments = column.str.to_datetime(f"%F{first[1]}%T%.f{'%#z' if first[2] else ''}", time_unit="us", strict=False)
+    cells = Cells("datetime", moments.to_physical().cast(pl.Float64).to_numpy(), zoned=bool(first[2]))
+    return cells if moments.null_count() == column.null_count() else None

@@ -116,7 +116,7 @@ class Source:
     row_numbers: Sequence[int] | Array | None = None
     literal: Callable[[int], Cells] | None = None  # as `fetch`, but never reading text or labels as numbers
     series: Callable[[int], Any] | None = None  # the polars or Arrow column, where there is one
-    origins: Sequence[int] | None = None  # the columns' positions before some were left out
+    origins: Sequence[int] = ()  # the columns' positions before some were left out
     index: Sequence[int] = ()  # the columns that were a pandas frame's index, and so predict nothing
 
     def column(self, position: int, literal: bool = False) -> Cells:
@@ -133,18 +133,9 @@ class Source:
 
     def selected(self, positions: Sequence[int], names: Sequence[str]) -> "Source":
         """Only these columns."""
-        source = self._through(lambda get: lambda position: get(positions[position]))
-        return replace(source, names=names, origins=positions)
 
-    def shortened(self) -> "Source":
-        """Without the last row."""
-        rows = np.arange(self.n_rows - 1)
+        def through(get: Any) -> Any:
+            return get and (lambda position: get(positions[position]))
 
-        def cut(column: Any) -> Any:
-            return column.take(rows) if isinstance(column, Cells) else column[:-1]
-
-        return replace(self._through(lambda get: lambda position: cut(get(position))), n_rows=len(rows))
-
-    def _through(self, wrap: Callable[[Any], Any]) -> "Source":
-        literal, series = (get and wrap(get) for get in (self.literal, self.series))
-        return replace(self, fetch=wrap(self.fetch), literal=literal, series=series)
+        fetch, literal, series = map(through, (self.fetch, self.literal, self.series))
+        return replace(self, names=names, fetch=fetch, literal=literal, series=series, origins=positions)

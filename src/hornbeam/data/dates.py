@@ -27,7 +27,7 @@ _DATE = re.compile(
 ).fullmatch
 _TIME = re.compile(_CLOCK, re.ASCII).fullmatch
 _RESPELT = (  # SAS's and Stata's 05JAN2020, and months
-    (re.compile(r"(\d\d)([a-z]{3})(\d\d.*)", re.ASCII).fullmatch, r"\1-\2-\3"),
+    (re.compile(r"(\d\d?)([a-z]{3})(\d\d.*)", re.ASCII).fullmatch, r"\1-\2-\3"),
     (re.compile(r"((?:19|20)\d\d)-(\d\d)", re.ASCII).fullmatch, r"\1-\2-01"),
     (re.compile(r"([a-z]{3,9})[- ]?((?:19|20)\d\d)", re.ASCII).fullmatch, r"01-\1-\2"),
 )

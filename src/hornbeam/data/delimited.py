@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice, tee
 from typing import Any, TextIO
 
@@ -36,7 +37,7 @@ def _separator_in(lines: list[str]) -> str:
             return len(rows) * (quoted or count == len(rows) > 2 and len(rows[0]) > 2)
         return count if 2 * count >= len(rows) or rows and len(rows[0]) > 1 else 0
 
-    counts = {separator: agreement(separator) for separator in _SEPARATORS}
+    counts = {separator: agreement(separator) for separator in filter("".join(lines).__contains__, _SEPARATORS)}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else ","
 
 
@@ -62,39 +63,35 @@ class Delimited:
             head[-1] = head[-1][0], []
         rows = [[] if stated and line == above + 1 else row for line, row in head]
         self.layout = layout_of(rows, reading, target, all(line.startswith('"') for line in sample[:5]))
-        start = self.layout.start
+        start, self.layout.separator = self.layout.start, self.separator
         self.skipped = head[start][0] - 1 if start < len(head) else len(lines)
         self.top, self.head = "".join(lines[: self.skipped]), "".join(lines[self.skipped :])
 
     def _records(self, lines: Iterable[str], skipped: int, strict: bool = True) -> Iterator[Numbered]:
         """Most TSV has no quoting: there a quote that is not closed, or that would join whole rows, is plain text."""
         tabbed = self.separator == "\t"
-        ahead, behind = tee((line.strip(" \r\n") + "\n" for line in lines) if self.separator == " " else lines)
+        lines = (line.strip(" \r\n") + "\n" for line in lines) if self.separator == " " else lines
+        ahead, behind = tee(lines) if tabbed else (lines, ())
         reader = csv.reader(ahead, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict or tabbed)
         while True:
-            done = reader.line_num
+            first = skipped + reader.line_num + 1
             try:
                 row = next(reader)
             except StopIteration:
                 return
             except csv.Error as error:
-                if not tabbed or reader.line_num == done + 1 and "limit" in str(error):
-                    big = "limit" in str(error)
+                if (big := "limit" in str(error)) and first == skipped + reader.line_num or not tabbed:
                     fault = "a cell past the limit of size" if big else "a quote that is not closed where its cell ends"
-                    raise DataError(f"Line {skipped + done + 1} has {fault}.") from None
+                    raise DataError(f"Line {first} has {fault}.") from None
                 row = None
-            taken = list(islice(behind, reader.line_num - done))
-            if row is not None and not (
-                tabbed
-                and self.tabs
-                and (len(taken) > 1 or len(row) <= self.tabs)
-                and all(line.count("\t") == self.tabs for line in taken if line.strip())
-            ):
-                yield skipped + done + 1, row
-                continue
-            for number, line in enumerate(taken, skipped + done + 1):
-                cells = line.rstrip("\r\n").split("\t") if line.strip("\r\n") else []
-                yield number, [cell[1:-1].replace('""', '"') if _QUOTED(cell) else cell for cell in cells]
+            taken = list(islice(behind, skipped + reader.line_num + 1 - first)) if tabbed else ()
+            suspect = taken and self.tabs and (len(taken) > 1 or len(row or ()) <= self.tabs)
+            if row is None or suspect and all(line.count("\t") == self.tabs for line in taken if line.strip()):
+                for number, line in enumerate(taken, first):
+                    cells = line.rstrip("\r\n").split("\t") if line.strip("\r\n") else []
+                    yield number, [cell[1:-1].replace('""', '"') if _QUOTED(cell) else cell for cell in cells]
+            else:
+                yield first, row
 
     def _rows(self, block: str, text: TextIO, skipped: int) -> Iterator[Numbered]:
         return data_rows(self._records(chain(io.StringIO(block, newline=""), text), skipped), self.layout)
@@ -132,7 +129,7 @@ class Delimited:
         block += text.read(max(0, SMALL_FILE - len(block))) + text.readline()
         if len(block) < SMALL_FILE or polars_is_stuck():
             rows = list(self._rows(block, text, skipped))
-            yield self._finished(grid_source(rows, self.layout), rows[-1][1] if rows and last else ())
+            yield without_total(rows, partial(grid_source, layout=self.layout), rows[-1][1] if rows and last else ())
             return
         import polars as pl
 
@@ -144,12 +141,8 @@ class Delimited:
             frame = pl.concat(frames) if whole else next(frames)
             for following in frames:
                 if following.height >= min(frame.height, 1000) > 0:  # enough to tell a row of totals by
-                    yield self._finished(frame_source(frame, self, path), ())
+                    yield frame_source(frame, self, path)
                     frame = frame.clear()
                 frame = frame.vstack(following)
-        cells = frame.row(-1)[:-1] if last and frame.height else ()
-        yield self._finished(frame_source(frame, self, path), ["" if cell is None else str(cell) for cell in cells])
-
-    def _finished(self, source: Source, last_row: Any) -> Source:
-        source.separator = self.separator
-        return without_total(source, last_row)
+        last_row = frame.row(-1)[:-1] if last and frame.height else ()
+        yield without_total(frame, partial(frame_source, file=self, path=path), last_row)

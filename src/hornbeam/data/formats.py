@@ -156,7 +156,7 @@ def _sources(
         path = opened.path if opened.encoding == "utf-8" else None
         for source in file.sources(file.head, text, file.skipped, whole=cells is None, path=path):
             kept = kept or without_padding(source, keep_index)
-            yield source.selected(kept.origins or range(len(kept.names)), kept.names) if cells else kept
+            yield source.selected(kept.origins, kept.names)
 
 
 @contextmanager

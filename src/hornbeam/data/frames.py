@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.cells import Cells
+from hornbeam.data.numbers import EXACT
 from hornbeam.data.values import array_cells, listed_cells, text_of
+from hornbeam.forks import polars_is_stuck
 from hornbeam.kernels.records import Array
 
 
@@ -35,21 +37,19 @@ def pandas_cells(column: Any) -> Cells:
     import pandas as pd
 
     array = getattr(column, "array", column)
-    if isinstance(array, pd.arrays.ArrowExtensionArray):
-        return arrow_cells(array.__arrow_array__())
     if isinstance(dtype, pd.CategoricalDtype):
         return _categories(array.codes, dtype.categories.tolist(), dtype.ordered)
+    if isinstance(dtype, pd.PeriodDtype | pd.SparseDtype):
+        return array_cells(np.asarray(array.to_timestamp() if isinstance(dtype, pd.PeriodDtype) else array))
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return arrow_cells(array.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
         return replace(array_cells(np.asarray(array.tz_convert(None))), zoned=True)
-    if isinstance(dtype, pd.PeriodDtype):
-        return array_cells(np.asarray(array.to_timestamp()))
-    if isinstance(dtype, pd.SparseDtype):
-        return array_cells(np.asarray(array))
-    if dtype.kind == "f":
-        return Cells("number", array.to_numpy(dtype.numpy_dtype, na_value=np.nan))
-    if dtype.kind in "iub":
-        cells = array_cells(array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)))
-        return replace(cells, absent=np.asarray(array.isna()))
+    if dtype.kind in "fiub":
+        values = array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type("nan" if dtype.kind == "f" else 0))
+        return Cells(
+            "boolean" if dtype.kind == "b" else "number", values, absent=None if dtype.kind == "f" else array.isna()
+        )
     if isinstance(dtype, np.dtype) and pd.api.types.infer_dtype(np.asarray(array)) != "string":
         return listed_cells(array.tolist())
     codes, distinct = pd.factorize(array)
@@ -57,37 +57,64 @@ def pandas_cells(column: Any) -> Cells:
 
 
 def polars_cells(series: Any) -> Cells:
-    """By way of Arrow, which needs none of polars' threads."""
+    """By way of Arrow, which needs none of polars' threads. A CSV file's text is spared Arrow's import."""
+    import polars as pl
+
+    if series.dtype == pl.String and len(series) > 2000 and not polars_is_stuck():
+        coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
+        codes = coded.to_physical().reinterpret(signed=True).fill_null(-1)
+        return Cells("text", codes.to_numpy(), coded.dtype.categories.to_series().to_list())
+    if type(series.dtype).__name__ in ("Int128", "UInt128", "Object", "String"):
+        return listed_cells(series.to_list())
     import pyarrow as pa
 
-    name = type(series.dtype).__name__
-    if name in ("Int128", "UInt128", "Object") or name == "String" and len(series) < 200:
-        return listed_cells(series.to_list())
     return arrow_cells(pa.chunked_array(series))
 
 
 def arrow_cells(column: Any) -> Cells:
-    """`column` is a ChunkedArray."""
-    from pyarrow import ArrowInvalid, time64, types
+    """`column` is an Array or a ChunkedArray."""
+    from pyarrow import ArrowInvalid, types
 
     kind = column.type
     if types.is_dictionary(kind) or types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         coded = column.dictionary_encode()
-        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
+        coded = chunks[0] if len(chunks := getattr(coded, "chunks", [coded])) == 1 else coded.combine_chunks()
         indices = coded.indices.cast("int32") if types.is_dictionary(kind) else coded.indices
-        codes, levels = (indices.fill_null(-1) if coded.null_count else indices).to_numpy(), coded.dictionary
+        codes, levels = _array_of(indices, "i4", -1), coded.dictionary
         if not types.is_dictionary(kind):
             return Cells("text", codes, levels.to_pylist())
         from_pandas = getattr(levels.type, "extension_name", "").startswith("pandas.")  # such as the intervals of `cut`
         return _categories(codes, levels.to_pandas().tolist() if from_pandas else levels.to_pylist(), kind.ordered)
     if types.is_decimal(kind):
-        with suppress(ArrowInvalid):  # whole numbers too long for int64 are left to `listed_cells`
-            return arrow_cells(column.cast("string").cast("float64" if kind.scale else "int64"))
+        with suppress(ArrowInvalid):  # long ones are left to `listed_cells`, which keeps them exact
+            cells = arrow_cells(column.cast("string").cast("float64" if kind.scale else "int64"))
+            if not kind.scale or not (np.abs(cells.values) >= EXACT).any():
+                return cells
+    if types.is_floating(kind):
+        return Cells("number", _array_of(column, f"f{kind.byte_width}", np.nan))
+    if types.is_integer(kind) or types.is_boolean(kind):
+        values = _array_of(column, "?" if types.is_boolean(kind) else f"{str(kind)[0]}{kind.byte_width}", 0)
+        absent = _array_of(column.is_null(), "?", 0) if column.null_count else None
+        return Cells("boolean" if types.is_boolean(kind) else "number", values, absent=absent)
     if types.is_time(kind):
-        return Cells("time", column.cast(time64("us"), safe=False).cast("int64").to_numpy().astype(np.float64))
-    if (types.is_integer(kind) or types.is_boolean(kind)) and column.null_count:
-        filled = column.fill_null(0 if types.is_integer(kind) else False)
-        return replace(array_cells(filled.to_numpy()), absent=column.is_null().to_numpy())
-    if types.is_primitive(kind) and not types.is_null(kind) and not types.is_interval(kind):
-        return replace(array_cells(column.to_numpy()), zoned=bool(getattr(kind, "tz", None)))
+        return Cells("time", array_cells(_array_of(column.cast("time64[ns]"), "M8[ns]", "NaT")).values)
+    if types.is_date(kind):
+        return arrow_cells(column.cast("timestamp[ms]"))
+    if types.is_timestamp(kind) or types.is_duration(kind):
+        moments = _array_of(column, f"{'m' if types.is_duration(kind) else 'M'}8[{kind.unit}]", "NaT")
+        return replace(array_cells(moments), zoned=bool(getattr(kind, "tz", None)))
     return listed_cells(column.to_pylist())
+
+
+def _array_of(column: Any, dtype: str, blank: Any) -> Array:
+    """Arrow's own conversion imports pandas, which takes longer than most fits."""
+    parts = []
+    for chunk in filter(len, getattr(column, "chunks", [column])):
+        (valid, data), rows = chunk.buffers(), slice(chunk.offset, chunk.offset + len(chunk))
+        values = (_bits(data) if dtype == "?" else np.frombuffer(data, dtype, rows.stop))[rows]
+        parts.append(np.where(_bits(valid)[rows], values, np.array(blank, dtype)) if chunk.null_count else values)
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+
+
+def _bits(buffer: Any) -> Array:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little").view(bool)

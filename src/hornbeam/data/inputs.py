@@ -63,7 +63,8 @@ def training_table(
     left_out = skipped | {position} - {-1}
     positions = [at for at in range(len(source.names)) if at not in left_out] if left_out else None
     if len(left_out) == len(source.names):
-        raise DataError(f"The table has no columns to predict {labels.name!r} from.{_one_column_advice(source)}")
+        remedy = " Set `separator` if the file has more columns." * (bool(source.separator) and source.origins == [0])
+        raise DataError(f"The table has no columns to predict {labels.name!r} from.{remedy}")
     schema = Schema((), structs.replace(described, position=position), source.named, tuple(sorted(skipped)))
     codes, orders = set(positions_of(listed_names(categorical), source, "categorical")), level_orders(ordered, source)
     has_ids = isinstance(source.matrix, np.ndarray) and has_long_codes(source.matrix)
@@ -149,14 +150,6 @@ def _parser(data: Any, options: Mapping[str, Any], target: str | None, schema: S
 
 def listed_names(names: Any) -> list[Any]:
     return [] if names is None else [names] if isinstance(names, str | int) else list(names)
-
-
-def _one_column_advice(source: Source) -> str:
-    return (
-        " Set `separator` if the file has more columns."
-        if source.separator and len(source.names) == 1 and not source.origins
-        else ""
-    )
 
 
 def level_orders(ordered: Any, source: Source) -> dict[int, Sequence[Any]]:

@@ -15,7 +15,7 @@ from hornbeam.data.values import text_cells
 from hornbeam.data.words import NO_AMOUNT, all_tidy, tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
-from hornbeam.notices import notice
+from hornbeam.notices import notice, warn
 
 Row = Sequence[str]
 Numbered = tuple[int, Row]  # with the line on which it starts
@@ -23,12 +23,13 @@ Numbered = tuple[int, Row]  # with the line on which it starts
 HEAD_ROWS = 200
 _NOTE = re.compile(r"[#*©†]|\(.* |[^:]+:( |$)").match
 _BRACKETED = re.compile(r"[(\[]\D.*[)\]]").fullmatch
+_DASHES = re.compile(r"[ :]*-[- :]*").fullmatch
 _TYPES = {*"continuous discrete string time int integer float double numeric nominal bool boolean str".split()}
 _ORANGE_ROLES = {"", *"class meta ignore weight c m i w".split()}
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(list(filter(str.strip, row)))
 
 
 def _is_comment(row: Row) -> bool:
@@ -80,6 +81,7 @@ class Layout:
     sample: list[Row]  # the first rows of data
     keeps_empty: bool  # whether a row of empty cells is a case whose values are all unknown
     repeated: Row | None = None  # the header, if a row like it cannot be data
+    separator: str = ""
 
     def is_note(self, row: Row, follows_one: bool) -> bool:
         """Whether a row below the table is a remark, and unlike anything in the column where it begins."""
@@ -101,7 +103,7 @@ class Layout:
 
 def layout_of(rows: Sequence[Row], reading: Reading, target: str | None, quoted_labels: bool = False) -> Layout:
     """Find the header among a file's first rows. `target` is given where the table need not have that column."""
-    used = [at for at in range(reading.skip_rows or 0, len(rows)) if _filled(rows[at])]
+    used = [at for at in range(reading.skip_rows or 0, len(rows)) if any(map(str.strip, rows[at]))]
     if not used:
         raise DataError("The file is empty." if not reading.skip_rows else "No rows are left after `skip_rows`.")
     check_width(len(rows[used[-1]]))
@@ -143,7 +145,7 @@ def layout_of(rows: Sequence[Row], reading: Reading, target: str | None, quoted_
         layout.repeated = header
     if len(sample) > 2 and below[0] == used[top + 1] and (count := _descriptions(sample, shape, below[0] + 1)):
         layout.start, layout.sample = below[count - 1] + 1, sample[count:]
-        notice(f"Skipped {counted(count, 'row')} below the header, with the columns' units or types.")
+        notice(f"Skipped {counted(count, 'row')} below the header, with a rule or the columns' units or types.")
     return layout
 
 
@@ -168,7 +170,11 @@ def _may_be_data(header: Row, sample: list[Row], shape: _Shape) -> bool:
 
 
 def _descriptions(sample: list[Row], shape: _Shape, line: int) -> int:
-    """How many rows below the header describe the columns: one of units, or Orange's two of types and roles."""
+    """How many rows below the header describe the columns: a rule, units, or Orange's two of types and roles."""
+    if _DASHES("".join(sample[0])) and not any(set(sample[0]) & set(row) - {""} for row in sample[1:]):
+        if any("---" in cell for cell in sample[0]):
+            return 1
+        warn(f"Line {line} holds only dashes, and is read as a row of data. Delete it if it stands for units.")
     cells = {at: cell for at, cell in enumerate(all_tidy(sample[0])) if cell not in NO_AMOUNT}
     if not cells or any(tidy(row[at]) == cell for row in sample[2:] for at, cell in cells.items()):
         return 0
@@ -209,11 +215,12 @@ def data_rows(rows: Iterable[Numbered], layout: Layout) -> Iterator[Numbered]:
             held.append((line, row))
             note = note or line
         else:
-            for at, kept in held:
-                if _filled(kept) or layout.keeps_empty and max(1, len(kept)) == width:
-                    yield whole(at, kept or [""])
-            held, note = [], 0
-            if row != layout.repeated and not (row[0].startswith("\ufeff") and all_tidy(row) == layout.repeated):
+            if held:
+                for at, kept in held:
+                    if _filled(kept) or layout.keeps_empty and max(1, len(kept)) == width:
+                        yield whole(at, kept or [""])
+                held, note = [], 0
+            if (all_tidy(row) if "\ufeff" in row[0] else row) != layout.repeated:
                 yield (line, row) if len(row) == width else whole(line, row)
     if note:
         notice(f"Skipped the notes below the table, from line {note}.")
@@ -228,4 +235,5 @@ def grid_source(rows: Sequence[Numbered], layout: Layout) -> Source:
 
 def untyped_source(layout: Layout, lines: Sequence[int] | Array, fetch: Callable[[int], Cells]) -> Source:
     names = default_names(layout.width) if layout.header is None else [name.strip() for name in layout.header]
-    return Source(names, len(lines), fetch, named=layout.header is not None, typed=False, row_numbers=lines)
+    named = layout.header is not None
+    return Source(names, len(lines), fetch, named, typed=False, separator=layout.separator, row_numbers=lines)

@@ -1,8 +1,8 @@
 """What stands at a table's edges and is no part of it: empty columns, row labels and a row of totals."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +26,7 @@ def without_padding(source: Source, keep_index: bool = False) -> Source:
         kept = [at for at in kept if source.names[at] or not _is_empty(source.column(at))]
         if not keep_index and len(kept) > 1 and is_index(source, kept[0]):
             del kept[0]
-    names = distinct_names([source.names[at] for at in kept])
-    return replace(source, names=names) if len(kept) == len(source.names) else source.selected(kept, names)
+    return source.selected(kept, distinct_names([source.names[at] for at in kept]))
 
 
 def _is_empty(cells: Cells) -> bool:
@@ -36,7 +35,7 @@ def _is_empty(cells: Cells) -> bool:
 
 def is_index(source: Source, position: int) -> bool:
     """Distinct labels or whole numbers without a name, or row numbers that start again, as in joined tables."""
-    if source.names[position] not in ("", "Unnamed: 0", "__index_level_0__"):
+    if source.names[position] not in ("", "Unnamed: 0"):
         return False
     cells = source.column(position)
     if cells.kind == "text" and not all(text.strip().isdigit() for text in cells.texts if text):
@@ -58,34 +57,29 @@ def _amounts(cells: Cells) -> np.ndarray:
     return cells.spread(numbers.under("comma" if numbers.notations() == {"comma"} else "point"))
 
 
-def without_total(source: Source, last: Sequence[str]) -> Source:
-    """Leave out a last row that its label, or a gap, and its sums show to be a total."""
-    cells = all_tidy(last)
+def without_total(rows: Any, source_of: Callable[[Any], Source], last: Sequence[Any]) -> Source:
+    """The table of some rows, without the `last` if its label, or a gap, and its sums show it to be a total."""
+    source, cells = source_of(rows), all_tidy(["" if cell is None else str(cell) for cell in last])
     numbers = [at for at, cell in enumerate(cells) if is_number(cell)]
     words = [at for at, cell in enumerate(cells) if cell not in NO_AMOUNT and at not in numbers]
     labelled = len(words) == 1 and bool(_TOTAL(cells[words[0]]))
     if source.n_rows < 3 or len(cells) < 2 or not labelled and (words or all(cells) or len(numbers) < 2):
         return source
     if labelled:
-        label = source.column(words[0], literal=True)
-        if label.counts()[label.values[-1]] > 1:
-            return source
-        terms = [_terms(source.column(at)) for at in numbers]
+        label, terms = source.column(words[0], literal=True), [_terms(source.column(at)) for at in numbers]
         among_numbers = 2 * sum(is_number(tidy(text)) for text in label.texts[:20]) > len(label.texts[:20])
-        if not among_numbers and not any(terms):
-            return source
+        possible = label.counts()[label.values[-1]] == 1 and (among_numbers or any(terms))
         certain = among_numbers or all(terms) or max(terms) >= _BY_CHANCE
-    elif all(_terms(source.column(at)) for at in numbers):
+    elif possible := all(_terms(source.column(at)) for at in numbers):
         certain = _terms(source.column(numbers[0])) >= _BY_CHANCE
-        if all(_is_empty(source.column(at)) for at in range(len(cells)) if at not in numbers) and not certain:
-            return source
-    else:
+        possible = certain or not all(_is_empty(source.column(at)) for at in range(len(cells)) if at not in numbers)
+    if not possible:
         return source
     if not certain:
         place = source.column(0).place(source.n_rows - 1)
         raise DataError(f"The last row, {place}, may hold totals. Delete it, or move it up if it is data.")
     notice("Left out the last row, which holds totals.")
-    return source.shortened()
+    return source_of(rows[:-1])
 
 
 def _terms(cells: Cells) -> int:

@@ -32,7 +32,7 @@ def matched_features(
     needed = range(len(schema.columns)) if columns is None else columns
     arrays = [np.ndarray(source.n_rows, np.float32, _BLANK, strides=(0,))] * len(schema.columns)
     positions, tally = _positions(source, schema, needed, parser), unseen or Unseen()
-    literal = {at for index, at in zip(needed, positions, strict=True) if not _is_plain_number(schema.columns[index])}
+    literal = {at for index, at in zip(needed, positions, strict=True) if _needs_text(schema.columns[index])}
     for index, cells in zip(needed, source.columns(positions, literal), strict=True):
         arrays[index] = encoded(cells, schema, index, parser, tally)
     if unseen is None:
@@ -40,8 +40,8 @@ def matched_features(
     return Dense(arrays, source.n_rows)
 
 
-def _is_plain_number(column: Column) -> bool:
-    return column.kind == "number" and not (column.blank_spellings and any(map(is_number, column.blank_spellings)))
+def _needs_text(column: Column) -> bool:
+    return column.has_levels or any(map(str.isdigit, "".join(column.blank_spellings)))  # such as -999
 
 
 def _positions(source: Source, schema: Schema, needed: Sequence[int], parser: Parser) -> list[int]:

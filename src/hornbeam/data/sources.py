@@ -80,9 +80,6 @@ def _unnamed(n_columns: int, n_rows: int, fetch: Any, matrix: Any = None) -> Sou
 
 def arrow_source(table: Any) -> Source:
     """`table` is a Table or a RecordBatch. One that came from pandas says which columns were its index."""
-    import pyarrow as pa
-
-    table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])
     index = (table.schema.pandas_metadata or {}).get("index_columns", ())
     return _columnar(table.column_names, table.num_rows, table.column, arrow_cells, index)
 
@@ -205,7 +202,7 @@ def vector_cells(values: Any, what: str) -> Cells:
             raise DataError(f"`{what}` must be one column of values, but it has {len(source.names)} columns.")
         return source.column(0)
     elif _is(values, "pyarrow", "Array", "ChunkedArray"):
-        return arrow_cells(values if hasattr(values, "chunks") else sys.modules["pyarrow"].chunked_array([values]))
+        return arrow_cells(values)
     elif hasattr(values, "__array__"):
         return vector_cells(np.asarray(values), what)
     elif isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set):

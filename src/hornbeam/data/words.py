@@ -28,7 +28,8 @@ def all_tidy(texts: Sequence[str]) -> list[str]:
 
 
 def folded(text: str) -> str:
-    return tidy(text).casefold()
+    """Without case, full-width letters or no-break spaces."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def number_markers(reading: Reading) -> frozenset[str]:

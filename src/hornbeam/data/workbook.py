@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 import zlib
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -15,7 +14,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from hornbeam.data.cells import Cells, Source
-from hornbeam.data.layout import HEAD_ROWS, data_rows, layout_of, untyped_source
+from hornbeam.data.layout import HEAD_ROWS, Numbered, data_rows, layout_of, untyped_source
 from hornbeam.data.limits import MAX_SPREAD_CELLS, MAX_WORKBOOK_BYTES
 from hornbeam.data.margins import without_total
 from hornbeam.data.names import Finder, listing
@@ -112,14 +111,14 @@ def read_workbook(content: bytes, reading: Reading, target: str | None) -> Sourc
     except _DAMAGE as error:
         raise DataError(f"The file is not a readable workbook: {str(error).splitlines()[0]}.") from None
     rows = [list(map(_text, row)) for row in values]
-    for line, column in per_cents:
-        with suppress(IndexError):
-            if line > top and column > left and type(values[line - 1][column - left - 1]) is float:
-                rows[line - 1][column - left - 1] = f"{Decimal(rows[line - 1][column - left - 1]).scaleb(2):f}%"
+    places = ((line, column - left - 1) for line, column in per_cents if top < line <= len(values))
+    shares = {(line, at) for line, at in places if 0 <= at < sheet.width and type(values[line - 1][at]) is float}
+    for line, at in shares:
+        rows[line - 1][at] = f"{Decimal(rows[line - 1][at]).scaleb(2):f}%"
     layout = layout_of(rows[: (reading.skip_rows or 0) + HEAD_ROWS], reading, target)
     body = list(data_rows(enumerate(rows[layout.start :], layout.start + 1), layout))
 
-    def column_of(position: int, literal: bool = False) -> Cells:
+    def column_of(body: list[Numbered], position: int, literal: bool = False) -> Cells:
         """A column keeps the type of its cells, unless some are text."""
         texts, stored = [row[position] for _, row in body], [values[line - 1][position] for line, _ in body]
         cells, markers = text_cells(texts), number_markers(reading)
@@ -128,14 +127,12 @@ def read_workbook(content: bytes, reading: Reading, target: str | None) -> Sourc
         if not literal and len(blanks) < len(cells.texts) and not {str, bool} & set(map(type, known)):
             if (typed := listed_cells(known)).kind != "text":
                 cells = replace(typed, markers=tuple(sorted(blanks - {""})))
-        shares = any(
-            (line, left + position + 1) in per_cents and type(value) is float
-            for (line, _), value in zip(body, stored, strict=True)
-        )
-        return replace(
-            cells, shares=shares, former=lambda: text_cells([_former_text(one, from_1904) for one in stored])
-        )
+        cells.shares = any((line, position) in shares for line, _ in body)
+        cells.former = lambda: text_cells([_former_text(value, from_1904) for value in stored])
+        return cells
 
-    source = untyped_source(layout, [line for line, _ in body], column_of)
-    source.literal = lambda position: column_of(position, True)
-    return without_total(source, body[-1][1] if body else ())
+    def source_of(body: list[Numbered]) -> Source:
+        source = untyped_source(layout, [line for line, _ in body], partial(column_of, body))
+        return replace(source, literal=partial(column_of, body, literal=True))
+
+    return without_total(body, source_of, body[-1][1] if body else ())
