@@ -2,7 +2,9 @@
 
 import datetime as dt
 import io
+import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -15,8 +17,9 @@ import xlsxwriter
 import hornbeam as hb
 from hornbeam.data.formats import read_file
 from hornbeam.data.inputs import training_table
+from hornbeam.data.levels import as_text
 from hornbeam.data.reading import Reading
-from hornbeam.data.sources import source_of
+from hornbeam.data.sources import source_of, vector_cells
 from hornbeam.data.values import microseconds
 
 
@@ -214,3 +217,37 @@ def test_a_zone_is_known_in_every_container(tmp_path):
     for data in (frame, pl.from_pandas(frame), *containers(frame, tmp_path)):
         cells = column_of(data)
         assert cells.zoned and cells.values[0] == microseconds(dt.datetime(2024, 3, 1, 5))
+
+
+@pytest.mark.parametrize(
+    "kind, values",
+    [
+        *((kind, [3, 0, 100]) for kind in ("int8", "uint16", "int32", "uint64", "float32", "float64")),
+        ("bool", [True, False, False]),
+        *((kind, [dt.date(1950, 1, 2), dt.date(2024, 2, 29)]) for kind in ("date32", "date64")),
+        *((kind, [dt.time(0, 0, 1), dt.time(23, 5)]) for kind in ("time32[s]", "time64[us]", "time64[ns]")),
+        *((kind, [dt.datetime(1950, 1, 2, 3), dt.datetime(2024, 2, 29)]) for kind in ("timestamp[s]", "timestamp[ns]")),
+        ("duration[ms]", [dt.timedelta(days=2), dt.timedelta(seconds=-1.5)]),
+        ("string", ["a", "b", ""]),
+    ],
+)
+def test_sliced_arrow_chunks_hold_what_a_list_does(kind, values):
+    array = pa.array([*values, None] * 7, kind)
+    for column in (array[3:], array[:0], pa.chunked_array([array[:2], array[:0], array[9:]])):
+        cells, expected = (as_text(vector_cells(one, "x")) for one in (column, column.to_pylist()))
+        assert texts_of(cells) == texts_of(expected)
+
+
+@pytest.mark.parametrize("scale", [0, 9])
+def test_long_decimals_stay_apart(scale):
+    column = pa.array([Decimal(10**18), Decimal(10**18 + 1)], pa.decimal128(38, scale))
+    assert len(training_table({"x": column}, ["a", "b"], categorical=["x"]).schema.columns[0].levels) == 2
+
+
+@pytest.mark.parametrize("name, unwanted", [("a.csv", "pandas pyarrow"), ("a.parquet", "pandas polars")])
+def test_a_file_is_read_without_the_libraries_of_other_tables(name, unwanted, tmp_path):
+    frame = pl.DataFrame({"x": [1, None] * 70_000, "y": ["yes", None] * 70_000})
+    (frame.write_csv if name == "a.csv" else frame.write_parquet)(tmp_path / name)
+    script = f"import sys, hornbeam.data.inputs as inputs; inputs.training_table({name!r}, 'y'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
+    assert "numpy" in loaded and not set(unwanted.split()) & set(loaded)

@@ -55,6 +55,8 @@ FORMS = {
     "padded titles": "Penguins,,,,,,\nYear,2009,,,,,\n,,,,,,\n" + TEXT,
     "comments": "# a, b, c, d, e, f, g\n# more\n" + TEXT.replace("\nDream", "\n# checked\nDream", 1),
     "units row": joined([["", "mm", "mm", "mm", "g", "", ""], *ROWS]),
+    "a rule below the header": joined([["-" * len(name) for name in HEADER], *ROWS]) + "\n(344 rows affected)\n",
+    "a unit in one column": joined([["", "$", "-", "", "", "", ""], *ROWS]),
     "empty lines": TEXT.replace("\nDream", "\n\nDream") + "\n\n",
     "empty rows": TEXT.replace("\nDream", "\n,,,,,,\nDream") + ",,,,,,\n",
     "empty columns": joined([["", *row, "", ""] for row in ROWS], ["", *HEADER, "", ""]),

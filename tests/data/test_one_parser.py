@@ -8,15 +8,18 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from export.engines import module_of
 from support import EXAMPLES
 
 import hornbeam as hb
-from hornbeam.data.dates import dates_in
+from hornbeam.data import bulk
+from hornbeam.data.dates import dates_in, has_zone
 from hornbeam.data.inputs import matching_table
 from hornbeam.data.numbers import numbers_in
 from hornbeam.data.parsing import Written
+from hornbeam.data.reading import Reading
 from hornbeam.data.values import text_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
@@ -78,6 +81,18 @@ def test_iso_dates():
         read += not quick.second
         np.testing.assert_equal(quick.first[0], dates_in([text]).first[0], text)
     assert read > 500
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.%f", "%Y-%m-%dT%H:%M:%SZ", "%F %T.%f-05:30"])
+def test_timestamps_of_a_large_file(form):
+    rng = random.Random(form)
+    moments = [dt.datetime(1900, 1, 1) + dt.timedelta(seconds=rng.uniform(0, 6e9)) for _ in range(200)]
+    texts = [moment.strftime(form) for moment in moments]
+    cells = bulk._stamps(pl.Series([*texts, None]), Reading())
+    np.testing.assert_equal(cells.values, [*dates_in(texts).first, np.nan])
+    assert cells.zoned == bool(has_zone(texts[0]))
+    for start in ("2023-02-29", "2023-13-01", "0000-01-01", "2023-1-01", "2023-01-01T24", "2023-01-01 10:10:60"):
+        assert bulk._stamps(pl.Series([*texts, start + texts[0][len(start) :]]), Reading()) is None
 
 
 @pytest.mark.parametrize("name", TRAINED)

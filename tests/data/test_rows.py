@@ -76,6 +76,11 @@ def test_each_row_is_there_to_be_predicted(text, reading, count):
     assert len(rows_of(text, "y", **reading)) == count
 
 
+def test_a_first_row_of_dashes_is_kept_and_pointed_out():
+    with pytest.warns(hb.HornbeamWarning, match="Line 2 holds only dashes"):
+        assert len(rows_of("town,x,z\n,-,-\n" + TOWNS, "y")) == 61
+
+
 def test_the_types_and_roles_of_orange_are_no_classes(either_reader):
     text = "colour\tkind\ndiscrete\tdiscrete\n\tclass\n" + "red\tbig\nblue\tsmall\n" * 20
     assert hb.fit(io.StringIO(text), "kind").classes == ["big", "small"]

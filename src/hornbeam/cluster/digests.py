@@ -1,10 +1,10 @@
 """A few cells that stand for a partition's whole column, so that the data layer can decide what the column is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from hornbeam.data.cells import Cells, row_array
 from hornbeam.data.dates import DAY, dates_in, is_date
@@ -94,11 +94,10 @@ def _with_texts(cells: Cells, texts: Sequence[str | None]) -> Cells:
     return replace(cells, kind="text", values=values, texts=list(codes), absent=None)
 
 
-@dataclass(slots=True)
 class Merged(Cells):
     """The digests of a column, end to end. It counts and names rows as the whole column would."""
 
-    times: dict[str, int] = field(default_factory=dict)
+    times: dict[str, int] = {}
     origins: Sequence[tuple[str, int]] = ()  # each cell's partition, and its row there
 
     def counts(self) -> Array:
@@ -124,13 +123,13 @@ def merged(digests: Sequence[Digest], labels: Sequence[str], typed: bool) -> Mer
         for label, cells in zip(labels, parts, strict=True)
         for number in row_array(cells.row_numbers).tolist()  # type: ignore[arg-type]
     ]
-    column = Merged(**{item.name: getattr(parts[0], item.name) for item in fields(Cells)}, origins=origins)
+    column = Merged(**asdict(parts[0]), origins=origins)
     column.row_numbers, column.order = None, _order(parts)
     for flag in ("declared", "zoned", "shares"):
         setattr(column, flag, any(getattr(cells, flag) for cells in parts))
     column.markers = tuple(sorted({marker for cells in parts for marker in cells.markers}))
     if kind != "text":
-        return replace(column, kind=kind, texts=(), **_joined_values(parts, kind))  # type: ignore[arg-type]
+        return replace(column, kind=kind, texts=(), **_joined_values(parts, kind))
     texts = [
         cells.texts[code] if code >= 0 else None for cells in map(as_text, parts) for code in cells.values.tolist()
     ]

@@ -3,7 +3,9 @@
 import datetime as dt
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.limits import MAX_SPREAD_CELLS, check_width

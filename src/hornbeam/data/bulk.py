@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from hornbeam.data.delimited import Delimited
 
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
-_STAMP = r"^(?:19|20)[0-9]{{2}}(?:-[0-9]{{2}}){{2}}({})(?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?{}$"
-_ZONE = "(Z|[-+][01][0-9]:[0-5][0-9])"
+_STAMP = "^(?:19|20)[0-9][0-9]-[0-9][0-9]-[0-9][0-9]{}(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]{}{}$"
+_FRACTION, _ZONE = r"(\.[0-9]{1,6})?", "(Z|[-+][01][0-9]:[0-5][0-9])"
 _SCANNED_BYTES = 1 << 18
 _LONGEST = 1e15  # longer numbers may be codes
 
@@ -201,14 +201,12 @@ def _spelt(column: pl.Series, reading: Reading) -> Cells | None:
 def _stamps(column: pl.Series, reading: Reading) -> Cells | None:
     """As `_spelt`, for ISO timestamps that are all written one way. Few distinct ones are quicker read as text."""
     sample = column.head(5000).drop_nulls().head(100).to_list()
-    if (
-        reading.blanks
-        or len(set(sample)) < 90
-        or not (first := re.fullmatch(_STAMP.format("[T ]", _ZONE + "?"), sample[0]))
-    ):
+    first = len(set(sample)) >= 90 and re.match(_STAMP.format("([T ])", _FRACTION, f"{_ZONE}?"), sample[0])
+    if not first or reading.blanks:
         return None
-    if not column.str.contains(_STAMP.format(first[1], _ZONE if first[2] else "")).all():
-        return None
-    moments = column.str.to_datetime(f"%F{first[1]}%T%.f{'%#z' if first[2] else ''}", time_unit="us", strict=False)
-    cells = Cells("datetime", moments.to_physical().cast(pl.Float64).to_numpy(), zoned=bool(first[2]))
-    return cells if moments.null_count() == column.null_count() else None
+    mark, fraction, zone = first[1], bool(first[2]), bool(first[3])
+    form = f"%Y-%m-%d{mark}%H:%M:%S{'%.f' * fraction}{'%#z' * zone}"
+    moments = column.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    sound = column.str.contains(_STAMP.format(mark, _FRACTION * fraction, _ZONE * zone)) & moments.is_not_null()
+    values = moments.to_physical().cast(pl.Float64).to_numpy()
+    return Cells("datetime", values, zoned=zone) if (sound | column.is_null()).fill_null(False).all() else None

@@ -1,10 +1,13 @@
 """A table as its source held it, before anything is decided about its columns."""
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hornbeam.data.schema import Kind
 from hornbeam.kernels.records import Array
@@ -15,8 +18,7 @@ Result = TypeVar("Result")
 _THREADED_ROWS = 20_000
 
 
-@dataclass(slots=True)
-class Cells:
+class Cells(Struct):
     """One column. Text is held as indices into its distinct `texts`, so that each is interpreted once.
 
     Only a `declared` column may list texts that no cell holds.
@@ -137,5 +139,7 @@ class Source:
         def through(get: Any) -> Any:
             return get and (lambda position: get(positions[position]))
 
-        fetch, literal, series = map(through, (self.fetch, self.literal, self.series))
-        return replace(self, names=names, fetch=fetch, literal=literal, series=series, origins=positions)
+        source = copy(self)
+        source.fetch, source.literal, source.series = map(through, (self.fetch, self.literal, self.series))
+        source.names, source.origins = names, positions
+        return source

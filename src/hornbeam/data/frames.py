@@ -1,10 +1,10 @@
 """Arrow, polars and pandas columns as `Cells`. Numbers stay where they are, and text is coded by value."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells
 from hornbeam.data.numbers import EXACT
@@ -58,13 +58,14 @@ def pandas_cells(column: Any) -> Cells:
 
 def polars_cells(series: Any) -> Cells:
     """By way of Arrow, which needs none of polars' threads. A CSV file's text is spared Arrow's import."""
-    import polars as pl
+    name = type(series.dtype).__name__
+    if name == "String" and len(series) > 2000 and not polars_is_stuck():
+        import polars as pl
 
-    if series.dtype == pl.String and len(series) > 2000 and not polars_is_stuck():
         coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
         codes = coded.to_physical().reinterpret(signed=True).fill_null(-1)
         return Cells("text", codes.to_numpy(), coded.dtype.categories.to_series().to_list())
-    if type(series.dtype).__name__ in ("Int128", "UInt128", "Object", "String"):
+    if name in ("Int128", "UInt128", "Object", "String"):
         return listed_cells(series.to_list())
     import pyarrow as pa
 

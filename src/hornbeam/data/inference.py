@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells, least_of
 from hornbeam.data.dates import DAY, is_date
@@ -52,9 +51,10 @@ def inferred(
         return _with_levels(cells, parser.reading), cells
     if cells.kind == "number":
         return of_numbers(column, cells), cells
-    column = structs.replace(column, has_blanks=cells.has_blanks(), blank_spellings=cells.markers)
-    kind = "date" if cells.kind == "datetime" and not (cells.values % DAY > 0).any() else cells.kind
-    return structs.replace(column, kind=kind, stored_as="temporal", zoned=_zoned(cells)), cells
+    column = replace(column, has_blanks=cells.has_blanks(), blank_spellings=cells.markers)
+    timed = cells.kind != "datetime" or any((part % DAY > 0).any() for part in np.split(cells.values, [100]))
+    kind = cells.kind if timed else "date"
+    return replace(column, kind=kind, stored_as="temporal", zoned=_zoned(cells)), cells
 
 
 def _zoned(cells: Cells) -> bool | None:
@@ -66,7 +66,7 @@ def of_numbers(column: Column, cells: Cells) -> Column:
     least = least_of(cells.values)
     has_blanks = least != least or cells.absent is not None and cells.has_blanks()
     reach = 0 if column.unit else reach_of(cells.values, least)
-    return structs.replace(column, has_blanks=has_blanks, blank_spellings=cells.markers, reach=reach)
+    return replace(column, has_blanks=has_blanks, blank_spellings=cells.markers, reach=reach)
 
 
 def has_long_codes(values: Array) -> bool:
@@ -161,16 +161,14 @@ def _with_levels(cells: Cells, reading: Reading) -> Column:
     column = Column(cells.name, kind, levels, has_blanks, stored_as, {}, (*blanks, *cells.markers), zoned=_zoned(cells))
     if cells.kind == "number" and cells.values.dtype == np.float32:  # its 0.1 may come back as a double
         doubles = {text_of(float(np.float32(level))): code for code, level in enumerate(levels) if is_plain(level)}
-        column = structs.replace(
-            column, spellings={text: code for text, code in doubles.items() if text != levels[code]}
-        )
+        column = replace(column, spellings={text: code for text, code in doubles.items() if text != levels[code]})
     others = sorted((set(changed) if kind == "category" else set(text.texts) - set(levels)).difference(blanks))
     if not others:
         return column
     codes = LevelCoder(column).codes([changed.get(raw) or raw for raw in others], Reading(blanks=()))
     if unlisted := [raw for raw, code in zip(others, codes, strict=True) if code == UNSEEN]:
         raise DataError(f"`ordered` does not list every level of {cells.name!r}: {text.cite(unlisted)}.")
-    return structs.replace(column, spellings=column.spellings | dict(zip(others, map(int, codes), strict=True)))
+    return replace(column, spellings=column.spellings | dict(zip(others, map(int, codes), strict=True)))
 
 
 def _ordered_levels(cells: Cells) -> tuple[str, ...]:

@@ -1,11 +1,12 @@
 """Levels: which a column has, and which one a cell is."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells, least_of
 from hornbeam.data.dates import DAY
@@ -13,7 +14,7 @@ from hornbeam.data.names import listing
 from hornbeam.data.reading import Reading
 from hornbeam.data.single import Levels
 from hornbeam.data.values import text_of
-from hornbeam.data.words import ANSWERS, MARKERS, all_tidy, folded, level_markers, tidy
+from hornbeam.data.words import ANSWERS, MARKERS, all_tidy, level_markers, tidy
 from hornbeam.kernels.records import Array
 from hornbeam.notices import notice, warn
 
@@ -109,7 +110,7 @@ def _twins(levels: set[str], joined: str) -> dict[str, list[str]]:
 
 def _bare(level: str) -> str:
     """What is left of a level without case, full-width letters or a closing stop."""
-    bare = folded(level)
+    bare = (level if level.isascii() else unicodedata.normalize("NFKC", level)).casefold()
     return bare if bare.rstrip(".") in ("", *ANSWERS) else bare.rstrip(".")
 
 

@@ -2,10 +2,10 @@
 
 import io
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.names import distinct_names

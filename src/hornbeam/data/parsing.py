@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells, Source
 from hornbeam.data.dates import Dates, dates_in, has_zone, is_date
@@ -149,7 +148,7 @@ class Parser:
             notation: Any = self._notation(readings, column, self.reading.dates)
             cells = written.spread(readings.kind, readings.values(notation))
             cells.zoned = bool(readings.second and has_zone("\n".join(readings.texts)))
-            return cells, structs.replace(column, notation=notation)
+            return cells, replace(column, notation=notation)
         except Misfit as misfit:
             raise DataError(misfit.worded(column.name, written.cite(misfit.texts))) from None
 

@@ -1,12 +1,11 @@
 """The target: its task, its classes, and its values as the learner reads them."""
 
-from dataclasses import replace
 from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec.structs import replace
 
 from hornbeam.data.cells import Cells
 from hornbeam.data.encoding import measured
@@ -154,7 +153,7 @@ def _finite(cells: Cells, values: Array) -> Array:
 def encoded_target(cells: Cells, schema: Schema, parser: Parser) -> tuple[Array, Array]:
     """`y` as a schema has it, and which rows have no target."""
     target = schema.target
-    column = structs.replace(target.written or Column(target.name), blank_spellings=target.blank_spellings)
+    column = replace(target.written or Column(target.name), blank_spellings=target.blank_spellings)
     if column.format_1 and not column.unit:
         cells = cells.as_formerly()
     if target.task == "regression":

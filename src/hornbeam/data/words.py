@@ -28,8 +28,7 @@ def all_tidy(texts: Sequence[str]) -> list[str]:
 
 
 def folded(text: str) -> str:
-    """Without case, full-width letters or no-break spaces."""
-    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return tidy(text).casefold().replace("\xa0", " ")
 
 
 def number_markers(reading: Reading) -> frozenset[str]:

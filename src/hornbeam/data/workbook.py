@@ -5,12 +5,12 @@ import io
 import re
 import zipfile
 import zlib
-from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
+from msgspec.structs import replace
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from hornbeam.data.cells import Cells, Source
@@ -133,6 +133,7 @@ def read_workbook(content: bytes, reading: Reading, target: str | None) -> Sourc
 
     def source_of(body: list[Numbered]) -> Source:
         source = untyped_source(layout, [line for line, _ in body], partial(column_of, body))
-        return replace(source, literal=partial(column_of, body, literal=True))
+        source.literal = partial(column_of, body, literal=True)
+        return source
 
     return without_total(body, source_of, body[-1][1] if body else ())
