@@ -1,6 +1,6 @@
 """The default tree's accuracy and size on the public tables, beside the peers' published figures.
 
-    python benchmarks/quality.py [default] [sizes] [speed] [brier] [large] [rare] [parts] [--tables NAME,...]
+    python benchmarks/quality.py [default] [suite] [sizes] [speed] [brier] [large] [rare] [parts] [--tables NAME,...]
 
 Row i is in fold i mod 5, as for the peers. A score is the accuracy, or R², of the pooled held-out predictions.
 """
@@ -30,7 +30,7 @@ TASKS = ("classification", "regression")
 
 class Public:
     def __init__(self, name):
-        entry = shared_index()[name]
+        entry = shared_index((".", "more"))[name]
         frame = pd.read_csv(SHARED / entry["file"], keep_default_na=False, na_values=[""], low_memory=False)
         self.name, self.task, self.y = name, entry["task"], frame.pop(entry["target"]).to_numpy()
         self.frame, self.one_hot = frame, pd.get_dummies(frame).to_numpy(float)
@@ -90,6 +90,11 @@ def summary(label, tables, results):
     print(line, flush=True)
 
 
+def suite_names():
+    with open(SHARED / "suite.csv", encoding="utf-8") as file:
+        return list(dict.fromkeys(row["name"] for row in csv.DictReader(file)))
+
+
 def peers():
     figures = defaultdict(dict)
     with open(SHARED / "peers.csv", encoding="utf-8") as file:
@@ -118,6 +123,12 @@ def default(tables):
     gaps = [own["estimate"] - own["score"] for own in ours.values()]
     print(f"\nestimate less score: mean {np.mean(gaps):+.2f}, mean absolute {np.mean(np.abs(gaps)):.2f}")
     print(f"mean Brier score: {np.nanmean([own['brier'] for own in ours.values()]):.4f}")
+
+
+def suite(_):
+    """The default on every table of the wider suite, as the mean of three seeds."""
+    tables = [Public(name) for name in suite_names()]
+    summary(f"{len(tables)} tables", tables, {table.name: measured(table) for table in tables})
 
 
 def sizes(tables):
@@ -228,7 +239,7 @@ def parts(tables):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (default, sizes, speed, brier, large, rare, parts)}
+    sections = {section.__name__: section for section in (default, suite, sizes, speed, brier, large, rare, parts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=["default"], metavar="|".join(sections))
     parser.add_argument("--tables", default=",".join(peers()["sklearn_cv"]))

@@ -27,10 +27,13 @@ def peak_megabytes(work):
     return peak / 1e6
 
 
-def shared_index():
+def shared_index(folders=(".",)):
     """The rows of the public tables' index, by name."""
-    with open(SHARED / "index.csv", encoding="utf-8") as index:
-        return {row["name"]: row for row in csv.DictReader(index)}
+    entries = {}
+    for folder in folders:
+        with open(SHARED / folder / "index.csv", encoding="utf-8") as index:
+            entries |= {row["name"]: row | {"file": f"{folder}/{row['file']}"} for row in csv.DictReader(index)}
+    return entries
 
 
 def compare(work, ours, peers, budget=1.0):

@@ -11,7 +11,15 @@ from hornbeam.explain.cross_validation import cross_validated
 from hornbeam.facade import partitioned
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.results import CrossValidation
-from hornbeam.facade.training import READING, prepared, refuse_unknown, separated, trained, trained_on_dask
+from hornbeam.facade.training import (
+    READING,
+    prepared,
+    refuse_unknown,
+    separated,
+    trained,
+    trained_on_dask,
+    with_written_tree,
+)
 from hornbeam.files import PathLike
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import plan_of
@@ -66,7 +74,8 @@ def cross_validate(
 ) -> CrossValidation:
     """Measure `fit`, with these options, on rows that it has not seen.
 
-    `cv` gives the folds that are held out in turn; there are five by default.
+    `cv` gives the folds that are held out in turn. By default they are those of the default fit: five, which keep
+    copies and an identifier's rows together, or stretches of later rows.
     """
     keywords = {**options, "sample_weight": sample_weight, "groups": groups}
     if scheduler is not None or is_partitioned(data):
@@ -74,7 +83,7 @@ def cross_validate(
         return CrossValidation(
             **vars(partitioned.cross_validated(data, target, chosen, scheduler=scheduler, **reading))
         )
-    table, chosen = prepared(data, target, keywords)
+    table, chosen = prepared(data, target, keywords, measuring=True)
     return CrossValidation(**vars(cross_validated(table, chosen)))
 
 
@@ -91,9 +100,8 @@ def from_text(
     The options are those of `fit` that say how the table is read.
     """
     refuse_unknown(options, ("task", "ignore", "categorical", "ordered", *READING))
-    return DecisionTree(
-        prepared(data, target, {**options, "sample_weight": sample_weight, "start": text or ""})[1].start
-    )
+    keywords = {**options, "sample_weight": sample_weight, "start": text or ""}
+    return DecisionTree(with_written_tree(data, target, keywords)[1].start)
 
 
 def from_sklearn(model: Any) -> DecisionTree:

@@ -139,7 +139,8 @@ def test_groups_keep_repeated_rows_from_flattering_the_estimate():
     rng = np.random.default_rng(0)
     people = np.repeat(np.arange(100), 6)
     X, y = rng.normal(size=(100, 5))[people], (rng.random(100) < 0.5)[people]
-    assert hb.fit(X, y).estimate.score > 0.9
+    X += rng.normal(scale=0.01, size=X.shape)
+    assert hb.fit(X, y).estimate.score > 0.8
     assert hb.fit(X, y, groups=people).estimate.score < 0.62
 
 

@@ -7,22 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.cluster.sampling import drawn, lots, summary_of, within
+from hornbeam.cluster.division import Fold, folds_for
+from hornbeam.cluster.sampling import drawn, summary_of, within
+from hornbeam.cluster.screening import screened
 from hornbeam.cluster.statistics import with_all_rows
 from hornbeam.cluster.tables import Partitioned
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.auto.columns import warn_of_copies, without_identifiers
-from hornbeam.learn.auto.default import at_best_step, grown_past_luck
-from hornbeam.learn.auto.losses import PARTS, held_out_sums
+from hornbeam.learn.auto.default import Sized, at_best_step, dated_if_it_helps, grown_past_luck, judged
+from hornbeam.learn.auto.giveaways import warn_of_giveaway
+from hornbeam.learn.auto.losses import held_out_sums
 from hornbeam.learn.auto.objective import objective_of
-from hornbeam.learn.auto.sizing import Trial, Validation, shrunk
-from hornbeam.learn.auto.verdict import concluded, estimate_of, pruned_trials, verdict_on
+from hornbeam.learn.auto.rare_levels import Recoder, common_schema
+from hornbeam.learn.auto.screening import released
+from hornbeam.learn.auto.sizing import N_FOLDS, Trial, Validation, shrunk
+from hornbeam.learn.auto.verdict import pruned_trials
+from hornbeam.learn.chronology import ONE_STRETCH, times_of
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
-from hornbeam.learn.fitting import class_shares, learner_for
-from hornbeam.learn.plan import Plan
+from hornbeam.learn.fitting import class_shares, learner_for, with_options
+from hornbeam.learn.plan import Plan, with_least_leaf
 from hornbeam.learn.problem import rules_of
 from hornbeam.learn.pruning import given_price, sequence_of
+from hornbeam.learn.relations import set_aside
 from hornbeam.notices import notice
 from hornbeam.tree.tree import Tree
 
@@ -40,11 +46,23 @@ class _HeldOut(NamedTuple):
     weights: Array  # the rows, their weight, and the sum of their squared weights
 
 
-def _held_out(tree: Tree, sampled: Array, factors: Array | None, unit: float, table: Table, first_row: int) -> _HeldOut:
+def _held_out(
+    tree: Tree,
+    fold: Fold,
+    recoder: Recoder,
+    sampled: Array,
+    factors: Array | None,
+    unit: float,
+    table: Table,
+    first_row: int,
+) -> _HeldOut:
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     weights = weights if factors is None else weights * factors[table.target]
-    rows = np.delete(np.arange(table.n_rows), within(sampled, table, first_row))
-    sums = held_out_sums(tree, replace(table, weights=weights), rows, lots(first_row, table.n_rows, PARTS, 0))
+    if fold.is_by_number:  # no row belongs with another, so all that were not sampled can judge
+        rows = np.delete(np.arange(table.n_rows), within(sampled, table, first_row))
+    else:
+        rows = np.flatnonzero(fold.sides(table, first_row)[1])
+    sums = held_out_sums(tree, replace(recoder.table(table), weights=weights), rows, fold.parts(table, first_row))
     own = weights[rows] / unit
     return _HeldOut(sums.astype(float), np.array([np.count_nonzero(own), own.sum(), own @ own]))
 
@@ -74,37 +92,64 @@ def _within_limits(tree: Tree, plan: Plan) -> Tree:
     return tree.collapsed(tree.nodes["gain"] * tree.nodes["weight"] < rules["min_gain"], Stop.LOW_GAIN)
 
 
-def default_tree(table: Partitioned, plan: Plan) -> Tree:
-    sampled = drawn(table.n_rows, min(sample_size(table), int(_MOST_SAMPLED * table.n_rows)), plan.seed)
+def _trained_on(fold: Fold, sampled: Array, table: Table, first_row: int) -> Array:
+    return fold.sides(table, first_row)[0][within(sampled, table, first_row)]
+
+
+def _recoded(recoder: Recoder, table: Table, first_row: int) -> Table:
+    return recoder.table(table)
+
+
+def _sample(table: Partitioned, fold: Fold, seed: int) -> tuple[Array, Table, Table]:
+    """The numbers of the rows that are searched; those rows, with their groups and times; and the totals of all."""
+    sampled = drawn(table.n_rows, min(sample_size(table), int(_MOST_SAMPLED * table.n_rows)), seed)
+    if not fold.is_by_number:
+        tasks = table.each(partial(_trained_on, fold, sampled))
+        sampled = sampled[np.concatenate(table.runner.results(tasks, "Sampling"))]
     sample, totals = summary_of(table, sampled)
     notice(f"The splits were searched on {len(sampled):,} of the {table.n_rows:,} rows, and all of them were counted.")
-    used, factors = without_identifiers(sample, []), None
+    groups = np.unique(fold.tickets(sample, 0), return_inverse=True)[1] if fold.together else None
+    times = None if fold.date is None else times_of(sample.features.column(fold.date))
+    return sampled, replace(sample, groups=groups, times=times), totals
+
+
+def default_tree(table: Partitioned, plan: Plan) -> Tree:
+    table, probe, relations = screened(table, plan)
+    fold, plan = folds_for(probe, relations, N_FOLDS, ONE_STRETCH, plan.seed)[0], with_least_leaf(plan, table.n_rows)
+    sampled, sample, totals = _sample(table, fold, plan.seed)
+    sample = set_aside(sample, map(table.schema.names.index, relations.identifiers))
+    recoder = Recoder(table.schema, common_schema(sample), pooled=True)
+    recoded = table.changed(partial(_recoded, recoder), same_rows=True) if recoder.codes else table
+    used, weighted, factors = recoder.table(sample), totals, None
     if plan.class_weight is not None:
         factors = class_factors(plan, class_totals(totals), table.schema.target)
-        used, totals = scaled_by_class(used, factors), scaled_by_class(totals, factors)
-    learner = learner_for(used, _for_a_share(plan, len(sampled) / table.n_rows))
-    fixed_shrink = "shrink" in (plan.given or {})
+        used, weighted = scaled_by_class(used, factors), scaled_by_class(totals, factors)
+    natural = sample if relations.originals is None else replace(probe.take(relations.distinct), weights=None)
+    on_sample, fixed_shrink = _for_a_share(plan, len(sampled) / table.n_rows), "shrink" in (plan.given or {})
 
     def counted(tree: Tree) -> Tree:
-        tree = with_all_rows(replace(tree, policy=policy_of(plan, totals)), table, factors, plan.criterion)
+        tree = with_all_rows(replace(tree, policy=policy_of(plan, weighted)), recoded, factors, plan.criterion)
         return _within_limits(tree, plan)
 
-    if plan.prune == "cv":
-        grown, objective = grown_past_luck(learner), objective_of(learner.problem, used)
-        unit = float(grown.nodes["weight"][0]) / used.n_rows
-        tasks = table.each(partial(_held_out, grown, sampled, factors, unit))
+    def sized(rows: Table) -> Sized:
+        learner = learner_for(rows, on_sample)
+        grown, objective = grown_past_luck(learner), objective_of(learner.problem, rows)
+        unit = float(grown.nodes["weight"][0]) / rows.n_rows
+        tasks = table.each(partial(_held_out, grown, fold, recoder, sampled, factors, unit))
         sums, (n_rows, weight, squares) = table.runner.reduced(tasks, _added, "Choosing the size")
-        sequence, effective_rows = objective.sequence(grown), float(weight**2 / squares)
-        validation = Validation(sequence, [Trial(sequence, sums)], objective, effective_rows)
-        tree, shares = counted(at_best_step(validation)), class_shares(sample, learner)
-        verdict = verdict_on(validation, pruned_trials(validation), fixed_shrink=fixed_shrink, class_shares=shares)
-        estimate = estimate_of(verdict, tree, effective_rows, f"{int(n_rows):,} held-out rows")
-        tree = concluded(tree, validation, verdict, estimate)
+        sequence, distinct = objective.sequence(grown), len(relations.distinct) / probe.n_rows
+        validation = Validation(sequence, [Trial(sequence, sums)], objective, distinct * float(weight**2 / squares))
+        method = f"{int(n_rows):,} {'held-out' if fold.date is None else 'later'} rows{relations.method}"
+        tree, shares = counted(at_best_step(validation)), class_shares(natural, learner)
+        return judged(tree, validation, pruned_trials(validation), learner, shares, validation.n_held_out, method)
+
+    if plan.prune == "cv":
+        tree = sized(used).tree if fold.date is None else dated_if_it_helps(sized, used)
     else:
-        tree = counted(learner.grow())
+        tree = counted(learner_for(used, on_sample).grow())
         if plan.prune == "cost-complexity":
             sequence = sequence_of(tree, plan)
             tree = sequence.at(given_price(sequence, plan))
         tree = tree if fixed_shrink else shrunk(tree, 1.0)
-    warn_of_copies(tree, used)
-    return tree
+    warn_of_giveaway(tree, used)
+    return with_options(released(tree, relations, plan), plan, totals)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from hornbeam.cluster.auto import default_tree, sample_size
 from hornbeam.cluster.growth import grown_on_blocks
@@ -17,12 +16,13 @@ from hornbeam.cluster.survey import Roles, surveyed
 from hornbeam.cluster.tables import Partitioned, partitioned
 from hornbeam.data.inputs import listed_names
 from hornbeam.data.reading import reading_of
+from hornbeam.data.table import Table
 from hornbeam.errors import DataError, OptionError
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
 from hornbeam.learn.finishing import finished
-from hornbeam.learn.fitting import fit_tree
+from hornbeam.learn.fitting import fit_tree, with_options
 from hornbeam.learn.options import Options
-from hornbeam.learn.plan import Plan, given_options, recorded, resolve
+from hornbeam.learn.plan import Plan, given_options, resolve
 from hornbeam.learn.problem import problem_of, rules_of
 from hornbeam.learn.pruning import given_price, sequence_of
 from hornbeam.learn.stopping import within_limits
@@ -88,6 +88,7 @@ def training_blocks(
 def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
     size = min(_EDGE_ROWS, max(1024, _EDGE_CELLS // len(table.schema.columns)))
     sample, totals = summary_of(table, drawn(table.n_rows, size, 0))
+    natural = totals
     if plan.class_weight is not None:
         factors = class_factors(plan, class_totals(totals), table.schema.target)
         table, totals = table.scaled_by_class(factors), scaled_by_class(totals, factors)
@@ -100,15 +101,19 @@ def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
     weight = float(problem.table.weights.sum())
     problem = replace(problem, rules=rules_of(plan, table.schema, table.n_rows, weight))
     tree = finished(within_limits(grown_on_blocks(table, problem, sample), plan), problem)
-    if plan.prune == "none":
-        return tree
-    sequence = sequence_of(tree, plan)
-    return sequence.at(given_price(sequence, plan))
+    if plan.prune != "none":
+        sequence = sequence_of(tree, plan)
+        tree = sequence.at(given_price(sequence, plan))
+    return with_options(tree, plan, natural)
+
+
+def in_memory(table: Partitioned) -> Table | None:
+    """The whole table, if it is no larger than the sample that the client would search."""
+    return summary_of(table, np.arange(table.n_rows)).sample if table.n_rows <= sample_size(table) else None
 
 
 def fit_blocks(table: Partitioned, options: Options) -> Tree:
     plan = resolve(options, table.schema)
-    if plan.manner.wary and table.n_rows <= sample_size(table):
-        return fit_tree(summary_of(table, np.arange(table.n_rows)).sample, options)
-    tree = default_tree(table, plan) if plan.manner.wary else _greedy_tree(table, plan)
-    return replace(tree, record=structs.replace(tree.record, options=recorded(plan)))
+    if not plan.manner.wary:
+        return _greedy_tree(table, plan)
+    return fit_tree(whole, options) if (whole := in_memory(table)) else default_tree(table, plan)

@@ -1,7 +1,7 @@
 """Encoded rows, as the learner and the router read them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -89,6 +89,7 @@ class Table:
     weights: Array | None = None  # float64, positive
     groups: Array | None = None  # int64 codes
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
+    times: Array | None = None  # each row's date, where the rows are to be validated on later ones
 
     @property
     def n_rows(self) -> int:
@@ -102,8 +103,7 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         """A copy of the rows at these indices."""
-        y, weights, groups = (None if array is None else array[rows] for array in (self.y, self.weights, self.groups))
+        arrays = self.y, self.weights, self.groups, self.times
+        y, weights, groups, times = (None if array is None else array[rows] for array in arrays)
         numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
-        return replace(
-            self, features=self.features.take(rows), y=y, weights=weights, groups=groups, row_numbers=numbers
-        )
+        return Table(self.schema, self.features.take(rows), y, weights, groups, numbers, times)

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
+from hornbeam.explain.evaluation import Evaluation, Sums, about_own_mean, evaluation_of, summed
+from hornbeam.learn.auto.rare_levels import conformed
+from hornbeam.learn.auto.screening import screened
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.folds import folds_of
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
+from hornbeam.learn.relations import Relations
 from hornbeam.notices import progress, watched
 from hornbeam.tree.tree import Tree
 
@@ -23,6 +26,7 @@ class CrossValidation(Evaluation):
 
     fold_scores: tuple[float, ...]
     fold_leaves: tuple[int, ...]
+    method: str  # as an `Estimate`'s
 
     @property
     def standard_error(self) -> float:
@@ -32,24 +36,29 @@ class CrossValidation(Evaluation):
 
 
 def cross_validated(table: Table, options: Options) -> CrossValidation:
-    return validation_of(_fold_sums(table, options))
+    """On the default's own folds, whatever the algorithm. A row that has copies is held out, and scored, once."""
+    plan = resolve(options, table.schema)
+    table, relations = screened(table, plan)
+    distinct = relations.distinct
+    folds = folds_of(relations.table.take(distinct), FOLDS if plan.cv is None else plan.cv, plan.seed)
+
+    def measures() -> Iterator[tuple[Tree, list[Sums]]]:
+        for done, (train, test) in enumerate(folds, 1):
+            with watched(None):
+                tree = fit_tree(table.take(relations.with_copies(distinct[train])), replace(options, cv=None))
+            yield tree, [summed(tree, conformed(table.take(distinct[test]), tree))]
+            progress("Cross-validating", done / len(folds))
+
+    return validation_of(measures(), relations)
 
 
-def _fold_sums(table: Table, options: Options) -> Iterator[tuple[Tree, list[Sums]]]:
-    folds = folds_of(table, FOLDS if options.cv is None else options.cv, resolve(options, table.schema).seed)
-    within_fold = replace(options, cv=None)
-    for done, (train, test) in enumerate(folds, 1):
-        with watched(None):
-            tree = fit_tree(table.take(train), within_fold)
-        yield tree, [summed(tree, table.take(test))]
-        progress("Cross-validating", done / len(folds))
-
-
-def validation_of(folds: Iterable[tuple[Tree, list[Sums]]]) -> CrossValidation:
+def validation_of(folds: Iterable[tuple[Tree, list[Sums]]], relations: Relations) -> CrossValidation:
     """From each fold's tree, and the sums of the rows that were held out from it."""
-    sums, scores, leaves = [], [], []
+    sums, scores, leaves, dated = [], [], [], relations.date is not None
     for tree, held_out in folds:
-        sums += held_out
+        sums += about_own_mean(held_out) if dated and not tree.is_classifier else held_out
         scores.append(evaluation_of(tree, held_out).score)
         leaves.append(tree.n_leaves)
-    return CrossValidation(**vars(evaluation_of(tree, sums)), fold_scores=tuple(scores), fold_leaves=tuple(leaves))
+    pooled = evaluation_of(tree, sums)
+    method = (f"{pooled.rows:,} later rows" if dated else f"{len(scores)}-fold cross-validation") + relations.method
+    return CrossValidation(**vars(pooled), fold_scores=tuple(scores), fold_leaves=tuple(leaves), method=method)

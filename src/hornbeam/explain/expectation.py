@@ -24,8 +24,9 @@ def expected_score(tree: Tree, table: Table | None) -> Estimate | None:
         return tree.record.estimate
     if table.n_rows < TEXTBOOK_ROWS or table.n_rows * len(table.schema.columns) > _MOST_CELLS:
         return None
-    if table.groups is None and plan.prune not in ("none", "cost-complexity", "pessimistic"):
-        return None  # the fit held rows out, perhaps by groups that are not known here
+    held_rows_out = plan.prune not in ("none", "cost-complexity", "pessimistic")
+    if table.groups is None and (held_rows_out or "groups" in tree.record.options):
+        return None  # the rows may have groups that are not known here
     options = replace(Options(**plan.given or {}), cv=None)
     try:
         with muted():
@@ -36,5 +37,4 @@ def expected_score(tree: Tree, table: Table | None) -> Estimate | None:
             result = cross_validated(table, options)
     except HornbeamError:
         return None
-    method = f"{len(result.fold_scores)}-fold cross-validation"
-    return Estimate(result.score, result.standard_error, result.baseline.score, method)
+    return Estimate(result.score, result.standard_error, result.baseline.score, result.method)

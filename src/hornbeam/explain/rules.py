@@ -104,16 +104,38 @@ def leaf_clauses(tree: Tree, *, in_order: bool = False) -> Iterator[tuple[int, l
         stack.extend((child, narrowed(clauses, clause)) for child, clause in branches)
 
 
+def class_rows(tree: Tree) -> Array | None:
+    """Nodes x classes: each class's rows, with `class_weight` undone. None where rows have weights of their own."""
+    factors = np.array(tree.record.class_weights or 1.0)
+    counts = tree.counts / np.where(factors > 0, factors, 1)
+    unknown = tree.record.options.get("class_weight") is not None and not tree.record.class_weights
+    return None if unknown or _weigh_otherwise(tree, counts.sum(axis=1)) else counts
+
+
+def _weigh_otherwise(tree: Tree, weights: Array) -> bool:
+    """Than one each. Sharing rows among branches can only lower a weight, and never the root's."""
+    rows = tree.nodes["rows"]
+    return bool(not np.isclose(rows[0], weights[0]) or (weights > rows * (1 + 1e-9)).any())
+
+
 def is_weighted(tree: Tree) -> bool:
-    """Whether the rows had weights. Sharing rows among branches can only lower a weight, and never the root's."""
-    rows, weights = tree.nodes["rows"], tree.nodes["weight"]
-    by_class = tree.record.options.get("class_weight") is not None
-    return bool(by_class or not np.isclose(rows[0], weights[0]) or (weights > rows * (1 + 1e-9)).any())
+    """Whether the rows had weights, of their own or by class."""
+    return tree.record.options.get("class_weight") is not None or _weigh_otherwise(tree, tree.nodes["weight"])
+
+
+def has_row_weights(tree: Tree) -> bool:
+    """Whether figures of the training rows can only be given weighted."""
+    return class_rows(tree) is None if tree.is_classifier else is_weighted(tree)
 
 
 def row_counts(tree: Tree) -> Array:
     """Each node's rows. One that is shared among branches counts in part, unless the rows have weights of their own."""
     return tree.nodes["weight" if tree.spreads and not is_weighted(tree) else "rows"]
+
+
+def leaf_probabilities(tree: Tree) -> Array:
+    """Each node's probability of the class that it predicts, as `predict_proba` gives it."""
+    return tree.values[np.arange(len(tree.nodes)), tree.decisions]
 
 
 def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
@@ -122,7 +144,8 @@ def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
     if table is None:
         counts, totals = row_counts(tree), nodes["weight"]
         if tree.is_classifier:
-            sums = tree.counts[np.arange(size), decisions]
+            by_class = tree.counts if (rows := class_rows(tree)) is None else rows
+            sums, totals = by_class[np.arange(size), decisions], by_class.sum(axis=1)
         else:
             sums = totals * (np.maximum(nodes["impurity"], 0) + (nodes["mean"] - decisions) ** 2)
     else:

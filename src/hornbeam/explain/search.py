@@ -14,6 +14,7 @@ from hornbeam.explain.reach import Reach, branches_of
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.problem import problem_of
+from hornbeam.learn.relations import set_aside
 from hornbeam.learn.scoring import best_of_column
 from hornbeam.tree.conditions import Condition, branch_conditions
 from hornbeam.tree.tree import Split, Tree
@@ -35,7 +36,9 @@ class Search:
         self.tree, self.plan, table = reach.tree, plan_of(reach.tree), reach.table
         if self.tree.is_classifier and (table.target < 0).any():
             raise DataError(f"The table's {table.schema.target.name!r} has a class that the tree does not know.")
-        self.problem = problem_of(table, self.plan, self.tree.policy)
+        aside = [index for index, name in enumerate(table.schema.names) if name in self.tree.record.identifiers]
+        used = set(self.tree.used_columns)  # an edit may split on one
+        self.problem = problem_of(set_aside(table, set(aside) - used), self.plan, self.tree.policy)
         if (factors := self.problem.factors) is not None and not factors.all():  # the problem has lost those rows
             reach = Reach(self.tree, table.take(np.flatnonzero(factors[table.target])))
         self.reach = reach

@@ -10,9 +10,11 @@ from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.explain.search import split_text
 from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, plan_of
+from hornbeam.learn.relations import relations_of
 from hornbeam.notices import muted, progress, watched
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.routing import leaves_of
@@ -58,8 +60,15 @@ def _agreement(ours: Array, theirs: Array) -> float:
     return float(min(pairs.max(axis=0).sum(), pairs.max(axis=1).sum()) / len(ours))
 
 
-def _refitted(table: Table, plan: Plan, rng: np.random.Generator) -> Tree:
-    units = np.arange(table.n_rows) if table.groups is None else np.unique(table.groups, return_inverse=True)[1]
+def _units(table: Table, plan: Plan) -> Array:
+    """For each row, a code that it shares with the rows that a resample must take or leave with it."""
+    with muted():
+        relations = relations_of(table, plan)
+    units = relations.originals if relations.table.groups is None else relations.table.groups
+    return np.arange(table.n_rows) if units is None else np.unique(units, return_inverse=True)[1]
+
+
+def _refitted(table: Table, units: Array, plan: Plan, rng: np.random.Generator) -> Tree:
     kept = rng.permutation(units.max() + 1) < KEPT * (units.max() + 1)
     options = replace(Options(**(plan.given or {})), random_state=int(rng.integers(1 << 31)))
     with muted(), watched(None):
@@ -70,13 +79,13 @@ def stability(tree: Tree, table: Table, resamples: int = 30, depth: int = 2) -> 
     """For each split of the top `depth` levels. The table is the training table, or one like it."""
     if tree.is_classifier and (table.target < 0).any():
         raise DataError(f"The table's {table.schema.target.name!r} has a class that the tree does not know.")
-    plan, ours = plan_of(tree), _ancestors(tree, leaves_of(tree, table.features), depth)
+    plan, ours = plan_of(tree), _ancestors(tree, leaves_of(tree, conformed(table, tree).features), depth)
     top = [node for node in range(len(tree.nodes)) if tree.depths[node] < depth and not tree.is_leaf[node]]
     found: dict[int, list[tuple[int, str, bool]]] = {node: [] for node in top}  # column, text, and whether alike
-    rng = np.random.default_rng(plan.seed)
+    rng, units = np.random.default_rng(plan.seed), _units(table, plan)
     for done in range(resamples if top else 0):
-        other = _refitted(table, plan, rng)
-        theirs = _ancestors(other, leaves_of(other, table.features), depth)
+        other = _refitted(table, units, plan, rng)
+        theirs = _ancestors(other, leaves_of(other, conformed(table, other).features), depth)
         for node in top:
             level = tree.depths[node]
             rows = ours[level] == node

@@ -1,9 +1,8 @@
 """A tree in Graphviz's DOT language."""
 
-import math
 import textwrap
 
-from hornbeam.explain.rules import leaf_scores
+from hornbeam.explain.rules import leaf_probabilities, row_counts
 from hornbeam.show.outcomes import prediction_texts
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
@@ -21,14 +20,15 @@ def dot_graph(tree: Tree) -> str:
         '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11]',
         "  edge [fontname=Helvetica, fontsize=10]",
     ]
-    rows, scores, parents, is_leaf = (a.tolist() for a in (*leaf_scores(tree), tree.nodes["parent"], tree.is_leaf))
+    rows, parents, is_leaf = (a.tolist() for a in (row_counts(tree), tree.nodes["parent"], tree.is_leaf))
+    probabilities = leaf_probabilities(tree).tolist() if tree.is_classifier else []
     branches: list[tuple[Condition | None, Passed]] = [(None, {})]
     shades, predictions = _shades(tree), prediction_texts(tree)
     for node, (condition, passed) in enumerate(branches):  # the list grows as it is read
         size = counted(rows[node], "row")
         if is_leaf[node]:
-            if tree.is_classifier and not math.isnan(scores[node]):
-                size += f", {share_text(scores[node])}"
+            if probabilities and rows[node]:
+                size += f", {share_text(probabilities[node])}"
             lines.append(f'  {node} [label={_label(predictions[node], size)}, fillcolor="{shades[node]}"]')
         else:
             branches.extend(brief_conditions(tree, node, passed))

@@ -93,7 +93,8 @@ class Pictures(Base):
         sources = [source for source in (data, test) if isinstance(source, str | os.PathLike)]
         if os.path.isfile(path) and any(os.path.isfile(s) and os.path.samefile(s, path) for s in sources):
             raise OptionError(f"The report would overwrite the table {os.fspath(path)}. Name another file.")
-        table = self._given(data, y, True, reading)
+        table = None if data is None else self._for_refitting(data, y, reading)
+        reading.pop("groups", None)
         if not isinstance(reading.get("sample_weight"), str):
             reading.pop("sample_weight", None)  # values for the training rows do not fit the test's
         test_data, test_y = test if isinstance(test, tuple) else (test, None)

@@ -11,7 +11,7 @@ from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.explain import evaluation
 from hornbeam.explain.rule_list import OrderedRules
-from hornbeam.explain.rules import Clause, leaf_clauses, leaf_scores
+from hornbeam.explain.rules import Clause, is_weighted, leaf_clauses, leaf_probabilities, leaf_scores
 from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
 from hornbeam.show.outcomes import WEIGHTED, amount_text, caveats, count_texts, decision_text
@@ -110,11 +110,14 @@ class Rules(Sequence[Rule]):
     def to_text(self, full: bool = False) -> str:
         """With `full`, the conditions spell out every level, blank and surrogate."""
         tree, (reading, title, mark) = self._scored, self._head()
-        cells = [(title, "rows", "accuracy" if tree.is_classifier else "RMSE")]
+        cells = [[title, "rows", "accuracy" if tree.is_classifier else "RMSE"]]
         for rule, rows in zip(self._rules, count_texts(rule.rows for rule in self._rules), strict=True):
             score = "" if rule.rmse is None else amount_text(tree, rule.rmse)
             score = score if rule.accuracy is None else share_text(rule.accuracy)
-            cells.append((f"{mark}{rule.id}", rows, score))
+            cells.append([f"{mark}{rule.id}", rows, score])
+        if tree.is_classifier and (tree.policy.shrink or tree.policy.class_scale or is_weighted(tree)):
+            probabilities = map(share_text, leaf_probabilities(tree)[[rule.id for rule in self._rules]].tolist())
+            cells = [[*row, cell] for row, cell in zip(cells, ["probability", *probabilities], strict=True)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
             "  ".join([*map(str.rjust, row, widths), sentence]).rstrip()

@@ -26,6 +26,6 @@ class Stability(Base):
         for name, value in {"resamples": resamples, "depth": depth}.items():
             if not isinstance(value, Integral) or value < 1:
                 raise OptionError(f"{name} must be a whole number of at least 1, not {value!r}.")
-        rows = stability(self._tree, self._labelled(data, y, every_column=True, **reading), resamples, depth)
+        rows = stability(self._tree, self._for_refitting(data, y, reading), resamples, depth)
         schema = zip(Recurrence._fields, (int, str, float, float, str, float), strict=True)
         return pl.DataFrame(rows, dict(schema), orient="row")

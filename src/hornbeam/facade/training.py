@@ -6,14 +6,17 @@ from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from hornbeam.data.inputs import training_table
 from hornbeam.data.reading import Reading
+from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.facade import partitioned
 from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.learn.auto.rare_levels import discreet
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import implied_task
@@ -38,22 +41,28 @@ def refuse_unknown(keywords: Collection[str], known: Collection[str]) -> None:
 
 
 def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionTree, Table]:
-    """The tree, which keeps the notices given on the way, and the table that it was fitted on."""
+    """The tree, which keeps the notices given on the way, and the table as it was read."""
     with collected() as notes:
         table, options = prepared(data, target, keywords)
         tree = fit_tree(table, options)
-    return _with_notes(tree, notes), table
+    return _remembering(tree, table.schema, notes, keywords), table
 
 
 def trained_on_dask(data: Any, target: Any, keywords: dict[str, Any], scheduler: str | None) -> DecisionTree:
     reading, options = separated(keywords)
     with collected() as notes:
-        tree = partitioned.fitted(data, target, options, scheduler=scheduler, **reading)
-    return _with_notes(tree, notes)
+        tree, schema = partitioned.fitted(data, target, options, scheduler=scheduler, **reading)
+    return _remembering(tree, schema, notes, keywords)
 
 
-def _with_notes(tree: Tree, notes: list[str]) -> DecisionTree:
-    return DecisionTree(replace(tree, record=structs.replace(tree.record, notes=tuple(notes))) if notes else tree)
+def _remembering(tree: Tree, read: Schema, notes: list[str], keywords: dict[str, Any]) -> DecisionTree:
+    """With the fit's notes, and with its `groups`: a column's name, or else true."""
+    record, groups = tree.record, keywords.get("groups")
+    if notes:
+        record = structs.replace(record, notes=discreet(notes, read, tree.schema))
+    if groups is not None:
+        record = structs.replace(record, options=record.options | {"groups": not isinstance(groups, str) or groups})
+    return DecisionTree(tree if record is tree.record else replace(tree, record=record))
 
 
 def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
@@ -63,20 +72,33 @@ def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
     return reading, Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
 
 
-def prepared(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options]:
-    """The table and the options, in which `start` has become a `Tree`."""
+def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: bool = False) -> tuple[Table, Options]:
+    """The table and the options, in which `start` has become a `Tree`. Only labels that a person wrote stay in it."""
+    table, options, is_printed = with_written_tree(data, target, keywords)
+    if is_printed and measuring:
+        raise OptionError(
+            "The splits of a fitted `start` may have seen these rows, so none can be held out from them. "
+            "Fit the tree, and evaluate it on rows that neither fit has seen."
+        )
+    if is_printed:
+        nodes = options.start.nodes.copy()
+        nodes["verdict"] = np.nan
+        options.start = replace(options.start, nodes=nodes)
+    return table, options
+
+
+def with_written_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options, bool]:
+    """The table, the options with `start` as it is written, and whether that has the head of a printed tree."""
     reading, options = separated(keywords)
     task = implied_task(options)
     text = None if options.start is None else _text_of(options.start)
-    if text is not None:
-        written = written_options(text)
-        task = task or written.get("task")
-        _adopt(written, options)
+    written = {} if text is None else written_options(text)
+    _adopt(written, options)
     columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
-    table = training_table(data, target, task=task, **columns, **reading)
+    table = training_table(data, target, task=task or written.get("task"), **columns, **reading)
     if text is not None:
         options.start = parse_tree(text, table)
-    return table, options
+    return table, options, "task" in written
 
 
 def _adopt(written: dict[str, Any], options: Options) -> None:

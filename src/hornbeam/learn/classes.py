@@ -46,9 +46,12 @@ def scaled_by_class(table: Table, factors: Array) -> Table:
 
 
 def class_weighted(table: Table, plan: Plan) -> Table:
-    if plan.class_weight is None:
-        return table
-    return scaled_by_class(table, class_factors(plan, class_totals(table), table.schema.target))
+    """With the weights that a fit by this plan gives the rows."""
+    if plan.class_weight is not None:
+        table = scaled_by_class(table, class_factors(plan, class_totals(table), table.schema.target))
+    if plan.manner.quinlan and table.weights is not None and 0 < (mean := table.weights.mean()) < 1 - 1e-9:
+        return replace(table, weights=table.weights / mean)  # C4.5 counts weight as rows, and boosting's sums to 1
+    return table
 
 
 def even_factors(totals: Array) -> Array:

@@ -8,21 +8,26 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.columns import warn_of_copies, without_identifiers
-from hornbeam.learn.auto.default import default_tree, shrink_for
+from hornbeam.learn.auto.default import Sized, dated_if_it_helps, default_tree, shrink_for
+from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.objective import for_rare_classes
+from hornbeam.learn.auto.rare_levels import Recoder, common_schema
+from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.searcher import Searcher
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
-from hornbeam.learn.classes import class_totals
+from hornbeam.learn.classes import class_factors, class_totals, class_weighted
 from hornbeam.learn.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.options import Options
 from hornbeam.learn.pessimistic import pessimistically_pruned
-from hornbeam.learn.plan import Plan, recorded, resolve
+from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
 from hornbeam.learn.pruning import given_price, sequence_of
-from hornbeam.learn.rows import left_out, rows_for_fit
+from hornbeam.learn.relations import without_copies
+from hornbeam.learn.rows import left_out
+from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation import cross_validated
 from hornbeam.notices import notice
+from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
 
 _UNEVEN = 0.4  # with fewer rows outside the commonest class, a tree that cannot label them may still rank them
@@ -52,35 +57,77 @@ def learner_for(table: Table, plan: Plan) -> Learner:
     return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
 
 
-def class_shares(table: Table, learner: Learner) -> Array | None:
-    """What turns each class's weight in the fit into its weight among new rows, which `class_weight` does not move."""
+def class_shares(natural: Table, learner: Learner) -> Array | None:
+    """What turns each class's weight in the fit into its weight among new rows, which are like the `natural` ones.
+
+    Neither `class_weight` nor oversampling moves that.
+    """
     if learner.problem.policy.class_scale:
         return np.array(learner.problem.policy.class_scale)
-    if learner.plan.class_weight is None:
+    if not natural.schema.n_classes or learner.table.weights is natural.weights:
         return None
     weighted = class_totals(learner.table)
-    return class_totals(table) / np.where(weighted > 0, weighted, 1)
+    return class_totals(natural) / np.where(weighted > 0, weighted, 1)
 
 
-def _wary_fit(table: Table, used: Table, plan: Plan) -> Tree:
-    """`used` is the table as `rows_for_fit` gives it."""
-    given = plan.given or {}
-    used = without_identifiers(used, plan.start.used_columns if plan.start else [])
-    if used.n_rows < TEXTBOOK_ROWS and plan.sizes_itself:
+def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
+    def attempt(rows: Table) -> Sized:
+        learner = learner_for(rows, plan)
+        return default_tree(learner, class_shares(natural, learner), respected)
+
+    return attempt(table).tree if table.times is None or plan.start else dated_if_it_helps(attempt, table)
+
+
+def _wary_tree(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
+    if table.n_rows < TEXTBOOK_ROWS and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
-        plan.prune, plan.search = "none", given.get("search", "greedy")
-        return learner_for(used, plan).grow()
-    learner = learner_for(used, plan)
+        plan.prune, plan.search = "none", (plan.given or {}).get("search", "greedy")
+        return learner_for(table, plan).grow()
     if plan.sizes_itself:
-        tree = default_tree(learner, class_shares(table, learner))
-        if tree.n_leaves == 1 and (ranking := for_rare_classes(plan, used, _UNEVEN)).ranks > learner.plan.ranks:
-            tree = default_tree(learner := learner_for(used, ranking), class_shares(table, learner))
+        tree = _sized(table, natural, plan, respected)
+        ranking = for_rare_classes(plan, table, _UNEVEN) if tree.n_leaves == 1 else plan
+        if ranking.ranks > for_rare_classes(plan, table).ranks:
+            tree = _sized(table, natural, ranking, respected)
     else:
-        tree = PRUNERS[plan.prune](learner)
-        tree = tree if "shrink" in given else shrunk(tree, shrink_for(learner))
-    if used.n_rows >= TEXTBOOK_ROWS:
-        warn_of_copies(tree, used)
+        tree = PRUNERS[plan.prune](learner := learner_for(table, plan))
+        tree = tree if "shrink" in (plan.given or {}) else shrunk(tree, shrink_for(learner))
+    if table.n_rows >= TEXTBOOK_ROWS:
+        warn_of_giveaway(tree, table)
     return tree
+
+
+def _with_copies(tree: Tree, table: Table, plan: Plan) -> Tree:
+    """With the statistics of every row, and the same predictions."""
+    before, tree = tree.nodes["weight"][0], with_statistics(tree, table, plan.criterion)
+    factor = 1.0 if "shrink" in (plan.given or {}) else float(tree.nodes["weight"][0] / before)
+    return replace(tree, policy=structs.replace(tree.policy, shrink=tree.policy.shrink * factor))
+
+
+def _wary_fit(table: Table, plan: Plan) -> Tree:
+    relations = screened(table, plan)[1]
+    plan, distinct = with_least_leaf(plan, relations.table.n_rows), without_copies(relations)
+    recoder = Recoder(distinct.schema, common_schema(distinct, plan.start), pooled=True)
+    natural = distinct if relations.originals is None else relations.table.take(relations.distinct)
+    plan.start = plan.start and recoder.tree(plan.start)
+    tree = _wary_tree(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
+    if relations.originals is not None:
+        tree = _with_copies(tree, class_weighted(recoder.table(relations.table), plan), plan)
+    return released(tree, relations, plan)
+
+
+def _without_estimate(tree: Tree) -> Tree:
+    """No row is known to be new to splits that were given, so what validation found is no measure of the tree."""
+    if tree.record.estimate:
+        notice(NO_ESTIMATE)
+    sizes = tuple(structs.replace(size, validated_error=None, standard_error=None) for size in tree.record.sizes)
+    return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=sizes))
+
+
+def with_options(tree: Tree, plan: Plan, totals: Table) -> Tree:
+    """The tree with a record of how it was fitted. `totals` has the classes' weights before `class_weight`."""
+    factors = () if plan.class_weight is None else class_factors(plan, class_totals(totals), tree.schema.target)
+    record = structs.replace(tree.record, options=recorded(plan), class_weights=tuple(map(float, factors)))
+    return replace(tree, record=record)
 
 
 def fit_tree(table: Table, options: Options) -> Tree:
@@ -89,6 +136,9 @@ def fit_tree(table: Table, options: Options) -> Tree:
         notice(f"{len(dropped):,} of {table.n_rows:,} rows were left out for their blanks.")
         if isinstance(plan.cv, np.ndarray | list) and len(plan.cv) == table.n_rows:
             plan.cv = np.delete(plan.cv, dropped)
-    used = rows_for_fit(table, plan, dropped)
-    tree = _wary_fit(table, used, plan) if plan.manner.wary else PRUNERS[plan.prune](learner_for(used, plan))
-    return replace(tree, record=structs.replace(tree.record, options=recorded(plan)))
+        table = table.take(np.delete(np.arange(table.n_rows), dropped))
+    if plan.manner.wary:
+        tree = _wary_fit(table, plan)
+    else:
+        tree = PRUNERS[plan.prune](learner_for(class_weighted(table, plan), plan))
+    return with_options(tree if plan.start is None else _without_estimate(tree), plan, table)

@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.errors import OptionError
 from hornbeam.kernels.records import Array
+from hornbeam.learn.chronology import EARLIER, stretches_of
 
 Fold = tuple[Array, Array]  # the rows to train on, and those held out
 
@@ -37,11 +38,34 @@ def folds_from(numbers: Array) -> list[Fold]:
     return [(np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)) for fold in np.unique(numbers)]
 
 
+def later_folds(table: Table, earlier: tuple[float, ...] = EARLIER) -> list[Fold]:
+    """Stretches of later rows, last first, each with the rows before it. `earlier` has those rows' shares.
+
+    A group is on one side only, so of the groups that began earlier, each stretch holds out just some.
+    """
+    times, groups = table.times, table.groups
+    assert times is not None
+    folds = []
+    for lot, (start, stop) in enumerate(stretches_of(times, earlier)):
+        train, test = times <= start, (times > start) & (times <= stop)
+        if groups is not None:
+            test &= (groups % len(EARLIER) == lot) | ~np.isin(groups, groups[train])
+            train &= ~np.isin(groups, groups[test])
+        if train.any() and test.any():
+            folds.append((np.flatnonzero(train), np.flatnonzero(test)))
+    return folds or folds_from(fold_numbers(table, len(EARLIER), np.random.default_rng(0)))
+
+
 def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
-    """`cv` is a number of folds, a fold for each row, (train, test) pairs, or a scikit-learn splitter."""
+    """`cv` is a number of folds, a fold for each row, (train, test) pairs, or a scikit-learn splitter.
+
+    A table with times has its stretches of later rows in the place of a number of folds.
+    """
     if isinstance(cv, Integral):
         if int(cv) < 2 or table.n_rows < 2:
             raise OptionError(f"cv must be at least 2, on at least 2 rows; it is {cv!r}, on {table.n_rows}.")
+        if table.times is not None:
+            return later_folds(table)
         return folds_from(fold_numbers(table, int(cv), np.random.default_rng(seed)))
     try:
         if isinstance(cv, str | float):
@@ -61,4 +85,6 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
         raise OptionError(f"cv must be {wanted} ({error}).") from None
     if not folds or not all(len(train) and len(test) for train, test in folds):
         raise OptionError("cv must give every fold some rows to train on, and some to hold out.")
+    if any(np.isin(test, train, kind="table").any() for train, test in folds):
+        raise OptionError("cv holds out rows that the same fold trains on, so it would measure nothing.")
     return folds

@@ -55,13 +55,15 @@ class Learner:
         if self.plan.start is None:
             return finished(self.grown(problem), problem)
         nodes = self.plan.start.nodes.copy()
-        nodes["pinned"], nodes["verdict"] = nodes["n_children"] > 0, np.nan
+        nodes["pinned"] = nodes["n_children"] > 0
         start = with_statistics(replace(self.plan.start, nodes=nodes), table, self.plan.criterion)
         rows, leaves, shares = visits(start, table.features)
         order = np.argsort(leaves, kind="stable")
         pieces = [top := Piece.of(start)]
         for some in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
-            leaf, below = int(leaves[some[0]]), problem.take(rows[some], shares[some])
+            if not np.isnan(nodes["verdict"][leaf := int(leaves[some[0]])]):  # its label is final
+                continue
+            below = problem.take(rows[some], shares[some])
             subtree = self.grown(below, int(start.depths[leaf]))
             pieces.append(Piece.of(finished(subtree, below), top, leaf))
         return within_leaf_limit(joined(pieces, problem), self.plan.max_leaf_nodes)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -25,7 +25,7 @@ class Manner:
     tolerance: float = 0.0
     quinlan: bool = False
     rpart: bool = False  # its approximate pruning sequence, its coupled size limits and its majority rule
-    wary: bool = False  # sets identifiers aside, prices a column's many candidates and merges idle splits
+    wary: bool = False  # screens the table, prices a column's many candidates and merges idle splits
 
 
 @dataclass(kw_only=True, eq=False)
@@ -43,6 +43,7 @@ class Plan(Options):
     shrink: float = 0.0
     manner: Manner = Manner()
     ranks: bool = False  # some classes are rare, so splits weigh all classes alike and the tree is to rank rows
+    target_limits: tuple[float, float] | None = None  # rows with a target outside these are left out as wild
     seed: int = 0
     given: dict[str, Any] | None = None  # the options that were not left at None
 
@@ -91,6 +92,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 _CHOICES = {field.name: field.metadata["choices"] for field in fields(Options)}
+_PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
 _CLASSES_ONLY = ("class_weight", "priors", "costs")
 
 
@@ -193,6 +195,13 @@ def resolve(options: Options, schema: Schema) -> Plan:
     return plan
 
 
+def with_least_leaf(plan: Plan, n_rows: int) -> Plan:
+    """The plan for a table of so many rows."""
+    if plan.manner.wary and n_rows >= _PRIVATE_FROM and "min_samples_leaf" not in (plan.given or {}):
+        return replace(plan, min_samples_leaf=_LEAST_LEAF)
+    return plan
+
+
 def _couple_size_limits(plan: Plan, given: dict[str, Any]) -> None:
     """Given one of the two limits, the other follows, three to one."""
     split, leaf = given.get("min_samples_split"), given.get("min_samples_leaf")
@@ -256,4 +265,6 @@ def plan_of(tree: Tree) -> Plan:
     """The plan that a tree was fitted by. A tree that was written by hand has the greedy one."""
     options: dict[str, Any] = {"algorithm": "greedy"}
     options |= {name: value for name, value in tree.record.options.items() if name in _CHOICES}
-    return resolve(Options(**options), tree.schema)
+    plan = resolve(Options(**options), tree.schema)
+    plan.target_limits = tree.record.target_limits
+    return with_least_leaf(plan, int(tree.nodes["rows"][0]))

@@ -22,6 +22,10 @@ def _blanks_per_row(table: Table) -> Array:
     return counts
 
 
+def beyond(limits: tuple[float, float], y: Array) -> Array:
+    return (y < limits[0]) | (y > limits[1])
+
+
 def left_out(table: Table, plan: Plan) -> Array:
     """The indices of the rows with any blank under `missing="drop"`, or as in rpart of those with nothing else."""
     columns = table.schema.columns
@@ -36,7 +40,14 @@ def left_out(table: Table, plan: Plan) -> Array:
     return np.empty(0, int)
 
 
-def rows_for_fit(table: Table, plan: Plan, dropped: Array | None = None) -> Table:
-    """The table without the rows that are left out, and with the classes' weights."""
-    dropped = left_out(table, plan) if dropped is None else dropped
-    return class_weighted(table.take(np.delete(np.arange(table.n_rows), dropped)) if len(dropped) else table, plan)
+def rows_in_use(table: Table, plan: Plan) -> Table:
+    """The table without the rows that are left out, for their blanks or for a wild target."""
+    dropped = left_out(table, plan)
+    if plan.target_limits is not None and not (wild := beyond(plan.target_limits, table.target)).all():
+        dropped = np.union1d(dropped, np.flatnonzero(wild))
+    return table.take(np.delete(np.arange(table.n_rows), dropped)) if len(dropped) else table
+
+
+def rows_for_fit(table: Table, plan: Plan) -> Table:
+    """The rows in use, with the classes' weights."""
+    return class_weighted(rows_in_use(table, plan), plan)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from hornbeam.data.table import Dense
 from hornbeam.kernels import state
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import UNSEEN, Array
 from hornbeam.kernels.scoring import fill_impurities, fill_part_gains
 from hornbeam.learn.finishing import finished
 from hornbeam.learn.growth import grown
@@ -37,10 +37,12 @@ def best_of_column(problem: Problem, column: int, whole: Problem) -> Tree:
     """The one split that the greedy search takes from a column, on a node's part of the `whole`; or a lone leaf."""
     table = problem.table
     schema = structs.replace(table.schema, columns=(table.schema.columns[column],))
-    alone = replace(table, schema=schema, features=Dense([table.features.column(column)], table.n_rows))
-    columns = problem.columns[column : column + 1].copy()
-    columns["crowded"] = False
+    cells, columns = table.features.column(column), problem.columns[column : column + 1].copy()
+    unseen = int(schema.columns[0].kind == "category" and (cells == UNSEEN).any())  # they are one more level, the first
+    alone = replace(table, schema=schema, features=Dense([cells + unseen if unseen else cells], table.n_rows))
+    columns["crowded"], columns["n_levels"] = False, columns["n_levels"] + unseen
     free = with_rules(problem, max_depth=1, max_features=1, min_split=0, min_gain=0, needs_gain=False)
-    stump = grown(replace(free, table=alone, columns=columns))
+    stump = grown(replace(free, table=alone, columns=columns, most_levels=problem.most_levels + unseen))
     stump.splits["column"] = column
+    stump.points[:] -= unseen
     return finished(replace(stump, schema=table.schema), whole)

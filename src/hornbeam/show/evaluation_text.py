@@ -49,6 +49,7 @@ def _heading(evaluation: Evaluation) -> str:
         f"Cross-validation on {counted(evaluation.rows, 'row')} in {counted(len(evaluation.fold_scores), 'fold')}: "
         f"{_MEASURES[name]} {_figure(name, evaluation.score)}{error}, "
         f"with {counted(float(np.mean(evaluation.fold_leaves)), 'leaf', 'leaves')} on average"
+        + ("" if evaluation.method.endswith("cross-validation") else f" ({evaluation.method})")
     )
 
 

@@ -2,32 +2,28 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache, partial
+from itertools import compress
 
 import numpy as np
-from msgspec import structs
 
-from hornbeam.explain.rules import is_weighted
+from hornbeam.explain.rules import has_row_weights, is_weighted
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import label_text, number_text
 
 WEIGHTED = "The rows have weights, which count in every figure but the number of rows."
+CLASS_WEIGHTED = "The probabilities are weighted by class_weight; the rows are counted as they are."
 COSTLY = "A prediction is the class of least expected cost, which need not be the commonest."
 WITH_PRIORS = "A prediction follows the given priors, so it need not be the commonest class."
 SHRUNK = "A prediction leans toward that of the branch above, most where rows are few."
+CAVEATS = (WEIGHTED, CLASS_WEIGHTED, COSTLY, WITH_PRIORS, SHRUNK)
 
 
 def caveats(tree: Tree) -> list[str]:
-    """What a reader must know to square a leaf's prediction with the figures beside it."""
-    policy, leaves = tree.policy, tree.is_leaf & (tree.nodes["weight"] > 0)
-    has_leaned = bool(policy.shrink) and tree.n_leaves > 1
-    if has_leaned and tree.is_classifier:  # only labels are printed, and shrinking seldom moves one
-        has_leaned = (replace(tree, policy=structs.replace(policy, shrink=0.0)).decisions != tree.decisions)[
-            leaves
-        ].any()
-    notes = {WEIGHTED: is_weighted(tree), COSTLY: policy.costs, WITH_PRIORS: policy.class_scale, SHRUNK: has_leaned}
-    return [note for note, applies in notes.items() if applies]
+    """What a reader must know to square a leaf's prediction with the rows that it holds."""
+    policy, by_row = tree.policy, has_row_weights(tree)
+    applies = by_row, is_weighted(tree) and not by_row, policy.costs, policy.class_scale
+    return list(compress(CAVEATS, (*applies, policy.shrink and tree.n_leaves > 1)))
 
 
 def count_texts(counts: Iterable[float]) -> list[str]:

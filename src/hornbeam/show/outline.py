@@ -7,9 +7,10 @@ from typing import Any
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import ModelError
-from hornbeam.show.outcomes import COSTLY, SHRUNK, WEIGHTED, WITH_PRIORS
+from hornbeam.show.outcomes import CAVEATS
 from hornbeam.show.sklearn_text import in_our_words
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
+from hornbeam.tree.record import NO_ESTIMATE
 
 MAX_CHARACTERS = 100_000_000
 MAX_LINES = 1_000_000
@@ -107,7 +108,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
     else:
-        return line.test in (SURROGATE_BLANKS, WEIGHTED, COSTLY, WITH_PRIORS, SHRUNK)
+        return line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
     return True
 
 

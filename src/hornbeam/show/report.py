@@ -16,6 +16,9 @@ from hornbeam.explain.expectation import expected_score
 from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import Reach, splits_by_column
 from hornbeam.files import PathLike, write_file
+from hornbeam.learn.auto.rare_levels import conformed
+from hornbeam.learn.plan import plan_of
+from hornbeam.learn.rows import rows_in_use
 from hornbeam.show.page.details import details_of
 from hornbeam.show.page.errors import RowKind, errors_of
 from hornbeam.show.page.findings import Rules, Tile, findings
@@ -68,9 +71,10 @@ def _errors(palette: Palette, parts: list[tuple[Table, RowKind]]) -> tuple[list[
     tree, sections, tile = palette.tree, [], None
     for table, kind in parts:
         evaluation = evaluate(tree, table)
-        sections.append(errors_of(evaluation, kind, palette))
+        sections.append(errors_of(evaluation, kind, palette, table.weights is not None))
         if kind == "held-out":
-            measured = f"{'accuracy' if tree.is_classifier else 'R²'} on {counted(table.n_rows, 'held-out row')}"
+            measure = "weighted " * (table.weights is not None) + ("accuracy" if tree.is_classifier else "R²")
+            measured = f"{measure} on {counted(table.n_rows, 'held-out row')}"
             baseline = score_caption(tree, evaluation.baseline.score)
             tile = Tile(score_caption(tree, evaluation.score), f"{measured}, against {baseline} with no tree")
     return sections, tile
@@ -85,13 +89,14 @@ def _key(palette: Palette) -> dict[str, Any]:
 
 def report_text(tree: Tree, table: Table | None = None, test: Table | None = None, source: str = "") -> str:
     """Distributions and rivals need the training table. Any other `table` only has its errors reported."""
+    table = table and conformed(table, tree)
     palette, reach = Palette(tree), None if table is None else Reach(tree, table)
     parts: list[tuple[Table, RowKind]] = []
     if test is not None:
         parts.append((test, "training" if Reach(tree, test).is_training() else "held-out"))
-    if reach:
-        parts.append((reach.table, "training" if reach.is_training() else "other"))
-        reach = reach if reach.is_training() else None
+    reach = reach if reach and reach.is_training() else None
+    if table:
+        parts.append((rows_in_use(table, plan_of(tree)), "training") if reach else (table, "other"))
     errors, held_out = _errors(palette, parts)
     rules, shown = Rules(tree, palette), layout.opened(tree, _MOST_LEAVES, _MOST_DEPTH)
     nodes = [0, *(child for children in shown.values() for child in children)]

@@ -8,10 +8,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from hornbeam.explain.rules import leaf_scores
+from hornbeam.explain.rules import leaf_probabilities, row_counts
 from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.show.outcomes import amount_text, caveats, class_text, count_texts, prediction_texts
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
+from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import (
     Passed,
@@ -62,6 +63,8 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
         score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
         baseline = f"{estimate.baseline:{form}} with no tree"
         yield f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
+    elif NO_ESTIMATE in tree.record.notes:
+        yield NO_ESTIMATE
     yield from caveats(tree)
     columns = [tree.schema.columns[index] for index in tree.used_columns]
     has_blanks = any(column.has_blanks for column in columns)
@@ -81,8 +84,8 @@ def _looks_numeric(level: str) -> bool:
 
 
 def _remarks(tree: Tree, ends: Array) -> list[str]:
-    """Each node's id and rows, and at the `ends` of the text how well those agree."""
-    counts, scores = leaf_scores(tree)
+    """Each node's id and rows, and at the `ends` of the text the probability or the spread."""
+    counts = row_counts(tree)
     rows, id_width = count_texts(counts.tolist()), len(str(len(counts) - 1))
     remarks = [
         f"#{str(node).ljust(id_width)}  {count.rjust(len(rows[0]))} {'row' if count == '1' else 'rows'}"
@@ -91,10 +94,9 @@ def _remarks(tree: Tree, ends: Array) -> list[str]:
     nodes = np.flatnonzero(ends & (tree.nodes["weight"] > 0))
     if tree.is_classifier:
         share, name = cache(share_text), cache(partial(class_text, tree))
-        for node, score, decision in zip(
-            *(a.tolist() for a in (nodes, scores[nodes], tree.decisions[nodes])), strict=True
-        ):
-            remarks[node] += f", {share(score)} {name(decision)}"
+        columns = nodes, leaf_probabilities(tree)[nodes], tree.decisions[nodes]
+        for node, probability, decision in zip(*(column.tolist() for column in columns), strict=True):
+            remarks[node] += f", {share(probability)} {name(decision)}"
         return remarks
     shows_mean = tree.is_leaf & np.isnan(tree.nodes["verdict"])
     for node, (mean, variance) in zip(nodes.tolist(), tree.nodes[["mean", "impurity"]][nodes].tolist(), strict=True):

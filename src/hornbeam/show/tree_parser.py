@@ -209,7 +209,7 @@ class _Parser:
                 rows = f"{condition_text(missed, self.schema)} ({counted(len(levels), 'row')})"
                 warn(f"Line {lines[node].number}: no branch takes {rows}, so the heavier one does.")
         nodes = tree.nodes.copy()
-        for node in () if tree.is_classifier else np.flatnonzero(tree.is_leaf).tolist():
+        for node in () if tree.is_classifier or not self.outline.is_printed else np.flatnonzero(tree.is_leaf).tolist():
             if nodes["weight"][node] and lines[node].label == amount_text(tree, nodes["mean"][node]):
                 nodes["verdict"][node] = np.nan  # it is the mean as we print it, rounded
         return replace(tree, nodes=nodes)

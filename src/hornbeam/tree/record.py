@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+NO_ESTIMATE = "No estimate: the given splits may have seen these rows. To get one, evaluate the tree on other rows."
+
 
 class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How a node's statistics become probabilities and a decision."""
@@ -37,6 +39,6 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     notes: tuple[str, ...] = ()  # the fit's notices and warnings
     sizes: tuple[SizePoint, ...] = ()  # smallest first; empty unless sizes were validated
     estimate: Estimate | None = None
-    identifiers: tuple[str, ...] = ()  # the columns that were set aside because they name whom a row is about
+    identifiers: tuple[str, ...] = ()  # the columns that were set aside because they name a row, or whom it is about
     target_limits: tuple[float, float] | None = None  # training rows with a target outside these were left out
     class_weights: tuple[float, ...] = ()  # what `class_weight` multiplied each class's rows by

@@ -9,13 +9,14 @@ from functools import lru_cache
 from msgspec import structs
 
 from hornbeam.data.schema import Column, Label, Schema
-from hornbeam.kernels.records import SPREAD
+from hornbeam.kernels.records import SPREAD, UNSEEN
 from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, branch_conditions, opposite
 from hornbeam.tree.tree import Tree
 
 Passed = dict[int, Condition]  # by column, the values that the branches above a node let through
 
 _WHOLE_LIST, _ABRIDGED_LIST = 8, 5  # a list of more levels than the first is cut to the second
+OTHER_LEVELS = "(other)"  # stands for the levels that a model does not list
 EPOCH = datetime(1970, 1, 1)
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -66,7 +67,7 @@ def share_text(share: float, decimals: int = 0) -> str:
 def value_text(column: Column, value: float) -> str:
     """A stored cell or cut."""
     if column.has_levels:
-        return quoted(column.levels[int(value)])
+        return OTHER_LEVELS if value == UNSEEN else quoted(column.levels[int(value)])
     if column.kind == "number" or math.isinf(value):
         return number_text(value)
     try:
@@ -145,7 +146,7 @@ def _ranges_text(column: Column, name: str, condition: Condition, full: bool) ->
 def is_negated(condition: Condition, column: Column) -> bool:
     """Whether the text names the levels that fail, and so says that unseen levels pass."""
     barred, count = len(condition.levels), len(column.levels)
-    if not condition.inverted or not barred:
+    if not condition.inverted or not barred or column.has_rare_levels:
         return condition.inverted
     return not condition.blank if barred == count else count > 2 * barred and column.kind != "ordered"
 

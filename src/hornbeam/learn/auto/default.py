@@ -1,5 +1,8 @@
 """The default fit, from the rows to a tree with its estimate."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from hornbeam.data.table import Table
@@ -15,9 +18,11 @@ from hornbeam.learn.auto.sizing import (
     validation_folds,
 )
 from hornbeam.learn.auto.verdict import Scored, concluded, estimate_of, pruned_trials, verdict_on
-from hornbeam.learn.folds import Fold, fold_numbers
+from hornbeam.learn.chronology import ONE_STRETCH, clocks_of
+from hornbeam.learn.folds import Fold, fold_numbers, later_folds
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.problem import with_rules
+from hornbeam.learn.relations import set_aside
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.tree import Tree
@@ -46,8 +51,9 @@ def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[
     """A search at the pilot's price; and one for each fold, at the price that the pilot chooses without it."""
     table, pilot = searcher.table, searcher.pilot
     assert pilot.parts is not None
-    folds, steps = _first_round(pilot.folds, pilot.parts), [pilot.best_step(part) for part in range(PARTS)]
-    step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table)
+    folds = _first_round(pilot.folds, pilot.parts) if table.times is None else list(pilot.folds)
+    steps = [pilot.best_step(part) for part in range(PARTS)]
+    step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table, folds)
     jobs = [(np.arange(table.n_rows), np.empty(0, int), pilot.best_step())]
     for train, rows in folds:
         jobs += [(train, rows[step_of_row[rows] == step], step) for step in np.unique(step_of_row[rows])]
@@ -69,6 +75,8 @@ def _pruned(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold
 
 
 def _one_part(table: Table, seed: int) -> Fold:
+    if table.times is not None:
+        return later_folds(table, ONE_STRETCH)[0]
     held_out = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
@@ -105,15 +113,31 @@ def shrink_for(learner: Learner) -> float:
     return verdict_on(pilot, scored, fixed_shrink=False, class_shares=None).shrink or 0.0
 
 
-def _method(folds: list[Fold], n_held_out: int, n_rows: int) -> str:
-    if n_held_out < n_rows:
+def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
+    if table.times is not None:
+        return f"{n_held_out:,} later rows"
+    if n_held_out < table.n_rows:
         return f"{n_held_out:,} held-out rows"
-    rounds = max(sum(len(rows) for _, rows in folds) // n_rows, 1)
+    rounds = max(sum(len(rows) for _, rows in folds) // table.n_rows, 1)
     return f"{len(folds) // rounds}-fold cross-validation" + f", {rounds} times" * (rounds > 1)
 
 
-def default_tree(learner: Learner, class_shares: Array | None) -> Tree:
-    """`class_shares` turn each class's weight in the table into its weight among new rows."""
+class Sized(NamedTuple):
+    tree: Tree
+    loss: float  # on held-out rows, as a share of the lone leaf's
+
+
+def dated_if_it_helps(attempt: Callable[[Table], Sized], table: Table) -> Tree:
+    """Later rows lie beyond every date that a tree has seen, so it may split on dates only if that helps with them."""
+    clocks = clocks_of(table)
+    return min(attempt(set_aside(table, clocks)), attempt(table), key=lambda sized: sized.loss).tree
+
+
+def default_tree(learner: Learner, class_shares: Array | None, respected: str) -> Sized:
+    """`class_shares` turn each class's weight in the table into its weight among new rows.
+
+    `respected` says what the folds keep together, as `Relations.method` does.
+    """
     table, plan = learner.table, learner.plan
     large = table.n_rows > searchable_rows(table)
     if large and plan.cv is None:
@@ -124,8 +148,23 @@ def default_tree(learner: Learner, class_shares: Array | None) -> Tree:
         tree, validation, scored, folds = _pruned(learner)
     if plan.ranks:  # its impurities are those of even classes
         tree = with_statistics(tree, table, plan.criterion)
-    verdict = verdict_on(validation, scored, fixed_shrink="shrink" in (plan.given or {}), class_shares=class_shares)
     rows = np.unique(np.concatenate([rows for _, rows in folds]))
-    method = _method(folds, len(rows), table.n_rows)
-    estimate = estimate_of(verdict, tree, effective_rows(table, rows), method, grouped=table.groups is not None)
-    return concluded(tree, validation, verdict, estimate)
+    method = _method(folds, len(rows), table) + respected
+    return judged(tree, validation, scored, learner, class_shares, effective_rows(table, rows), method)
+
+
+def judged(
+    tree: Tree,
+    validation: Validation,
+    scored: list[Scored],
+    learner: Learner,
+    class_shares: Array | None,
+    n_scored: float,
+    method: str,
+) -> Sized:
+    """A tree of the chosen size, with the shrinkage and the estimate that the scored trees give it."""
+    fixed_shrink = "shrink" in (learner.plan.given or {})
+    verdict = verdict_on(validation, scored, fixed_shrink=fixed_shrink, class_shares=class_shares)
+    estimate = estimate_of(validation, verdict, n_scored, method, learner.table)
+    loss = validation.mixed(verdict.losses.sum(axis=0), validation.curve[0].sum(axis=0))
+    return Sized(concluded(tree, validation, verdict, estimate), float(loss))

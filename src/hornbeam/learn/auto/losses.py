@@ -15,13 +15,15 @@ from hornbeam.tree.tree import Tree
 
 PARTS = 5
 
-# The losses. In regression all but the last two are the squared error.
+# The losses. In regression the first three are the squared error, and so is a miss.
 COST = 0  # of the decisions
 SMOOTH = 1  # of the probabilities: the Brier score; where rows are to be ranked, as if all classes were as common
 MISSES = 2  # the wrong labels, with the classes weighed as they will be met
 LONE_MISSES = 3  # those of the root
 SQUARES = 4  # of each row's miss
-WEIGHT = 5
+PRODUCTS = 5  # of each row's miss and the root's
+LONE_SQUARES = 6
+WEIGHT = 7
 
 
 def held_out_sums(tree: Tree, table: Table, rows: Array, parts: Array) -> Array:
@@ -53,13 +55,15 @@ def node_losses(tree: Tree, sums: Array, *, ranking: bool, class_shares: Array |
     """Nodes x PARTS x losses, for each node as a leaf. Squared errors are counted in units of `unit`."""
     if not tree.is_classifier:
         value, scale = _standard(tree, tree.values[:, 0]), _spread(tree) ** 2 / unit
-        by_sum = np.zeros((len(value), 5, 6))
+        by_sum = np.zeros((len(value), 5, WEIGHT + 1))
         by_sum[:, :3, :LONE_MISSES] = scale * (value[:, None] ** [2, 1, 0] * [1, -2, 1])[:, :, None]
         by_sum[:, :, SQUARES] = scale**2 * value[:, None] ** [4, 3, 2, 1, 0] * [1, -4, 6, -4, 1]
+        by_sum[:, 2:, PRODUCTS] = scale**2 * value[:, None] ** [2, 1, 0] * [1, -2, 1]
+        by_sum[:, 4, LONE_SQUARES] = scale**2
         by_sum[:, 2, LONE_MISSES], by_sum[:, 0, WEIGHT] = scale, 1.0
         return np.maximum(sums @ by_sum, 0)
     values, classes = tree.values, np.arange(tree.schema.n_classes)
-    by_class = np.empty((*values.shape, 6))
+    by_class = np.zeros((*values.shape, WEIGHT + 1))
     by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
     emphasis = np.array(tree.policy.class_scale or 1.0)
     if ranking:

@@ -11,7 +11,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.losses import COST, PARTS, SMOOTH, WEIGHT, held_out_sums, node_losses
 from hornbeam.learn.auto.objective import Objective
-from hornbeam.learn.folds import Fold, fold_numbers, folds_from, folds_of
+from hornbeam.learn.folds import Fold, fold_numbers, folds_from, folds_of, later_folds
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.pruning import Sequence
 from hornbeam.tree.tree import Tree
@@ -42,6 +42,8 @@ def validation_folds(table: Table, plan: Plan) -> list[Fold]:
     """Small tables repeat their folds, and large ones use only a few."""
     if plan.cv is not None:
         return folds_of(table, plan.cv, plan.seed)
+    if table.times is not None:
+        return later_folds(table)
     rng, folds = np.random.default_rng(plan.seed), []
     wanted = min(max(-(-ENOUGH_ROWS * N_FOLDS // table.n_rows), 2), _MOST_FOLDS)
     for _ in range(-(-wanted // N_FOLDS)):
@@ -49,9 +51,13 @@ def validation_folds(table: Table, plan: Plan) -> list[Fold]:
     return folds if len(folds) > N_FOLDS else folds[:wanted]
 
 
-def slices_of(table: Table) -> Array:
-    """A part for each row, whatever its fold. Groups stay whole."""
-    return (np.arange(table.n_rows) if table.groups is None else table.groups) % PARTS
+def slices_of(table: Table, folds: list[Fold]) -> Array:
+    """A part for each row, whatever its fold. Rows that err together stay together: a group's, or a period's."""
+    if table.times is None:
+        return (np.arange(table.n_rows) if table.groups is None else table.groups) % PARTS
+    rows, slices = np.concatenate([rows for _, rows in folds]), np.zeros(table.n_rows, np.int64)
+    slices[rows[np.argsort(table.times[rows], kind="stable")]] = np.arange(len(rows)) * PARTS // len(rows)
+    return slices
 
 
 def shrunk(tree: Tree, rows: float) -> Tree:
@@ -118,6 +124,14 @@ class Validation:
         return np.asarray(total)
 
     @property
+    def variance(self) -> float:
+        """Of a held-out amount about the mean of its own fold, in the units of the losses."""
+        sums = np.array([trial.sums[0].sum(axis=0) for trial in self.trials])
+        units = np.array([trial.sequence.tree.nodes["impurity"][0] or 1.0 for trial in self.trials])
+        within = units @ (sums[:, 2] - sums[:, 1] ** 2 / sums[:, 0])
+        return float(within / sums[:, 0].sum() / (self.whole.tree.nodes["impurity"][0] or 1.0))
+
+    @property
     def balance(self) -> Balance:
         return RANKS if self.objective.ranking else LABELS if self.whole.tree.is_classifier else NUMBERS
 
@@ -161,7 +175,7 @@ def parts_of(table: Table, folds: list[Fold]) -> Array:
     """A row's part follows from the first fold that holds it out; it is -1 if none does."""
     parts = np.full(table.n_rows, -1)
     for index, (_, rows) in reversed(list(enumerate(folds))):
-        parts[rows] = index % PARTS if len(folds) > 1 else slices_of(table)[rows]
+        parts[rows] = index % PARTS if len(folds) > 1 else slices_of(table, folds)[rows]
     return parts
 
 

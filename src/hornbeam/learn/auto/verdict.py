@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.auto.losses import COST, LONE_MISSES, MISSES, PARTS, SQUARES, WEIGHT
+from hornbeam.learn.auto.losses import COST, LONE_MISSES, LONE_SQUARES, MISSES, PARTS, PRODUCTS, SQUARES, WEIGHT
 from hornbeam.learn.auto.sizing import Validation, shrunk
 from hornbeam.learn.pruning import errors_of
 from hornbeam.tree.record import Estimate, SizePoint
@@ -65,17 +66,32 @@ def _standard_error(losses: Array, n_rows: float) -> Array:
     return np.sqrt(np.maximum(means[..., SQUARES] - means[..., MISSES] ** 2, 0) / n_rows)
 
 
-def estimate_of(verdict: Verdict, tree: Tree, n_rows: float, method: str, *, grouped: bool = False) -> Estimate:
-    total = verdict.losses.sum(axis=0)
+def _error_of_r2(total: Array, n_rows: float) -> float:
+    """The tree and the lone leaf both miss an extreme row, so the ratio of their errors is steadier than either."""
+    means = total / total[WEIGHT]
+    ratio = means[MISSES] / (means[LONE_MISSES] or 1)
+    variance = means[SQUARES] - 2 * ratio * means[PRODUCTS] + ratio**2 * means[LONE_SQUARES]
+    return float(np.sqrt(max(variance, 0) / n_rows) / (means[LONE_MISSES] or 1))
+
+
+def estimate_of(validation: Validation, verdict: Verdict, n_rows: float, method: str, table: Table) -> Estimate:
+    """`table` only tells whether rows err together: in groups, or in periods."""
+    total, parts = verdict.losses.sum(axis=0), verdict.losses[verdict.losses[:, WEIGHT] > 0]
     miss, lone = total[[MISSES, LONE_MISSES]] / total[WEIGHT]
-    error = float(_standard_error(total, n_rows))
-    if tree.is_classifier:  # no miss in a few rows is no certainty
-        error = max(error, 1 / (n_rows + 2))
-    if grouped and len(parts := verdict.losses[verdict.losses[:, WEIGHT] > 0]) > 1:  # a group's rows err together
-        error = max(error, float(np.std(parts[:, MISSES] / parts[:, WEIGHT], ddof=1)) / len(parts) ** 0.5)
-    if tree.is_classifier:
-        return Estimate(float(1 - miss), error, float(1 - lone), method)
-    return Estimate(float(1 - miss / (lone or 1)), float(error / (lone or 1)), 0.0, method)
+    by_part = parts[:, MISSES] / parts[:, WEIGHT]
+    if validation.whole.tree.is_classifier:
+        unit, error = 1.0, float(_standard_error(total, n_rows))
+    elif table.times is not None:  # later rows are scored about their own mean, which may have moved
+        unit = validation.variance or 1.0
+        error = _error_of_r2(total, n_rows) * lone / unit
+    else:
+        unit, error = lone or 1.0, _error_of_r2(total, n_rows)
+        by_part -= miss / unit * parts[:, LONE_MISSES] / parts[:, WEIGHT]
+    if (table.groups is not None or table.times is not None) and len(parts) > 1:
+        error = max(error, np.std(by_part, ddof=1) / unit / len(parts) ** 0.5)
+    error = max(error, 1 / (n_rows + 2))  # no miss in a few rows is no certainty
+    baseline = 1 - lone / unit if lone or validation.whole.tree.is_classifier else 0.0
+    return Estimate(float(1 - miss / unit), float(error), float(baseline), method)
 
 
 def sizes_of(validation: Validation, verdict: Verdict, tree: Tree) -> tuple[SizePoint, ...]:

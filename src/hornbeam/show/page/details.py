@@ -10,12 +10,13 @@ from hornbeam.errors import DataError
 from hornbeam.explain.arithmetic import WEIGHT
 from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.reach import Reach
+from hornbeam.explain.rules import class_rows, is_weighted
 from hornbeam.explain.search import Contender, split_text
 from hornbeam.explain.steps import Step, recorded_step, step_at, training_search
+from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.show.page.findings import Rules
 from hornbeam.show.working import amount, figure, gain_formulas, impurity_formula, merit_name, verdict
-from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, is_negated, quoted
 
 _MOST_RIVALS, _MOST_CLASSES = 6, 8
@@ -24,20 +25,20 @@ _MOST_RIVALS, _MOST_CLASSES = 6, 8
 _CELLS, _SETUP = 24_000_000, 7_000
 
 
-def _counts(tree: Tree, node: int) -> list[tuple[int, float, str]]:
-    counts = tree.counts[node]
+def _counts(counts: Array, unit: str) -> list[tuple[int, float, str]]:
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES])
-    return [(int(i), round(counts[i] / counts.sum(), 3), amount(counts[i])) for i in shown if counts[i]]
+    return [(int(i), round(counts[i] / counts.sum(), 3), amount(counts[i]) + unit) for i in shown if counts[i]]
 
 
 class _Details:
     def __init__(self, rules: Rules, reach: Reach | None, nameable: Callable[[int], set[int]]) -> None:
         self.rules, self.tree, self.plan = rules, rules.tree, plan_of(rules.tree)
         self.search, self.cells_left = None, _CELLS
+        self.weighted = "The prediction and the working are weighted." * is_weighted(self.tree)
         if reach:
             with suppress(DataError):  # the weights are not the fit's
                 self.search = training_search(reach)
-        self.nameable = nameable
+        self.nameable, self.class_rows = nameable, class_rows(self.tree)
 
     def _step(self, node: int) -> tuple[Step, str]:
         """With the reason why it has no rivals, if it should have some."""
@@ -85,14 +86,16 @@ class _Details:
             "rule": " and ".join(rule.clauses) or "every row",
             "summary": summary
             + (f". {counted(others, 'rarer class is', 'rarer classes are')} not listed." if others > 0 else ""),
-            "counts": _counts(tree, node),
+            "counts": _counts(tree.counts[node], " weighted")
+            if self.class_rows is None
+            else _counts(self.class_rows[node], ""),
             "working": working,
             "rivals": [
                 (self._rival_text(r, r is step.own), round(max(r.merit, 0) / best, 3), figure(r.merit), r is step.own)
                 for r in rivals
             ],
             "merit": merit_name(self.plan),
-            "remarks": list(filter(None, [verdict(tree, step, self.plan), cause])),
+            "remarks": list(filter(None, [verdict(tree, step, self.plan), cause, self.weighted])),
         }
 
 

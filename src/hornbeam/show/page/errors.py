@@ -39,11 +39,18 @@ def _mistakes(confusion: Array, names: list[str]) -> list[tuple[str, str, str]]:
     return [(names[i], names[j], weight_text(wrong[i, j])) for i, j in zip(*worst, strict=True) if wrong[i, j]]
 
 
-def errors_of(evaluation: Evaluation, kind: RowKind, palette: Palette) -> dict[str, Any]:
+def errors_of(evaluation: Evaluation, kind: RowKind, palette: Palette, weighted: bool) -> dict[str, Any]:
     remark = _REMARKS[kind].format(counted(evaluation.rows, "row"))
     if evaluation.unknown:
         remark += f" {counted(evaluation.unknown, 'row')} of a class that training did not see count as errors."
-    part = {"kind": kind, "remark": remark, "measures": measure_rows(evaluation)}
+    if weighted:
+        remark += " Every figure here is weighted."
+    part = {
+        "kind": kind,
+        "unit": "Weight" if weighted else "Rows",
+        "remark": remark,
+        "measures": measure_rows(evaluation),
+    }
     confusion, precision, recall = evaluation.confusion, evaluation.precision, evaluation.recall
     if confusion is None or precision is None or recall is None:
         return part

@@ -8,8 +8,18 @@ import numpy as np
 from hornbeam.data.schema import Column
 from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import splits_by_column
-from hornbeam.explain.rules import Clause, branch_clauses, narrowed, row_counts
+from hornbeam.explain.rules import (
+    Clause,
+    branch_clauses,
+    has_row_weights,
+    is_weighted,
+    leaf_probabilities,
+    leaf_scores,
+    narrowed,
+    row_counts,
+)
 from hornbeam.kernels.records import Array
+from hornbeam.show.outcomes import caveats
 from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
 from hornbeam.show.rule_text import RuleWriter
@@ -82,8 +92,13 @@ def _finding(rules: Rules, node: int) -> str:
     tree, rows = rules.tree, rows_caption(rules.rows[node])
     if not tree.is_classifier:
         return f"is {'predicted' if tree.is_leaf[node] else 'typical'} for the {rows}"
-    right = tree.counts[node, tree.decisions[node]] / tree.nodes["weight"][node]
-    return f"is right for {share_text(right)} of the {rows}"
+    if has_row_weights(tree):
+        return (
+            f"is predicted, with a weighted probability of {share_text(leaf_probabilities(tree)[node])}, for the {rows}"
+        )
+    if is_weighted(tree):
+        return f"is right for {share_text(leaf_scores(tree)[1][node])} of the {rows}"
+    return f"has a probability of {share_text(leaf_probabilities(tree)[node])} for the {rows}"
 
 
 def _lead(tree: Tree, ranked: list[str]) -> str:
@@ -133,9 +148,12 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
     leaves = _by_weight(tree)[:_MOST_RULES].tolist()
     remark = "One for each leaf, largest first"
     if len(leaves) < tree.n_leaves:
-        covered = share_text(tree.nodes["weight"][leaves].sum() / tree.nodes["weight"][0])
+        covered = share_text(rules.rows[leaves].sum() / rules.rows[0])
         remark = f"The {len(leaves)} largest of {tree.n_leaves:,}, which cover {covered} of the rows"
-    agreement = "the share that it gets right" if tree.is_classifier else "their standard deviation"
+    weighted = "weighted " * is_weighted(tree)
+    agreement = (
+        f"the {weighted}probability of its class" if tree.is_classifier else f"their {weighted}standard deviation"
+    )
     listed = sorted(ranked[:_MOST_COLUMNS])
     options = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in tree.record.options.items()]
     return {
@@ -149,6 +167,7 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
         ],
         "rules": [rules.of(leaf) for leaf in leaves],
         "rules_remark": f"{remark}. Each has its training rows, and {agreement}.",
+        "caveats": caveats(tree),
         "notes": tree.record.notes,
         "options": ", ".join(option if len(option) < 200 else option[:200] + "…" for option in options) or "none given",
         "columns_title": f"The {counted(len(listed), 'column')}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.explain.distributions import CROWD
-from hornbeam.explain.rules import leaf_scores
+from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning import sequence_of
@@ -35,8 +35,10 @@ def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
         kept = np.unique(np.searchsorted(leaves, np.geomspace(1, leaves[-1], _SLIDER_STEPS) - 1e-6))
         prices, leaves = prices[kept], leaves[kept]
     weights, scores = tree.nodes["weight"], np.nan_to_num(leaf_scores(tree)[1])
+    if tree.is_classifier and (rows := class_rows(tree)) is not None:
+        weights = rows.sum(axis=1)
     earned = weights * (scores if tree.is_classifier else 1 - (scores / (scores[0] or 1)) ** 2) / (weights[0] or 1)
-    measure = "accuracy" if tree.is_classifier else "R²"
+    measure = ("accuracy" if tree.is_classifier else "R²") + ", weighted," * has_row_weights(tree)
     captions = [
         f"{counted(count, 'leaf', 'leaves')} · training {measure} {score_caption(tree, score)}"
         for count, score in [

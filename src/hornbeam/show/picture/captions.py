@@ -64,11 +64,11 @@ def rows_caption(rows: float) -> str:
 
 
 def support_caption(tree: Tree, node: int, rows: float) -> str:
-    """The rows behind a prediction, and how well they agree with it."""
-    if not (weight := tree.nodes["weight"][node]):
+    """The rows behind a prediction, and its probability or their spread."""
+    if not tree.nodes["weight"][node]:
         return "no rows"
     if tree.is_classifier:
-        return f"{rows_caption(rows)} · {share_text(tree.counts[node, tree.decisions[node]] / weight)}"
+        return f"{rows_caption(rows)} · {share_text(tree.values[node, tree.decisions[node]])}"
     return f"{rows_caption(rows)} · sd {amount_caption(tree, math.sqrt(max(tree.nodes['impurity'][node], 0)))}"
 
 

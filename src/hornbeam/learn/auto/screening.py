@@ -1,0 +1,47 @@
+"""What the default does with a table before it fits: it finds how the rows belong together, and drops wild ones."""
+
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.rare_levels import unpooled
+from hornbeam.learn.auto.wild_targets import target_limits, warn_of_wild_rows
+from hornbeam.learn.folds import Fold, folds_of
+from hornbeam.learn.plan import Plan
+from hornbeam.learn.relations import Relations, relations_of, without_copies
+from hornbeam.learn.rows import beyond
+from hornbeam.notices import muted
+from hornbeam.tree.tree import Tree
+
+
+def _renumbered(folds: list[Fold], kept: Array) -> list[Fold]:
+    places = np.cumsum(kept) - 1
+    return [(places[train[kept[train]]], places[test[kept[test]]]) for train, test in folds if kept[test].any()]
+
+
+def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
+    """The rows that stay, and their relations. The plan gets the target's limits, and folds that suit those rows."""
+    relations = relations_of(table, plan)
+    if not plan.manner.wary or table.schema.n_classes:
+        return table, relations
+    distinct = without_copies(relations)
+    plan.target_limits = target_limits(distinct, distinct.n_rows)
+    if plan.target_limits is None:
+        return table, relations
+    wild = beyond(plan.target_limits, table.target)
+    warn_of_wild_rows(table, np.flatnonzero(wild))
+    if not (plan.cv is None or isinstance(plan.cv, Integral)):
+        plan.cv = _renumbered(folds_of(table, plan.cv, plan.seed), ~wild)
+    table = table.take(np.flatnonzero(~wild))
+    with muted():
+        return table, relations_of(table, plan)
+
+
+def released(tree: Tree, relations: Relations, plan: Plan) -> Tree:
+    """The tree of a screened table as it is handed over: without rare levels, and with what was left out."""
+    record = structs.replace(tree.record, identifiers=relations.identifiers, target_limits=plan.target_limits)
+    return unpooled(replace(tree, record=record))
