@@ -2,8 +2,8 @@
 
     python benchmarks/estimates.py [WAY ...] [--tables NAME,...] [--seeds N] [--each]
 
-Each table is shuffled and cut to 10,000 rows. Half are spoilt and fitted, and the other half are fresh. A dated table is
-fitted on its first three quarters. Gaps are in points of accuracy or R².
+Each table is shuffled and cut to 10,000 rows. Half are spoilt and fitted, and the other half are fresh. A dated table
+is fitted on its first three quarters. Gaps are in points of accuracy or R².
 """
 
 import argparse
@@ -58,6 +58,11 @@ def visits(frame, task, rng):
     return *map(repeated, halves(frame)), {}
 
 
+def _by_date(frame, y, days):
+    frame = frame.assign(y=y, recorded=np.datetime64("2020-01-01") + days)
+    return frame.iloc[: len(frame) * 3 // 4], frame.iloc[len(frame) * 3 // 4 :], {}
+
+
 def dated(frame, task, rng):
     """Rows over four years. A wave of 3 to 18 months moves the amounts, or gives a third of the rows its own class."""
     days = np.sort(rng.integers(0, 1461, len(frame)))
@@ -68,8 +73,14 @@ def dated(frame, task, rng):
     else:
         in_fashion = rng.choice(y, 100)[(2 * phase).astype(int)]
         y = np.where(rng.random(len(y)) < 1 / 3, in_fashion, y)
-    frame = frame.assign(y=y, recorded=np.datetime64("2020-01-01") + days)
-    return frame.iloc[: len(frame) * 3 // 4], frame.iloc[len(frame) * 3 // 4 :], {}
+    return _by_date(frame, y, days)
+
+
+def drifting(frame, task, rng):
+    """As `dated`, but the amounts rise steadily by two standard deviations, or one class takes over a third."""
+    time, y = np.sort(rng.random(len(frame))), frame["y"].to_numpy()
+    y = y + 2 * y.std() * time if task == "regression" else np.where(rng.random(len(y)) < time / 3, rng.choice(y), y)
+    return _by_date(frame, y, (1461 * time).astype(int))
 
 
 def notes(frame, task, rng):
@@ -91,7 +102,7 @@ def balanced(frame, task, rng):
     return None if task == "regression" else (*halves(frame), {"class_weight": "balanced"})
 
 
-WAYS = {way.__name__: way for way in (clean, doubled, oversampled, visits, dated, notes, wild, balanced)}
+WAYS = {way.__name__: way for way in (clean, doubled, oversampled, visits, dated, drifting, notes, wild, balanced)}
 
 
 def trial(table, way, seed):

@@ -75,7 +75,7 @@ def cross_validate(
     """Measure `fit`, with these options, on rows that it has not seen.
 
     `cv` gives the folds that are held out in turn. By default they are those of the default fit: five, which keep
-    copies and an identifier's rows together, or stretches of later rows.
+    copies and an identifier's rows together, or later rows.
     """
     keywords = {**options, "sample_weight": sample_weight, "groups": groups}
     if scheduler is not None or is_partitioned(data):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from spoilt import noise
 
 import hornbeam as hb
 from hornbeam.explain.stability import Recurrence
@@ -39,3 +40,14 @@ def test_a_lone_leaf_has_no_rows_and_a_bad_count_is_refused():
     assert stability(X, y).is_empty()
     with pytest.raises(hb.OptionError, match="resamples must be"):
         Stability(hb.fit(X, y)._tree).stability(X, y, resamples=0)
+
+
+@pytest.mark.parametrize("spoilt", ["copies", "patients"])
+def test_rows_that_belong_together_are_resampled_together(spoilt):
+    frame = noise(0, 150).reset_index(names="patient_id").loc[np.repeat(np.arange(150), 30)]
+    if spoilt == "copies":
+        frame = frame.drop(columns="patient_id")
+    else:
+        frame = frame.assign(patient_id="P-" + frame["patient_id"].astype(str), d=np.arange(4500) % 30)
+    tree = hb.fit(frame, "y", max_depth=1, prune="none")
+    assert tree.stability(frame, resamples=40)["recurs"][0] < 0.75

@@ -50,7 +50,14 @@ def test_the_target_and_the_weights_may_be_series():
         hb.fit(rows[predictors], frame["y"])
 
 
-def test_cross_validation_is_that_of_its_folds_in_memory():
+def test_cross_validation_of_a_small_table_is_that_in_memory():
+    frame = random_frame(3, 2, 900)
+    found = hb.cross_validate(dask_frame(pieces_of(frame, 3)), "y", cv=3, **GREEDY)
+    assert found.fold_scores == hb.cross_validate(frame, "y", cv=3, **GREEDY).fold_scores
+
+
+def test_cross_validation_is_that_of_its_folds_in_memory(monkeypatch):
+    monkeypatch.setattr("hornbeam.cluster.auto.SAMPLE_ROWS", 100)
     frame = random_frame(3, 2, 900)
     found = hb.cross_validate(dask_frame(pieces_of(frame, 3)), "y", cv=3, **GREEDY)
     expected = hb.cross_validate(frame, "y", cv=lots(0, 900, 3, 0), **GREEDY)

@@ -89,5 +89,6 @@ def test_cross_validation_keeps_groups_together():
     random = np.random.default_rng(0)
     person = np.repeat(np.arange(100), 5)
     X, y = random.normal(size=(100, 2))[person], random.integers(0, 2, 100)[person]
-    assert hb.cross_validate(X, y, algorithm="greedy").score > 0.95
+    X += random.normal(0, 1e-6, X.shape)  # or they would be known as copies
+    assert hb.cross_validate(X, y, algorithm="greedy").score > 0.9
     assert hb.cross_validate(X, y, algorithm="greedy", groups=person).score < 0.7

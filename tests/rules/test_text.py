@@ -129,8 +129,8 @@ def test_the_full_text_says_how_its_table_was_read():
 @pytest.mark.parametrize(
     ("target", "options", "caveat"),
     [
-        ("species", {"class_weight": "balanced"}, "rows have weights"),
-        ("species", {"class_weight": "balanced", "algorithm": "c4.5"}, "rows have weights"),
+        ("species", {"class_weight": "balanced"}, "weighted by class_weight"),
+        ("species", {"class_weight": "balanced", "algorithm": "c4.5"}, "weighted by class_weight"),
         ("species", {"costs": {"Chinstrap": 5}}, "least expected cost"),
         ("species", {"priors": {"Chinstrap": 0.8}}, "given priors"),
         ("species", {"shrink": 1000}, "leans toward"),

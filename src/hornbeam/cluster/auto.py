@@ -22,7 +22,7 @@ from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released
 from hornbeam.learn.auto.sizing import N_FOLDS, Trial, Validation, shrunk
 from hornbeam.learn.auto.verdict import pruned_trials
-from hornbeam.learn.chronology import ONE_STRETCH, times_of
+from hornbeam.learn.chronology import ONE_CUT, times_of
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
 from hornbeam.learn.fitting import class_shares, learner_for, with_options
 from hornbeam.learn.plan import Plan, with_least_leaf
@@ -100,23 +100,28 @@ def _recoded(recoder: Recoder, table: Table, first_row: int) -> Table:
     return recoder.table(table)
 
 
-def _sample(table: Partitioned, fold: Fold, seed: int) -> tuple[Array, Table, Table]:
-    """The numbers of the rows that are searched; those rows, with their groups and times; and the totals of all."""
+def _sample(table: Partitioned, fold: Fold, seed: int) -> tuple[Array, Array, Table, Table]:
+    """The numbers of the rows that are searched, and whether the fold trains on each; those rows; the totals of all.
+
+    Dated rows are searched on both sides of the fold, as the latest matter most.
+    """
     sampled = drawn(table.n_rows, min(sample_size(table), int(_MOST_SAMPLED * table.n_rows)), seed)
+    trained = np.ones(len(sampled), bool)
     if not fold.is_by_number:
-        tasks = table.each(partial(_trained_on, fold, sampled))
-        sampled = sampled[np.concatenate(table.runner.results(tasks, "Sampling"))]
+        trained = np.concatenate(table.runner.results(table.each(partial(_trained_on, fold, sampled)), "Sampling"))
+    if fold.date is None:
+        sampled, trained = sampled[trained], trained[trained]
     sample, totals = summary_of(table, sampled)
     notice(f"The splits were searched on {len(sampled):,} of the {table.n_rows:,} rows, and all of them were counted.")
     groups = np.unique(fold.tickets(sample, 0), return_inverse=True)[1] if fold.together else None
     times = None if fold.date is None else times_of(sample.features.column(fold.date))
-    return sampled, replace(sample, groups=groups, times=times), totals
+    return sampled, trained, replace(sample, groups=groups, times=times), totals
 
 
 def default_tree(table: Partitioned, plan: Plan) -> Tree:
     table, probe, relations = screened(table, plan)
-    fold, plan = folds_for(probe, relations, N_FOLDS, ONE_STRETCH, plan.seed)[0], with_least_leaf(plan, table.n_rows)
-    sampled, sample, totals = _sample(table, fold, plan.seed)
+    fold, plan = folds_for(probe, relations, N_FOLDS, ONE_CUT, plan.seed)[0], with_least_leaf(plan, table.n_rows)
+    sampled, trained, sample, totals = _sample(table, fold, plan.seed)
     sample = set_aside(sample, map(table.schema.names.index, relations.identifiers))
     recoder = Recoder(table.schema, common_schema(sample), pooled=True)
     recoded = table.changed(partial(_recoded, recoder), same_rows=True) if recoder.codes else table
@@ -133,12 +138,14 @@ def default_tree(table: Partitioned, plan: Plan) -> Tree:
 
     def sized(rows: Table) -> Sized:
         learner = learner_for(rows, on_sample)
-        grown, objective = grown_past_luck(learner), objective_of(learner.problem, rows)
-        unit = float(grown.nodes["weight"][0]) / rows.n_rows
+        whole, objective = grown_past_luck(learner), objective_of(learner.problem, rows)
+        grown = whole if trained.all() else grown_past_luck(learner_for(rows.take(np.flatnonzero(trained)), on_sample))
+        unit = float(whole.nodes["weight"][0]) / rows.n_rows
         tasks = table.each(partial(_held_out, grown, fold, recoder, sampled, factors, unit))
         sums, (n_rows, weight, squares) = table.runner.reduced(tasks, _added, "Choosing the size")
-        sequence, distinct = objective.sequence(grown), len(relations.distinct) / probe.n_rows
-        validation = Validation(sequence, [Trial(sequence, sums)], objective, distinct * float(weight**2 / squares))
+        trial, distinct = Trial(objective.sequence(grown), sums), len(relations.distinct) / probe.n_rows
+        sequence = trial.sequence if grown is whole else objective.sequence(whole)
+        validation = Validation(sequence, [trial], objective, distinct * float(weight**2 / squares))
         method = f"{int(n_rows):,} {'held-out' if fold.date is None else 'later'} rows{relations.method}"
         tree, shares = counted(at_best_step(validation)), class_shares(natural, learner)
         return judged(tree, validation, pruned_trials(validation), learner, shares, validation.n_held_out, method)

@@ -1,6 +1,7 @@
 """Dividing a table in partitions for validation, so that each block can tell by itself which side a row is on."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from hornbeam.cluster.sampling import lots
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.losses import PARTS
-from hornbeam.learn.chronology import stretches_of, times_of
+from hornbeam.learn.chronology import cutoffs_of, times_of
 from hornbeam.learn.copies import hashed, row_keys
 from hornbeam.learn.relations import Relations
 
@@ -21,7 +22,7 @@ def tickets(table: Table, columns: list[int], seed: int) -> Array:
 
 @dataclass(frozen=True)
 class Fold:
-    """Rows are held out by their number, or by their ticket; and if they are dated, only from a later stretch."""
+    """Rows are held out by their number, or by their ticket; and if they are dated, only later ones."""
 
     seed: int
     n_folds: int
@@ -29,7 +30,7 @@ class Fold:
     together: tuple[int, ...] = ()  # rows that are equal in these columns share a ticket
     lot: tuple[float, float] = (0.0, 0.0)  # the tickets that are held out: above the first, and up to the second
     date: int | None = None
-    stretch: tuple[float, ...] = ()  # the edges of its parts; the rows up to the first are trained on
+    periods: tuple[float, ...] = ()  # the times after which its parts begin; the rows up to the first are trained on
 
     @property
     def is_by_number(self) -> bool:
@@ -54,21 +55,21 @@ class Fold:
             trained = ~held_out
         if self.date is not None:
             times = times_of(table.features.column(self.date))
-            trained = trained & (times <= self.stretch[0])
-            held_out = held_out & (times > self.stretch[0]) & (times <= self.stretch[-1])
+            trained = trained & (times <= self.periods[0])
+            held_out = held_out & (times > self.periods[0])
         return trained, held_out
 
     def parts(self, table: Table, first_row: int) -> Array:
         """As `slices_of`."""
         if self.date is not None:
-            return np.searchsorted(self.stretch[1:-1], times_of(table.features.column(self.date)))
+            return np.searchsorted(self.periods[1:], times_of(table.features.column(self.date)))
         if self.together:
             return (self.tickets(table, first_row) * 2.0**40).astype(np.int64) % PARTS
         return lots(first_row, table.n_rows, PARTS, 0)
 
 
 def folds_for(probe: Table, relations: Relations, n_folds: int, earlier: tuple[float, ...], seed: int) -> list[Fold]:
-    """So many folds; or for dated rows, the stretches that follow these shares of them. `probe` stands for all."""
+    """So many folds; or for dated rows, one for each of these shares of earlier rows. `probe` stands for all."""
     names, times = probe.schema.names, relations.table.times
     together = [names.index(name) for name in relations.grouped_by]
     if not together and relations.originals is not None:
@@ -76,12 +77,12 @@ def folds_for(probe: Table, relations: Relations, n_folds: int, earlier: tuple[f
     fold = Fold(seed, n_folds, together=tuple(together))
     folds = [replace(fold, number=number) for number in range(n_folds)]
     if together:  # edges at the rows' own quantiles leave no fold empty, however few the groups
-        lots = stretches_of(fold.tickets(probe, 0), tuple(np.arange(1, n_folds) / n_folds))
-        folds = [replace(fold, lot=lot) for lot in [*lots, (-np.inf, lots[-1][0])]]
+        edges = [np.inf, *cutoffs_of(fold.tickets(probe, 0), tuple(np.arange(1, n_folds) / n_folds)), -np.inf]
+        folds = [replace(fold, lot=(low, high)) for high, low in pairwise(edges)]
     if relations.date is None or times is None:
         return folds
     dated = []
-    for one, (start, stop) in zip(folds, stretches_of(times, earlier), strict=False):
-        inner = np.quantile(times[(times > start) & (times <= stop)], np.arange(1, PARTS) / PARTS, method="lower")
-        dated.append(replace(one, date=names.index(relations.date), stretch=(start, *inner.tolist(), stop)))
+    for one, cutoff in zip(folds, cutoffs_of(times, earlier), strict=False):
+        inner = np.quantile(times[times > cutoff], np.arange(1, PARTS) / PARTS, method="lower")
+        dated.append(replace(one, date=names.index(relations.date), periods=(cutoff, *inner.tolist())))
     return dated

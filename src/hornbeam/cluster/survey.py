@@ -21,6 +21,7 @@ from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.targets import MOST_CODES, described_target, read_labels
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
+from hornbeam.learn.identifiers import names_an_identifier
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import implied_task
 from hornbeam.notices import muted, notice
@@ -67,6 +68,7 @@ class Survey(NamedTuple):
     roles: Roles
     n_rows: list[int]  # by part
     n_kept: list[int]
+    identifiers: list[str]  # left out of the schema for their many levels, but still needed to group the rows
 
 
 def _no_cells(position: int) -> Cells:
@@ -121,6 +123,7 @@ class _Inference:
         self.kept = [one for one in self.found if one.n_kept]
         self.source = replace(first.header, fetch=self._column)
         self.parser = Parser(self.source, roles.reading)
+        self.identifiers: list[str] = []
 
     def _digests(self, name: str) -> list[Digest]:
         return [one.columns[name] for one in self.kept]
@@ -175,7 +178,10 @@ class _Inference:
             return column
         if self.options.algorithm != "auto":
             raise DataError(f"Column {name!r} has over {MAX_LEVELS:,} levels, the limit on Dask. List it in `ignore`.")
-        notice(f"Column {name!r} is set aside: it has over {MAX_LEVELS:,} levels, as an identifier does.")
+        if names_an_identifier(name) and not categorical:
+            self.identifiers.append(name)
+        else:
+            notice(f"Column {name!r} is set aside: it has over {MAX_LEVELS:,} levels, as an identifier does.")
         return None
 
     def schema(self) -> Schema | None:
@@ -213,4 +219,4 @@ def surveyed(parts: list[Any], roles: Roles, options: Options, runner: Runner) -
     for note in dict.fromkeys(note for one in found for note in one.notes):
         notice(note)
     _Inference(found, roles, options).schema()  # once more, aloud
-    return Survey(settled, roles, [one.n_rows for one in found], [one.n_kept for one in found])
+    return Survey(settled, roles, [one.n_rows for one in found], [one.n_kept for one in found], trial.identifiers)

@@ -10,6 +10,7 @@ import numpy as np
 from dask.delayed import Delayed, unpack_collections
 from dask.sizeof import sizeof
 
+from hornbeam.cluster.checksums import widened, with_checksums
 from hornbeam.cluster.parts import ParquetPart, Part, restricted
 from hornbeam.cluster.running import Runner, batches, shared, task
 from hornbeam.cluster.survey import Roles, Survey
@@ -56,8 +57,9 @@ class Rows:
 
 
 class _Read(Rows):
-    def __init__(self, schema: Schema, roles: Roles, parts: list[Part], complete: bool) -> None:
-        self.schema, self.roles, self.parts, self.complete = schema, roles, parts, complete
+    def __init__(self, schema: Schema, roles: Roles, identifiers: list[str], parts: list[Part], complete: bool) -> None:
+        self.schema, self.roles, self.identifiers = schema, roles, identifiers
+        self.parts, self.complete = parts, complete
         self.stamp = hash(tuple(part.stamp() for part in parts))
 
     def _encoded(self, part: Part, columns: Sequence[int] | None) -> Table:
@@ -67,8 +69,10 @@ class _Read(Rows):
             if not self.complete:
                 source = restricted(source, np.flatnonzero(roles.blank_and_kept(source, roles.labels(source))[1]))
             if columns is not None:
-                return matching_table(source, schema, columns=columns, **reading)
-            return labelled_table(source, schema, sample_weight=roles.weight, **reading)
+                table = matching_table(source, schema, columns=columns, **reading)
+            else:
+                table = labelled_table(source, schema, sample_weight=roles.weight, **reading)
+            return with_checksums(table, source, self.identifiers)
 
     def table(self, columns: Sequence[int] | None = None) -> Table:
         return concatenated([self._encoded(part, columns) for part in self.parts])
@@ -122,6 +126,7 @@ class Partitioned:
 
     runner: Runner
     schema: Schema
+    width: int  # the columns of the schema that are no checksums
     blocks: list[Any]  # each is `Rows`, or a task that gives them; none is empty
     sizes: list[int]
     is_held: bool
@@ -156,7 +161,8 @@ def partitioned(parts: list[Any], survey: Survey, runner: Runner) -> Partitioned
     width, n_kept = len(survey.schema.columns), survey.n_kept
     runs = list(batches(np.flatnonzero(n_kept).tolist(), lambda at: n_kept[at] * width, BLOCK_CELLS))
     hold = not isinstance(parts[0], ParquetPart) and runner.can_hold(8 * sum(n_kept) * (width + 2))
-    common = partial(_Read, survey.schema, survey.roles)
+    common = partial(_Read, survey.schema, survey.roles, survey.identifiers)
     arguments = [([parts[at] for at in run], all(n_kept[at] == survey.n_rows[at] for at in run)) for run in runs]
     sizes = [sum(n_kept[at] for at in run) for run in runs]
-    return Partitioned(runner, survey.schema, _blocks(runner, hold, common, arguments), sizes, hold)
+    blocks = _blocks(runner, hold, common, arguments)
+    return Partitioned(runner, widened(survey.schema, survey.identifiers), width, blocks, sizes, hold)

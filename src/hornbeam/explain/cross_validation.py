@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.explain.evaluation import Evaluation, Sums, about_own_mean, evaluation_of, summed
+from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
 from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.auto.screening import screened
 from hornbeam.learn.fitting import fit_tree
@@ -26,13 +26,8 @@ class CrossValidation(Evaluation):
 
     fold_scores: tuple[float, ...]
     fold_leaves: tuple[int, ...]
+    standard_error: float  # of the score, from its spread over the folds; NaN for a single fold
     method: str  # as an `Estimate`'s
-
-    @property
-    def standard_error(self) -> float:
-        """Of the score, from its spread over the folds. NaN for a single fold."""
-        count = len(self.fold_scores)
-        return float(np.std(self.fold_scores, ddof=1) / np.sqrt(count)) if count > 1 else np.nan
 
 
 def cross_validated(table: Table, options: Options) -> CrossValidation:
@@ -56,9 +51,14 @@ def validation_of(folds: Iterable[tuple[Tree, list[Sums]]], relations: Relations
     """From each fold's tree, and the sums of the rows that were held out from it."""
     sums, scores, leaves, dated = [], [], [], relations.date is not None
     for tree, held_out in folds:
-        sums += about_own_mean(held_out) if dated and not tree.is_classifier else held_out
+        sums += held_out
         scores.append(evaluation_of(tree, held_out).score)
         leaves.append(tree.n_leaves)
-    pooled = evaluation_of(tree, sums)
-    method = (f"{pooled.rows:,} later rows" if dated else f"{len(scores)}-fold cross-validation") + relations.method
-    return CrossValidation(**vars(pooled), fold_scores=tuple(scores), fold_leaves=tuple(leaves), method=method)
+    independent = 1 if dated else len(scores)  # dated folds share their latest rows
+    return CrossValidation(
+        **vars(evaluation_of(tree, sums)),
+        fold_scores=tuple(scores),
+        fold_leaves=tuple(leaves),
+        standard_error=float(np.std(scores, ddof=1) / np.sqrt(independent)) if len(scores) > 1 else np.nan,
+        method=("later rows" if dated else f"{len(scores)}-fold cross-validation") + relations.method,
+    )

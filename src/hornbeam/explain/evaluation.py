@@ -107,12 +107,6 @@ def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
     return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=baseline)
 
 
-def about_own_mean(sums: Sequence[Sums]) -> list[Sums]:
-    """A regression's sums for one period, so that a drift between periods does not count as variance explained."""
-    rows, *sides = zip(*sums, strict=True)
-    return [Sums(sum(rows), *(_merged(side)._replace(mean=0.0) for side in sides))]
-
-
 def _groups(tree: Tree, table: Table) -> _Groups:
     if tree.spreads:
         probabilities, decisions = values_of(tree, table.features), decisions_of(tree, table.features)

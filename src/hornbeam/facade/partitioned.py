@@ -19,10 +19,12 @@ from hornbeam.tree.tree import Tree
 def fitted(data: Any, target: Any, options: Options, **keywords: Any) -> tuple[Tree, Schema]:
     """With the schema that the table was read by."""
     require_dask()
+    from hornbeam.cluster.checksums import narrowed
     from hornbeam.cluster.fitting import fit_blocks, training_blocks
 
     with training_blocks(data, target, options, **keywords) as table:
-        return fit_blocks(table, options), table.schema
+        tree = fit_blocks(table, options)
+    return replace(tree, schema=narrowed(tree.schema, table.width)), narrowed(table.schema, table.width)
 
 
 def cross_validated(data: Any, target: Any, options: Options, **keywords: Any) -> CrossValidation:

@@ -6,7 +6,7 @@ from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import Array
 
 EARLIER = (1 / 2, 2 / 3, 5 / 6)  # the shares of the rows that the folds of a dated table train on
-ONE_STRETCH = (0.9,)  # for a large table
+ONE_CUT = (0.75,)  # for a large table
 
 _SAMPLE = 4096
 _IN_ORDER = 0.98  # the rank correlation with the rows' places; a few rows may have been entered late
@@ -39,11 +39,10 @@ def times_of(dates: Array) -> Array:
     return dates if len(known) in (0, len(dates)) else np.interp(np.arange(len(dates)), known, dates[known])
 
 
-def stretches_of(times: Array, earlier: tuple[float, ...]) -> list[tuple[float, float]]:
-    """What follows each of these shares of the times, last first: above a start, and up to a stop. None is empty."""
-    starts = np.quantile(times, earlier, method="lower")
-    starts = np.unique(np.minimum(starts, times[times < times.max()].max(initial=-np.inf)))[::-1].tolist()
-    return list(zip(starts, [np.inf, *starts], strict=False))
+def cutoffs_of(times: Array, earlier: tuple[float, ...]) -> list[float]:
+    """The times that these shares of the rows do not pass, last first. Some rows pass each."""
+    cutoffs = np.quantile(times, earlier, method="lower")
+    return np.unique(np.minimum(cutoffs, times[times < times.max()].max(initial=-np.inf)))[::-1].tolist()
 
 
 def clocks_of(table: Table) -> list[int]:

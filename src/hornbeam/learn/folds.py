@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.errors import OptionError
 from hornbeam.kernels.records import Array
-from hornbeam.learn.chronology import EARLIER, stretches_of
+from hornbeam.learn.chronology import EARLIER, cutoffs_of
 
 Fold = tuple[Array, Array]  # the rows to train on, and those held out
 
@@ -39,15 +39,16 @@ def folds_from(numbers: Array) -> list[Fold]:
 
 
 def later_folds(table: Table, earlier: tuple[float, ...] = EARLIER) -> list[Fold]:
-    """Stretches of later rows, last first, each with the rows before it. `earlier` has those rows' shares.
+    """The rows up to some time, and all later ones; the latest time first. `earlier` has the former's shares.
 
-    A group is on one side only, so of the groups that began earlier, each stretch holds out just some.
+    Scoring only the next few rows would hide a drift, which a tree in use meets in full. A group is on one side only,
+    so of the groups that began earlier, each fold holds out just some.
     """
     times, groups = table.times, table.groups
     assert times is not None
     folds = []
-    for lot, (start, stop) in enumerate(stretches_of(times, earlier)):
-        train, test = times <= start, (times > start) & (times <= stop)
+    for lot, cutoff in enumerate(cutoffs_of(times, earlier)):
+        train, test = times <= cutoff, times > cutoff
         if groups is not None:
             test &= (groups % len(EARLIER) == lot) | ~np.isin(groups, groups[train])
             train &= ~np.isin(groups, groups[test])
@@ -59,7 +60,7 @@ def later_folds(table: Table, earlier: tuple[float, ...] = EARLIER) -> list[Fold
 def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
     """`cv` is a number of folds, a fold for each row, (train, test) pairs, or a scikit-learn splitter.
 
-    A table with times has its stretches of later rows in the place of a number of folds.
+    A table with times has its `later_folds` in the place of a number of folds.
     """
     if isinstance(cv, Integral):
         if int(cv) < 2 or table.n_rows < 2:

@@ -34,11 +34,15 @@ def _least_codes(name: str) -> float:
     return _LEAST_CODES if _SURELY_AN_ID(name) else _LEAST_CODES_IN_DOUBT if _MAYBE_WHO(name) else np.inf
 
 
+def names_an_identifier(name: str) -> bool:
+    return _least_codes(name) < np.inf
+
+
 def may_identify(column: Column, n_rows: int) -> bool:
     """Whether a column's name, or its number of levels, calls for a look at its cells."""
     if column.kind not in ("category", "number"):
         return False
-    if _least_codes(column.name) < np.inf:
+    if names_an_identifier(column.name):
         return True
     if column.kind == "category":
         return len(column.levels) >= max(_LEAST_ROWS, n_rows / 2)

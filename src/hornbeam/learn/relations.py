@@ -86,6 +86,14 @@ def _groups(repeating: dict[str, Array], most: int | None) -> tuple[Array | None
     return groups, tuple(names)
 
 
+def _with_groups(table: Table, groups: Array | None) -> Table:
+    """Numbered as they first appear, so that the folds are the same whether the groups were found or given."""
+    if groups is None:
+        return table
+    firsts, codes = np.unique(groups, return_index=True, return_inverse=True)[1:]
+    return replace(table, groups=np.argsort(np.argsort(firsts))[codes])
+
+
 def _listed(wanted: Any, schema: Schema) -> list[int]:
     """The columns that an option gives by name, or by their number in the table as it was read."""
     if not (wanted := listed_names(wanted)):
@@ -114,11 +122,11 @@ def relations_of(table: Table, plan: Plan, sampled: float | None = None) -> Rela
             notice(f"{names[index]!r} was set aside as an identifier. List it in `categorical` to split on it.")
     identifiers = tuple(names[index] for index in found)
     if overridden:
-        return Relations(table, identifiers=identifiers)
+        return Relations(_with_groups(table, table.groups), identifiers=identifiers)
     groups, grouped_by = _groups(repeating, None if sampled is None else 1)
     if grouped_by:
         notice(f"Rows with the same {' or '.join(map(repr, grouped_by))} share a fold.")
-    table = replace(table, groups=groups)
+    table = _with_groups(table, groups)
     relations = Relations(table, copied_rows(table, sampled or 1.0), identifiers, grouped_by)
     if relations.originals is not None:
         share = 1 - len(relations.distinct) / table.n_rows

@@ -18,7 +18,7 @@ from hornbeam.learn.auto.sizing import (
     validation_folds,
 )
 from hornbeam.learn.auto.verdict import Scored, concluded, estimate_of, pruned_trials, verdict_on
-from hornbeam.learn.chronology import ONE_STRETCH, clocks_of
+from hornbeam.learn.chronology import ONE_CUT, clocks_of
 from hornbeam.learn.folds import Fold, fold_numbers, later_folds
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.problem import with_rules
@@ -76,7 +76,7 @@ def _pruned(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold
 
 def _one_part(table: Table, seed: int) -> Fold:
     if table.times is not None:
-        return later_folds(table, ONE_STRETCH)[0]
+        return later_folds(table, ONE_CUT)[0]
     held_out = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
@@ -91,11 +91,14 @@ def grown_past_luck(learner: Learner) -> Tree:
 
 
 def _pruned_on_one_part(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
-    """A tree of nine tenths of the rows, cut back on the others, and then given the statistics of all."""
+    """A tree of most of the rows, cut back on the others, and then given the statistics of all.
+
+    Dated rows are all grown on again, as the latest matter most.
+    """
     table, plan = learner.table, learner.plan
     fold, objective = _one_part(table, plan.seed), objective_of(learner.problem, table)
     tree = grown_past_luck(type(learner)(table.take(fold[0]), plan))
-    validation = validated(tree, [tree], table, [fold], objective)
+    validation = validated(tree if table.times is None else grown_past_luck(learner), [tree], table, [fold], objective)
     return (
         with_statistics(at_best_step(validation), table, plan.criterion),
         validation,

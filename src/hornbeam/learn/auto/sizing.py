@@ -55,7 +55,7 @@ def slices_of(table: Table, folds: list[Fold]) -> Array:
     """A part for each row, whatever its fold. Rows that err together stay together: a group's, or a period's."""
     if table.times is None:
         return (np.arange(table.n_rows) if table.groups is None else table.groups) % PARTS
-    rows, slices = np.concatenate([rows for _, rows in folds]), np.zeros(table.n_rows, np.int64)
+    rows, slices = np.unique(np.concatenate([rows for _, rows in folds])), np.zeros(table.n_rows, np.int64)
     slices[rows[np.argsort(table.times[rows], kind="stable")]] = np.arange(len(rows)) * PARTS // len(rows)
     return slices
 
@@ -125,11 +125,13 @@ class Validation:
 
     @property
     def variance(self) -> float:
-        """Of a held-out amount about the mean of its own fold, in the units of the losses."""
-        sums = np.array([trial.sums[0].sum(axis=0) for trial in self.trials])
-        units = np.array([trial.sequence.tree.nodes["impurity"][0] or 1.0 for trial in self.trials])
-        within = units @ (sums[:, 2] - sums[:, 1] ** 2 / sums[:, 0])
-        return float(within / sums[:, 0].sum() / (self.whole.tree.nodes["impurity"][0] or 1.0))
+        """Of all the held-out amounts together, in the units of the losses."""
+        weights, sums, squares = np.array([trial.sums[0].sum(axis=0)[:3] for trial in self.trials]).T
+        roots = np.array([trial.sequence.tree.nodes[0] for trial in self.trials])
+        units = np.where(roots["impurity"] > 0, roots["impurity"], 1.0)
+        means = roots["mean"] + np.sqrt(units) * sums / weights
+        total = units @ (squares - sums**2 / weights) + weights @ (means - np.average(means, weights=weights)) ** 2
+        return float(total / weights.sum() / (self.whole.tree.nodes["impurity"][0] or 1.0))
 
     @property
     def balance(self) -> Balance:

@@ -20,6 +20,7 @@ _SHRINKS = {
 }  # in rows of average weight
 
 
+_MISLEADING = 0.1  # of a row's squared miss: about what it adds to those of the trees that train on it
 _CLOSE = 0.1  # probabilities that rank alike
 _RANKING_SHRINKS = (1.0, 9.0, 27.0, 81.0, 243.0)
 
@@ -71,7 +72,8 @@ def _error_of_r2(total: Array, n_rows: float) -> float:
     means = total / total[WEIGHT]
     ratio = means[MISSES] / (means[LONE_MISSES] or 1)
     variance = means[SQUARES] - 2 * ratio * means[PRODUCTS] + ratio**2 * means[LONE_SQUARES]
-    return float(np.sqrt(max(variance, 0) / n_rows) / (means[LONE_MISSES] or 1))
+    variance = max(variance, 0) + _MISLEADING**2 * means[SQUARES]
+    return float(np.sqrt(variance / n_rows) / (means[LONE_MISSES] or 1))
 
 
 def estimate_of(validation: Validation, verdict: Verdict, n_rows: float, method: str, table: Table) -> Estimate:
@@ -88,7 +90,8 @@ def estimate_of(validation: Validation, verdict: Verdict, n_rows: float, method:
         unit, error = lone or 1.0, _error_of_r2(total, n_rows)
         by_part -= miss / unit * parts[:, LONE_MISSES] / parts[:, WEIGHT]
     if (table.groups is not None or table.times is not None) and len(parts) > 1:
-        error = max(error, np.std(by_part, ddof=1) / unit / len(parts) ** 0.5)
+        draws = 1 if table.times is None else 2  # the period to come has its own luck, as the held-out one had
+        error = max(error, np.std(by_part, ddof=1) / unit * (draws / len(parts)) ** 0.5)
     error = max(error, 1 / (n_rows + 2))  # no miss in a few rows is no certainty
     baseline = 1 - lone / unit if lone or validation.whole.tree.is_classifier else 0.0
     return Estimate(float(1 - miss / unit), float(error), float(baseline), method)
