@@ -1,7 +1,6 @@
 """What a printed tree and a report say is what the model does."""
 
 import re
-import sqlite3
 
 import numpy as np
 import pandas as pd
