@@ -67,4 +67,6 @@ def test_rows_are_counted_as_rows_under_class_weights(table, tmp_path):
     actual = {(round(100 * right[leaves == leaf].mean()), int((leaves == leaf).sum())) for leaf in set(leaves)}
     claims = re.findall(r"right for (\d+)% of the ([\d,]+)", page)
     assert claims and {(int(share), int(rows.replace(",", ""))) for share, rows in claims} <= actual
+    assert tree.estimate.baseline == pytest.approx(frame["y"].value_counts(normalize=True).max())
+    assert tree.evaluate(frame).baseline.accuracy == pytest.approx(tree.estimate.baseline)
     assert "weighted by class_weight" in str(tree) and "class_weight" in page

@@ -88,7 +88,9 @@ def summed(tree: Tree, table: Table) -> Sums:
     if not tree.is_classifier:
         return Sums(table.n_rows, _errors(table, decisions_of(tree, table.features)), _errors(table, tree.decisions[0]))
     groups = _groups(tree, table)
-    root = _Groups(tree.values[:1], tree.decisions[:1], groups.counts.sum(axis=0, keepdims=True))
+    factors = np.array(tree.record.class_weights or 1.0)
+    shares = tree.values[:1] / np.where(factors > 0, factors, 1)  # class weights would make no tree look worse
+    root = _Groups(shares / shares.sum(), tree.decide(shares), groups.counts.sum(axis=0, keepdims=True))
     return Sums(table.n_rows, groups, root)
 
 

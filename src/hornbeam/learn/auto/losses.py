@@ -19,7 +19,7 @@ PARTS = 5
 COST = 0  # of the decisions
 SMOOTH = 1  # of the probabilities: the Brier score; where rows are to be ranked, as if all classes were as common
 MISSES = 2  # the wrong labels, with the classes weighed as they will be met
-LONE_MISSES = 3  # those of the root
+LONE_MISSES = 3  # those of the root, without `class_weight`
 SQUARES = 4  # of each row's miss
 PRODUCTS = 5  # of each row's miss and the root's
 LONE_SQUARES = 6
@@ -71,7 +71,8 @@ def node_losses(tree: Tree, sums: Array, *, ranking: bool, class_shares: Array |
         values, emphasis = values * evening / (values @ evening)[:, None], emphasis * evening
     by_class[..., SMOOTH] = emphasis * (1 - 2 * values + (values**2).sum(axis=1)[:, None])
     by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
-    by_class[..., LONE_MISSES], by_class[..., WEIGHT] = by_class[0, :, MISSES], 1.0
+    guess = tree.decide(tree.counts[:1] * (1 if class_shares is None else class_shares))[0]
+    by_class[..., LONE_MISSES], by_class[..., WEIGHT] = classes != guess, 1.0
     if class_shares is not None:
         by_class[..., MISSES:] *= class_shares[:, None]
     return sums @ by_class
