@@ -15,6 +15,7 @@ from hornbeam.explain.evaluation import evaluate
 from hornbeam.explain.expectation import expected_score
 from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import Reach, splits_by_column
+from hornbeam.explain.rules import is_weighted
 from hornbeam.files import PathLike, write_file
 from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.plan import plan_of
@@ -127,6 +128,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
         errors=errors,
         fields=fields,
         n_first_fields=min(np.count_nonzero(splits), _FIRST_FIELDS),
+        weighted=is_weighted(tree),
         undrawn=len(nodes) < len(tree.nodes),
         script_data=script_data,
         script=script,
