@@ -36,6 +36,31 @@ def test_memory_is_in_step_with_the_table():
     assert peak < 80e6  # a copy of the blanks' row ids alone, for each branch, would take 128 MB
 
 
+@pytest.mark.parametrize("options", [{"prune": "reduced-error"}, {"prune": "cv", "cv": 2}])
+def test_validating_and_explaining_hold_few_visits_at_a_time(options, monkeypatch):
+    def work(data):
+        tree = hb.fit(data, "y", algorithm="c4.5", **options)
+        return tree.n_leaves, tree.rules(data), tree.to_svg(data)
+
+    monkeypatch.setattr(routing, "_MOST_VISITS", 1 << 14)
+    work(table(3000, 300))
+    data = table(20_000, 1500)
+    tracemalloc.start()
+    n_leaves, *_ = work(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert n_leaves >= 1490 and peak < 30e6  # all visits would take 72 MB
+
+
+def test_regression_statistics_do_not_depend_on_how_the_visits_are_divided(monkeypatch):
+    data = table(1000, 40).with_columns(y=pl.col("y") + 1e6 + np.random.default_rng(0).random(1000))
+    tree = hb.fit(data, "y", algorithm="c4.5", prune="none")._tree
+    monkeypatch.setattr(routing, "_MOST_VISITS", 256)
+    routed = restated(tree, training_table(data, "y"))
+    for field in "rows", "weight", "mean", "impurity":
+        np.testing.assert_allclose(routed.nodes[field], tree.nodes[field], rtol=1e-9, atol=1e-8)
+
+
 @pytest.mark.parametrize("options", [{}, {"prune": "none"}, {"prune": "none", "search": "lookahead"}, {"n_jobs": 1}])
 @pytest.mark.parametrize("n_levels", [8, 150])
 def test_each_node_holds_the_rows_that_are_routed_to_it(n_levels, options):

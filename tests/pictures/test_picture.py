@@ -13,7 +13,7 @@ from hornbeam.explain.distributions import distribution
 from hornbeam.explain.reach import Reach
 from hornbeam.show.picture.layout import picture_of
 from hornbeam.show.picture.marks import Box, Text, text_width
-from hornbeam.tree.routing import visits_below
+from hornbeam.tree.routing import visits
 
 
 def words(svg):
@@ -147,9 +147,11 @@ def test_histograms_of_extreme_values(scale):
     assert "nan" not in svg and "inf" not in svg and "40 rows" in words(svg)
 
 
-def test_reach_agrees_with_routing_each_node_alone():
+def test_reach_agrees_with_the_leaves_that_each_row_visits():
     tree = hb.fit(EXAMPLES / "penguins.csv", "species", algorithm="c4.5")
     reach = reach_of(tree, EXAMPLES / "penguins.csv")
+    rows, leaves, shares = visits(tree._tree, reach.table.features)
+    assert len(rows) > reach.table.n_rows and reach.is_training()
     for node in range(len(tree.nodes)):
-        for ours, theirs in zip(reach.at(node), visits_below(tree._tree, reach.table.features, node), strict=True):
-            np.testing.assert_allclose(ours, theirs)
+        totals = np.bincount(rows, shares * [node in tree._tree.path(leaf) for leaf in leaves.tolist()])
+        np.testing.assert_allclose(reach.at(node), (np.flatnonzero(totals), totals[totals > 0]))

@@ -6,18 +6,21 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
-from hornbeam.tree.routing import visits
+from hornbeam.tree.routing import stops, visits_below, visits_in_parts
 from hornbeam.tree.tree import Split, Tree
 
 
 class Reach:
-    """Visits are sorted by leaf, in reading order, so that those below any node are neighbours."""
+    """Rows are sorted by leaf, in reading order, so that those below any node are neighbours.
+
+    Those that are spread are kept apart, and routed when asked for, since each can reach every leaf.
+    """
 
     def __init__(self, tree: Tree, table: Table) -> None:
         table = rows_for_fit(table, plan_of(tree))
         self.tree, self.table = tree, table  # the rows as a fit with the tree's options takes them
-        rows, leaves, shares = visits(tree, table.features)
-        self._is_spread = len(rows) > table.n_rows
+        whole = tree.is_leaf[reached := stops(tree, table.features)]
+        rows, leaves, self._spread = np.flatnonzero(whole), reached[whole], np.flatnonzero(~whole)
         self._lengths = tree.summed_up(np.bincount(leaves, minlength=len(tree.nodes)))
         parents, before = tree.nodes["parent"], np.cumsum(self._lengths) - self._lengths
         self._starts = before - before[tree.nodes["child"][parents]]  # within the parent's span, and then in all
@@ -25,20 +28,23 @@ class Reach:
         for level in tree.levels[1:]:
             self._starts[level] += self._starts[parents[level]]
         order = np.sort(self._starts[leaves] << 32 | np.arange(len(leaves))) & 0xFFFFFFFF  # faster than argsort
-        self._rows, self._shares = rows[order], shares[order]
+        self._rows = rows[order]
 
     def at(self, node: int) -> tuple[Array, Array]:
         """The rows that reach a node, and the share of each that does."""
-        span = slice(self._starts[node], self._starts[node] + self._lengths[node])
-        if not self._is_spread:
-            return self._rows[span], self._shares[span]
-        rows, places = np.unique(self._rows[span], return_inverse=True)
-        return rows, np.bincount(places, self._shares[span])
+        whole = self._rows[self._starts[node] : self._starts[node] + self._lengths[node]]
+        if not len(self._spread):
+            return whole, np.ones(len(whole))
+        spread, shares = visits_below(self.tree, self.table.features, node, self._spread)
+        order = np.argsort(rows := np.append(whole, spread))
+        return rows[order], np.append(np.ones(len(whole)), shares)[order]
 
     def is_training(self) -> bool:
         """Whether the table puts as many rows in each leaf as the training table did."""
-        leaves = self.tree.is_leaf
-        return bool((self._lengths[leaves] == self.tree.nodes["rows"][leaves]).all())
+        tree, counts = self.tree, self._lengths.copy()
+        for part in visits_in_parts(tree, self.table.features, self._spread):
+            counts += np.bincount(part.leaves, minlength=len(counts))
+        return bool((counts == tree.nodes["rows"])[tree.is_leaf].all())
 
 
 def splits_by_column(tree: Tree) -> Array:

@@ -149,12 +149,14 @@ def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
         else:
             sums = totals * (np.maximum(nodes["impurity"], 0) + (nodes["mean"] - decisions) ** 2)
     else:
-        from hornbeam.tree.routing import visits
+        from hornbeam.tree.routing import visits_in_parts
 
-        rows, leaves, shares = visits(tree, table.features)
-        weights = shares if table.weights is None else shares * table.weights[rows]
-        errors = table.target[rows] - decisions[leaves]
-        counts, totals = np.bincount(leaves, shares, size), np.bincount(leaves, weights, size)
-        sums = np.bincount(leaves, weights * (errors == 0 if tree.is_classifier else errors**2), size)
+        counts, totals, sums = np.zeros((3, size))
+        for visitors, leaves, shares in visits_in_parts(tree, table.features):
+            weights = shares if table.weights is None else shares * table.weights[visitors]
+            errors = table.target[visitors] - decisions[leaves]
+            counts += np.bincount(leaves, shares, size)
+            totals += np.bincount(leaves, weights, size)
+            sums += np.bincount(leaves, weights * (errors == 0 if tree.is_classifier else errors**2), size)
     means = np.divide(sums, totals, out=np.full(size, np.nan), where=totals > 0)
     return counts, means if tree.is_classifier else np.sqrt(means)

@@ -13,7 +13,7 @@ from hornbeam.learn.folds import folds_of
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.pruning import errors_of, given_price, sequence_of
 from hornbeam.tree.record import Record
-from hornbeam.tree.routing import visits
+from hornbeam.tree.routing import visits_in_parts
 from hornbeam.tree.tree import Tree
 
 FOLDS = 10
@@ -21,15 +21,15 @@ FOLDS = 10
 
 def held_out_losses(tree: Tree, table: Table, rows: Array) -> Array:
     """For each node as a leaf, the weighted sums of these rows' losses and of their squares."""
-    visitors, leaves, shares = visits(tree, table.features, rows)
-    weights = shares if table.weights is None else shares * table.weights[visitors]
     if tree.is_classifier:
         answers = np.zeros((len(tree.nodes), max(tree.schema.n_classes, 2)))
         answers[:, : tree.schema.n_classes] = loss_matrix(tree.policy, tree.schema.n_classes).T[tree.decisions]
     else:
         answers = tree.values
-    sums = np.zeros((len(tree.nodes), 2))
-    add_losses(tree.nodes["parent"].copy(), answers, leaves, table.target[visitors].astype(float), weights, sums)
+    sums, parents = np.zeros((len(tree.nodes), 2)), tree.nodes["parent"].copy()
+    for visitors, leaves, shares in visits_in_parts(tree, table.features, rows):
+        weights = shares if table.weights is None else shares * table.weights[visitors]
+        add_losses(parents, answers, leaves, table.target[visitors].astype(float), weights, sums)
     return sums
 
 

@@ -104,15 +104,34 @@ def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
     return Visits(*map(np.concatenate, zip(*visits_in_parts(tree, features, rows), strict=True)))
 
 
-def visits_below(tree: Tree, features: Features, node: int) -> tuple[Array, Array]:
-    """The rows that reach a node, and the share of each that does."""
-    below = np.arange(len(tree.nodes)) == node
-    for level in tree.levels[tree.depths[node] + 1 :]:
-        below[level] = below[tree.nodes["parent"][level]]
-    totals = np.zeros(features.n_rows)
-    for rows, leaves, shares in visits_in_parts(tree, features):
-        np.add.at(totals, rows, shares * below[leaves])
-    return np.flatnonzero(totals), totals[totals > 0]
+def visits_by_rows(tree: Tree, features: Features) -> Iterator[Visits]:
+    """In parts that fit in memory, each of which has every visit of its rows."""
+    if not tree.spreads or features.n_rows * tree.n_leaves <= _MOST_VISITS:
+        yield visits(tree, features)
+        return
+    ended = tree.is_leaf[reached := stops(tree, features)]
+    yield Visits(np.flatnonzero(ended), reached[ended], np.ones(np.count_nonzero(ended)))
+    rows, count = np.flatnonzero(~ended), max(4 * _MOST_VISITS // tree.n_leaves, 1)
+    for start in range(0, len(rows), count):
+        yield visits(tree, features, rows[start : start + count])
+
+
+def visits_below(tree: Tree, features: Features, node: int, rows: Array | None = None) -> tuple[Array, Array]:
+    """The rows that reach a node, of all or of those at these indices, and the share of each that does."""
+    path, nodes = tree.path(node), tree.nodes
+    below = np.arange(len(nodes)) == node
+    for level in tree.levels[len(path) :]:
+        below[level] = below[nodes["parent"][level]]
+    onward = np.zeros(len(nodes), np.intp)  # a row that is spread need only follow the branch towards the node
+    onward[path[:-1]] = path[1:]
+    rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
+    moving, reached, shares = np.arange(len(rows)), np.zeros(len(rows), np.intp), np.ones(len(rows))
+    while len(moving):
+        ended = below[_descended(tree, features, rows[moving], reached)]
+        moving, reached = moving[~ended], onward[reached[~ended]]
+        shares[moving] *= np.where(reached > 0, nodes["share"][reached], 0)
+        moving, reached = moving[reached > 0], reached[reached > 0]
+    return rows[shares > 0], shares[shares > 0]
 
 
 def leaves_of(tree: Tree, features: Features) -> Array:
