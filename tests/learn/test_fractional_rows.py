@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.datasets import make_hastie_10_2
+from sklearn.ensemble import AdaBoostClassifier
 
 import hornbeam as hb
 from hornbeam.data.inputs import training_table
@@ -78,3 +80,28 @@ def test_answers_do_not_depend_on_how_the_visits_are_divided(monkeypatch):
     monkeypatch.setattr(routing, "_MOST_VISITS", 16)
     assert np.array_equal(tree.apply(data), leaves)
     np.testing.assert_allclose(tree.predict_proba(data), chances, rtol=1e-12)
+
+
+@pytest.mark.parametrize("mean", [1 / 600, 1e-12, 0.5])
+def test_weights_that_average_under_one_are_scaled_to_average_one(mean):
+    data, weights = table(600, 6), np.random.default_rng(1).choice([0.5, 1, 1.5], 600)
+    weights /= weights.mean()
+    for whole in np.ones(600), weights:
+        scaled, expected = (hb.fit(data, "y", algorithm="c4.5", sample_weight=w) for w in (whole * mean, whole))
+        assert scaled.n_leaves == expected.n_leaves > 6
+        np.testing.assert_allclose(scaled.predict_proba(data), expected.predict_proba(data), atol=1e-9)
+
+
+def test_weights_above_one_count_as_repeated_rows():
+    data = table(60, 6)
+    weighted = hb.fit(data, "y", algorithm="c4.5", sample_weight=np.full(60, 3))
+    repeated = hb.fit(pl.concat([data] * 3), "y", algorithm="c4.5")
+    np.testing.assert_allclose(weighted._tree.counts, repeated._tree.counts, atol=1e-9)
+
+
+def test_adaboost_improves_on_one_tree():
+    X, y = make_hastie_10_2(n_samples=2000, random_state=0)
+    single = hb.DecisionTreeClassifier(algorithm="c4.5", max_depth=3)
+    boosted = AdaBoostClassifier(single, n_estimators=30, random_state=0).fit(X[:1000], y[:1000])
+    assert boosted.estimators_[0].get_n_leaves() == single.fit(X[:1000], y[:1000]).get_n_leaves() > 1
+    assert boosted.score(X[1000:], y[1000:]) > single.score(X[1000:], y[1000:]) + 0.1
