@@ -19,13 +19,19 @@ rng = np.random.default_rng(0)
 
 
 def csv(rows):
-    tables = {"decimals": rng.normal(size=(rows, 28)).astype(np.float32), "integers": rng.integers(0, 1000, (rows, 28))}
+    decimals = pl.DataFrame(rng.normal(size=(rows, 28)).astype(np.float32))
+    integers = pl.DataFrame(rng.integers(0, 1000, (rows, 28)))
+    counts = (2, 3, 5, 10, 20, 50, 200, 1000)
+    words = pl.DataFrame({f"w{n}": "level " + pl.Series(rng.integers(0, n, rows)).cast(pl.String) for n in counts})
+    mixed = pl.DataFrame([*(column.round(4) for column in decimals[:, :10]), *integers[:, 10:20], *words])
+    tables = {"decimals": decimals, "integers": integers, "mixed": mixed, "words": words}
     for name, values in tables.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "table.csv"
-            pl.DataFrame(values).with_columns(y=rng.integers(0, 2, rows)).write_csv(path)
+            values.with_columns(y=rng.integers(0, 2, rows)).write_csv(path)
             ours, peer = seconds(partial(training_table, path, "y"), 2), seconds(partial(pl.read_csv, path), 2)
-        print(f"CSV of {rows:,} x 28 {name}: {ours:.3f} s, polars {peer:.3f} s: {ours / peer:.2f} times as long")
+        size = f"{rows:,} x {values.width}"
+        print(f"CSV of {size} {name}: {ours:.3f} s, polars {peer:.3f} s: {ours / peer:.2f} times as long")
 
 
 def frames(rows):

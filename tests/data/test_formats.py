@@ -251,3 +251,11 @@ def test_a_file_is_read_without_the_libraries_of_other_tables(name, unwanted, tm
     script = f"import sys, hornbeam.data.inputs as inputs; inputs.training_table({name!r}, 'y'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert "numpy" in loaded and not set(unwanted.split()) & set(loaded)
+
+
+@pytest.mark.parametrize("n_texts", [0, 3, 3000, 10**6])
+def test_a_long_polars_column_holds_what_its_list_does(n_texts):
+    codes = np.random.default_rng(0).zipf(1.1, 100_000) % (n_texts + 1)
+    texts = ["long " * (code % 5) + str(code) if code else None for code in codes.tolist()]
+    cells = vector_cells(pl.Series(texts, dtype=pl.String), "x")
+    assert texts_of(cells) == texts and sorted(cells.texts) == sorted(set(texts) - {None})

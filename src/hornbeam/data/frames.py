@@ -11,6 +11,9 @@ from hornbeam.data.numbers import EXACT
 from hornbeam.data.values import array_cells, listed_cells, text_of
 from hornbeam.forks import polars_is_stuck
 from hornbeam.kernels.records import Array
+from hornbeam.threads import spans
+
+_HASHED_ROWS = 1 << 16
 
 
 def _coded(codes: Array, distinct: Cells) -> Cells:
@@ -60,16 +63,35 @@ def polars_cells(series: Any) -> Cells:
     """By way of Arrow, which needs none of polars' threads. A CSV file's text is spared Arrow's import."""
     name = type(series.dtype).__name__
     if name == "String" and len(series) > 2000 and not polars_is_stuck():
-        import polars as pl
-
-        coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
-        codes = coded.to_physical().reinterpret(signed=True).fill_null(-1)
-        return Cells("text", codes.to_numpy(), coded.dtype.categories.to_series().to_list())
+        return _hashed_text(series) if len(series) > _HASHED_ROWS else _polars_text(series)
     if name in ("Int128", "UInt128", "Object", "String"):
         return listed_cells(series.to_list())
     import pyarrow as pa
 
     return arrow_cells(pa.chunked_array(series))
+
+
+def _polars_text(series: Any) -> Cells:
+    import polars as pl
+
+    coded = series.cast(pl.Categorical(pl.Categories.random()))  # codes of its own, which count up from 0
+    codes = coded.to_physical().reinterpret(signed=True).fill_null(-1)
+    return Cells("text", codes.to_numpy(), coded.dtype.categories.to_series().to_list())
+
+
+def _hashed_text(series: Any) -> Cells:
+    """In half the time: the texts of a sample are found by their 64-bit hashes, and only the rest are compared."""
+    sample = series.gather_every(len(series) // 5000 + 1).drop_nulls().unique(maintain_order=True)
+    slots, kept = np.unique(sample.hash().to_numpy() >> 48, return_index=True)
+    known, table = np.append(sample.gather(kept).hash().to_numpy(), np.uint64(0)), np.full(1 << 16, -1)
+    table[slots], codes, missed = np.arange(len(slots)), np.empty(len(series), np.int32), []
+    for span in spans(len(series), _HASHED_ROWS):
+        hashes = series[span].hash().to_numpy()
+        codes[span] = found = table.take((hashes >> 48).view(np.int64))
+        missed.append(span.start + np.flatnonzero(known.take(found) != hashes))
+    rest = _polars_text(series.gather(rows := np.concatenate(missed)))
+    codes[rows] = np.where(rest.values < 0, -1, rest.values + len(slots))
+    return Cells("text", codes, [*sample.gather(kept).to_list(), *rest.texts])
 
 
 def arrow_cells(column: Any) -> Cells:
