@@ -57,6 +57,7 @@ FORMS = {
     "units row": joined([["", "mm", "mm", "mm", "g", "", ""], *ROWS]),
     "a rule below the header": joined([["-" * len(name) for name in HEADER], *ROWS]) + "\n(344 rows affected)\n",
     "a unit in one column": joined([["", "$", "-", "", "", "", ""], *ROWS]),
+    "units in words": joined([["", "years", "count", "mmol/L", "U/L", "", ""], *ROWS]),
     "empty lines": TEXT.replace("\nDream", "\n\nDream") + "\n\n",
     "empty rows": TEXT.replace("\nDream", "\n,,,,,,\nDream") + ",,,,,,\n",
     "empty columns": joined([["", *row, "", ""] for row in ROWS], ["", *HEADER, "", ""]),

@@ -68,6 +68,7 @@ def test_a_doubtful_row_is_refused_by_its_line(text, line, either_reader):
         ("0,1\n5,3\n0,1\n2,2\n", {}, 3),
         ("x,z,y\n1,10,\n2,20,\n3,30,\n", {}, 3),
         ("#1,a\n#2,b\n#3,a\n", {"header": False}, 3),
+        ("x,z\n1,2\n3,4\n5,6\n\nPreliminary\n", {}, 3),
         (",\n1,2\n3,4\n", {"header": False}, 3),
         ("x,z\n1,2\n,\n3,4\n,\nSource: our survey,\n", {}, 3),
     ],

@@ -23,6 +23,7 @@ Numbered = tuple[int, Row]  # with the line on which it starts
 HEAD_ROWS = 200
 _NOTE = re.compile(r"[#*©†]|\(.* |[^:]+:( |$)").match
 _BRACKETED = re.compile(r"[(\[]\D.*[)\]]").fullmatch
+_UNIT = re.compile(r"\S+/\S+|(year|month|week|day|hour|minute|second|count|unit|degree|per ?cent)s?", re.I).fullmatch
 _DASHES = re.compile(r"[ :]*-[- :]*").fullmatch
 _TYPES = {*"continuous discrete string time int integer float double numeric nominal bool boolean str".split()}
 _ORANGE_ROLES = {"", *"class meta ignore weight c m i w".split()}
@@ -97,7 +98,9 @@ class Layout:
         if self.shape.numbers(row):
             return False
         longest = max((len(cell.split()) for cell in above), default=0)
-        in_numbers = at in self.shape.numeric and " " in text and not text[0].isdigit()
+        in_numbers = (
+            at in self.shape.numeric and (" " in text or short and text not in NO_AMOUNT) and not text[0].isdigit()
+        )
         return in_numbers or longest < 4 and (follows_one and short or len(text.split()) > longest + 2)
 
 
@@ -188,7 +191,7 @@ def _descriptions(sample: list[Row], shape: _Shape, line: int) -> int:
         raise DataError(f"Line {line} has {listing(sample[0])}, which look like types and not like data. Delete it.")
     if not all(_BRACKETED(cell) or at in shape.numeric and not cell[0].isdigit() for at, cell in cells.items()):
         return 0
-    units = sum(bool(_BRACKETED(cell)) or is_number(f"1 {cell}") for cell in cells.values())
+    units = sum(bool(_BRACKETED(cell) or _UNIT(cell)) or is_number(f"1 {cell}") for cell in cells.values())
     return int(2 * units >= len(cells) and shape.words(sample[0]) > 0 and not shape.numbers(sample[0]))
 
 
