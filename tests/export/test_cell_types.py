@@ -251,3 +251,8 @@ def test_sqlite_finds_levels_that_are_numbers_in_any_column(kind):
         database.execute(f"CREATE TABLE t (x {kind})")
         database.execute("INSERT INTO t VALUES ('0.10'), ('.2'), (1.5), ('2.0'), ('')")
         assert database.execute(f"SELECT {tree.to_sql()} FROM t").fetchall() == [(row + 0.5,) for row in range(5)]
+
+
+def test_a_loose_collation_takes_no_unseen_code_for_a_marker():
+    sql = hb.fit({"x": ["007", "08", "08", "08", None]}, list("abbba"), algorithm="greedy").to_sql("mysql")
+    assert "`x` = '007' OR CONVERT(CAST(`x` AS CHAR) USING utf8mb4) COLLATE utf8mb4_bin IN ('', " in sql

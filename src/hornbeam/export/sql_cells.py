@@ -164,7 +164,9 @@ class TextCell(Cell):
 
     @property
     def marked(self) -> str:
-        return self.text if self.are_values or self.are_answers else self.compared
+        if not (self.are_values or self.are_answers):
+            return self.compared
+        return self.dialect.exact_text.format(self.text) if self.dialect.loose_by_default else self.text
 
     def guard(self) -> str:
         """A WHEN that fails on a number whose code is lost. Only a number can equal both '1.1' and '1.10'."""
