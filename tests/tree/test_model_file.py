@@ -106,8 +106,9 @@ def test_it_holds_no_training_rows(path):
         (b'{"a": ' + b"[" * 100_000, "(recursion|truncated)"),
         (SAVED.read_bytes()[:900], "truncated"),
         (SAVED.read_bytes().replace(b'"leaves":1,', b'"leaves":%d,' % 2**70), "out of range"),
+        (SAVED.read_bytes().replace(b'"sizes":', b'"class_weights":[1,2,3],"sizes":'), "weight is wrong"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_other_files_are_refused_in_one_line(content, words, path):
     path.write_bytes(content)

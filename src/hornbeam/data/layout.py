@@ -98,10 +98,9 @@ class Layout:
         if self.shape.numbers(row):
             return False
         longest = max((len(cell.split()) for cell in above), default=0)
-        in_numbers = (
-            at in self.shape.numeric and (" " in text or short and text not in NO_AMOUNT) and not text[0].isdigit()
-        )
-        return in_numbers or longest < 4 and (follows_one and short or len(text.split()) > longest + 2)
+        wordy = (" " in text or short and text not in NO_AMOUNT) and not text[0].isdigit()
+        longer = follows_one and short or len(text.split()) > longest + 2
+        return wordy and at in self.shape.numeric or longest < 4 and longer
 
 
 def layout_of(rows: Sequence[Row], reading: Reading, target: str | None, quoted_labels: bool = False) -> Layout:

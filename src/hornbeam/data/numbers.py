@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 EXACT = 2**53  # float64 holds every whole number up to this one
 LONG_CODE = 10**18
 FEW_VERSIONS = 30
-CODE_LIKE = r"^\s*(0[0-9]|\+[0-9]{8}|[-+]?[0-9]{16})"  # a plain number whose text must be seen, and not its value alone
 TOO_LONG = (
     "Column {column} has whole numbers too long to compare exactly: {cell}. "
     "List it in `categorical` or `ignore`, or subtract its least value."

@@ -17,7 +17,7 @@ from hornbeam.data.cells import Cells, Source
 from hornbeam.data.dates import DAY
 from hornbeam.data.levels import as_text
 from hornbeam.data.names import listing
-from hornbeam.data.numbers import CODE_LIKE, are_codes, is_plain, numbers_in
+from hornbeam.data.numbers import are_codes, is_plain, numbers_in
 from hornbeam.errors import DataError
 from hornbeam.notices import notice
 
@@ -26,6 +26,7 @@ Batch = tuple[Source, Mapping[str, pl.Series]]
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 1_048_575, 16_384, 32_767  # the header is one row more
 _FORMULA = r"^(?:\s*[-+=@]|[\t\r])"
 _HARMLESS = r"^\s*[-+]?(?:\p{Sc}? ?[.,]?[0-9][0-9.,'\s]*(?:[eE][-+]?[0-9]+)?\s?[%\p{Sc}]?|inf|Inf|Infinity)?\s*$"
+_CODE = r"^\s*(0[0-9]|\+[0-9]{8}|[-+]?[0-9]{16})"  # a number whose text says more than its value
 _MOMENTS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss", dt.timedelta: "[h]:mm:ss"}
 
 
@@ -113,7 +114,7 @@ def _guarded(column: pl.Series) -> pl.Series:
 
 def _spells(column: pl.Series, dtype: Any) -> bool:
     """Whether a column of text holds only plain numbers of a type, and no codes such as 007, or 1.1 beside 1.10."""
-    if column.cast(dtype, strict=False).null_count() > column.null_count() or column.str.contains(CODE_LIKE).any():
+    if column.cast(dtype, strict=False).null_count() > column.null_count() or column.str.contains(_CODE).any():
         return False
     texts = column.drop_nulls().unique(maintain_order=True).head(200).to_list()
     if not texts:

@@ -36,6 +36,8 @@ def check_tree(tree: Tree) -> None:
     _check_splits(tree)
     _check_answers(tree)
     require(all(1 <= size.leaves < 2**31 for size in tree.record.sizes), "a size's `leaves` is out of range")
+    weights = np.array(tree.record.class_weights)
+    require(len(weights) in (0, tree.schema.n_classes) and _within(weights, 0), "a class's weight is wrong")
 
 
 def _within(values: Any, least: Any, below: Any = np.inf) -> bool:
