@@ -211,3 +211,9 @@ def test_a_start_keeps_its_splits_through_pruning():
 def test_a_senseless_combination_is_refused_by_name(options, names):
     with pytest.raises(hb.OptionError, match=names):
         hb.fit(XOR, "y", algorithm="greedy", **options)
+
+
+def test_c45_scores_a_cut_that_is_allowed_only_with_the_blanks_on_its_left():
+    rows = {"a": [1, 2, 2, None], "y": list("pqqp")}
+    tree = hb.fit(rows, "y", algorithm="c4.5", missing="learn", prune="none")._tree
+    assert tree.nodes["gain"][0] == pytest.approx(1.0)

@@ -14,7 +14,8 @@ import pytest
 from support import EXAMPLES
 
 import hornbeam as hb
-from hornbeam.kernels.cache import _folders
+from hornbeam.kernels.cache import folders
+from hornbeam.kernels.internals import _USER_FOLDER
 from hornbeam.threads import thread_map
 
 WORK = """
@@ -53,7 +54,7 @@ def test_the_package_works_from_a_zip(tmp_path):
             if path.is_file() and "__pycache__" not in path.parts:
                 packed.write(path, path.relative_to(package.parent))
     (tmp_path / "hornbeam").mkdir()
-    for path in (path for folder in _folders() for path in folder.glob("*.nbc")):  # to spare compiling them again
+    for path in (path for folder in folders(_USER_FOLDER) for path in folder.glob("*.nbc")):  # to spare compiling
         shutil.copy(path, tmp_path / "hornbeam")
     (elsewhere := tmp_path / "elsewhere").mkdir()
     variables = os.environ | {"PYTHONPATH": tmp_path / "packed.zip", "NUMBA_CACHE_DIR": tmp_path}

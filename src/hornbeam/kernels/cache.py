@@ -2,25 +2,19 @@
 
 import hashlib
 import os
-import pickle
 import pkgutil
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
-from numba.misc.appdirs import user_cache_dir
 
 from hornbeam.files import write_file
-from hornbeam.notices import log
 
 _OWN_FOLDER = Path(__file__).parent / "__pycache__"
 _GRACE = 30 * 86_400  # seconds for which a shared folder keeps what may be another installation's
@@ -31,14 +25,14 @@ def _checksum(*parts: Any) -> str:
 
 
 @cache
-def _stamp(module: str) -> str:
-    """A checksum of a kernel module and of those that it imports.
+def stamp(module: str) -> str:
+    """A checksum of a kernel module and of those that it imports. Raises OSError where the sources are absent.
 
     Numba stamps a cache with the function's own file alone, and so would miss a changed callee or constant.
     """
-    source = pkgutil.get_data("hornbeam.kernels", f"{module}.py") or b""
-    imported = re.findall(rb"\nfrom hornbeam\.kernels\.(\w+) import", source)
-    return _checksum(hashlib.sha256(source).digest(), [_stamp(name.decode()) for name in imported], numba.__version__)
+    source = pkgutil.get_data("hornbeam", module.partition(".")[2].replace(".", "/") + ".py") or b""
+    imported = re.findall(rb"from (hornbeam\.kernels\.[\w.]+) import", source)
+    return _checksum(hashlib.sha256(source).digest(), [stamp(name.decode()) for name in imported], numba.__version__)
 
 
 def _is_writable(folder: Path) -> bool:
@@ -48,52 +42,41 @@ def _is_writable(folder: Path) -> bool:
 
 
 @cache
-def _folders() -> list[Path]:
+def folders(user_folder: Path) -> list[Path]:
     """Where to look, in turn. A NUMBA_CACHE_DIR that works takes the place of all but a read-only folder."""
-    usual = [folder for folder in (_OWN_FOLDER, Path(user_cache_dir("hornbeam", False))) if folder.is_absolute()]
+    usual = [folder for folder in (_OWN_FOLDER, user_folder) if folder.is_absolute()]
     if not numba.config.CACHE_DIR:
         return usual
     chosen = Path(numba.config.CACHE_DIR, "hornbeam")
     return [chosen, *(folder for folder in usual if not (_is_writable(chosen) and os.access(folder, os.W_OK)))]
 
 
-@cache
-def _say_once(text: str) -> None:
-    log.warning(text)
+class CacheFiles:
+    """The files of one function, one for each variant. Raises OSError where the sources are absent."""
 
+    def __init__(self, function: Callable[..., Any], user_folder: Path) -> None:
+        self.module, self.function = function.__module__.removeprefix("hornbeam.kernels."), function.__name__
+        self.prefix = f"{self.module}.{stamp(function.__module__)}."  # now, before an upgrade can replace the sources
+        self.user_folder = user_folder
 
-class KernelCache(NullCache):
-    """A damaged or unwritable cache costs time, never an error. Raises OSError where the sources are absent."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.module, self.function = function.__module__.rpartition(".")[2], function.__name__
-        self.prefix = f"{self.module}.{_stamp(self.module)}."  # now, before an upgrade can replace the sources
-
-    def _name(self, signature: Any, codegen: Any) -> str:
+    def _name(self, variant: Any) -> str:
         python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
-        variant = _checksum(signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK, python)
-        return f"{self.prefix}{self.function}.{variant}.nbc"
+        return f"{self.prefix}{self.function}.{_checksum(variant, numba.config.BOUNDSCHECK, python)}.nbc"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        name = self._name(signature, context.codegen())
-        for folder in _folders():
-            with suppress(Exception):
-                saved_signature, payload = pickle.loads((folder / name).read_bytes())
-                if saved_signature == signature:
-                    return CompileResult._rebuild(context, *payload)
-        _say_once("hornbeam is compiling its kernels for this machine. That takes some seconds, and happens once.")
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # its addresses hold in this process alone
-            return
-        name, content = self._name(signature, compiled.library.codegen), dumps((signature, compiled._reduce()))
-        for folder in filter(_is_writable, _folders()):
+    def read(self, variant: Any) -> Iterator[bytes]:
+        """Each folder's copy."""
+        for folder in folders(self.user_folder):
             with suppress(OSError):
-                write_file(folder / name, content)
+                yield (folder / self._name(variant)).read_bytes()
+
+    def write(self, variant: Any, content: bytes) -> bool:
+        """False if no folder takes it."""
+        for folder in filter(_is_writable, folders(self.user_folder)):
+            with suppress(OSError):
+                write_file(folder / self._name(variant), content)
                 self._remove_stale(folder)
-                return
-        _say_once("hornbeam cannot save its kernels, so the next process will compile too. Set NUMBA_CACHE_DIR.")
+                return True
+        return False
 
     def _remove_stale(self, folder: Path) -> None:
         for path in folder.glob(f"{self.module}.*.nb[ci]"):

@@ -1,43 +1,10 @@
 """Reading cells in place, whatever their precision and order, so that no table is copied or compiled for."""
 
-from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy import uint64
 
+from hornbeam.kernels.instructions import load_float32, load_float64, load_int32, load_int64
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import ADDRESS, COLUMN_IDS, FLOAT32, FLOAT64, ROW_STARTS, STORAGE, STRIDE, Array
-
-
-def _loader(kind: Any) -> Any:
-    @intrinsic
-    def load(typing_context: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.load(builder.inttoptr(arguments[0], context.get_value_type(kind).as_pointer()), align=1)
-
-        return kind(types.int64), generate
-
-    return load
-
-
-load_float32, load_float64 = _loader(types.float32), _loader(types.float64)
-load_int32, load_int64 = _loader(types.int32), _loader(types.int64)
-
-
-@intrinsic
-def prefetch(typing_context: Any, address: Any) -> Any:
-    """Ask for the memory at an address ahead of its use."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.inttoptr(arguments[0], cgutils.voidptr_t), word(0), word(3), word(1)])
-
-    return types.void(types.int64), generate
 
 
 @inner

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from numpy import int64, uint64
 
 from hornbeam.kernels.binning import WIDEST, Bins, notch
-from hornbeam.kernels.cells import cell, fetch, prefetch
+from hornbeam.kernels.cells import cell, fetch
+from hornbeam.kernels.instructions import prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.nodes import tally
 from hornbeam.kernels.records import PASS, UNSEEN, Array

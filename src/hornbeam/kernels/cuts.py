@@ -4,8 +4,10 @@ from typing import Any
 
 from numpy import uint64
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.criteria import cut_gain, screen, slot_scale
-from hornbeam.kernels.jit import classic, inline, inner
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.records import Array
 from hornbeam.kernels.state import (
     AMOUNTS,
     LEFT,
@@ -106,8 +108,10 @@ def best_cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
     return _scan(s, start, stop, whole, found, (scale, slope, offset), False)
 
 
-@classic
-def count_cuts(s: Search, start: int, stop: int, whole: int, gap: float) -> int:
+@inner
+def count_cuts(s: Search, classic: Array | None, start: int, stop: int, whole: int, gap: float) -> int:
+    if classic is None:
+        return left_out(s)
     arena, rows = s.arena, s.rows
     count, size, weight = 0, 0.0, 0.0
     for at in range(start + 1, stop):

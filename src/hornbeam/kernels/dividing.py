@@ -4,7 +4,8 @@ from typing import Any
 
 from numpy import uint64
 
-from hornbeam.kernels.jit import classic, inline, inner
+from hornbeam.kernels.classic import left_out
+from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import SPREAD, Array
 from hornbeam.kernels.state import LOW, Growth, Search
 
@@ -61,12 +62,25 @@ def room_for(n_rows: int, n_segments: int, parent_length: int) -> int:
     return min(parent_length, (n_segments + 2) * (n_rows + 1)) + 2
 
 
-@classic
-def divide(s: Search, g: Growth, node: Any, start: int, stop: int, n_segments: int, first: int, last: int) -> None:
+@inner
+def divide(
+    s: Search,
+    classic: Array | None,
+    g: Growth,
+    node: Any,
+    start: int,
+    stop: int,
+    n_segments: int,
+    first: int,
+    last: int,
+) -> None:
     """Write a block after the parent's for each of the frames from `first` to `last`. A spread row enters them all.
 
     The frames hold neighbouring children. Each one's `split` field holds its frame, or -1 where it is to stay a leaf.
     """
+    if classic is None:
+        left_out(s)
+        return
     arena, frames, nodes, sides = s.arena, g.frames, g.nodes, g.sides
     top, lowest, highest = stop, frames[first].node - node.child, frames[last - 1].node - node.child
     for index in range(first, last):

@@ -5,8 +5,9 @@ from typing import Any
 
 from numpy import uint64
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.dividing import divide, divide_in_two, room_for
-from hornbeam.kernels.jit import classic, inner, kernel
+from hornbeam.kernels.jit import inner, kernel, reference
 from hornbeam.kernels.nodes import (
     LEAF_LIMIT,
     LOW_GAIN,
@@ -20,8 +21,7 @@ from hornbeam.kernels.nodes import (
     tally,
     verdict,
 )
-from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.kernels.reference import reference
+from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.kernels.routing import branch_of
 from hornbeam.kernels.search import best_split, mixed
 from hornbeam.kernels.segments import add_entries, begin, describe_row
@@ -122,7 +122,7 @@ def route_rows(s: Search, g: Growth, frame: Any) -> bool:
     unplaced = _place_rows(s, g, frame, g.splits[node.split])
     set_fallback(rules, g, node)
     if rules.missing == SURROGATE:
-        add_surrogates(s, g, node, frame)
+        add_surrogates(s, s.classic, g, node, frame)
         for index in range(node.split + 1, node.split + node.n_splits):
             if unplaced:
                 unplaced = _place_rows(s, g, frame, g.splits[index])
@@ -183,16 +183,18 @@ def push_children(s: Search, g: Growth, gain: float, spread: bool, low: int, bat
         staying, moving = nodes[node.child + larger].split, nodes[node.child + 1 - larger].split
         divide_in_two(arena, g, start, stop, frames[staying], frames[moving if moving >= 0 else -2], 1 - larger)
     elif last > first:
-        divide(s, g, node, start, stop, n_segments, first, last)
+        divide(s, s.classic, g, node, start, stop, n_segments, first, last)
     used.frames = last
     if low == 0:
         enter_podium(g.podium, priority)
     return True
 
 
-@classic
-def _push_next_batch(s: Search, g: Growth, frame: Any) -> bool:
+@inner
+def _push_next_batch(s: Search, classic: Array | None, g: Growth, frame: Any) -> bool:
     """The subtrees of the earlier batches have written over the rows' sides, so the split is asked again."""
+    if classic is None:
+        return left_out(s)
     node, arena = g.nodes[frame.node], s.arena
     _ask_split(s, g, frame, g.splits[node.split])
     for i in range(frame.start, frame.start + node.rows):
@@ -250,7 +252,7 @@ def grow_stack(s: Search, g: Growth, bottom: int, effort: int, handover: int) ->
             return NEEDS_ROOM
         effort -= frame.stop - frame.start
         if frame.dealt:
-            if not _push_next_batch(s, g, frame):
+            if not _push_next_batch(s, s.classic, g, frame):
                 return NEEDS_ROOM
             continue
         if node.stop == SPLIT and len(g.podium):

@@ -15,10 +15,9 @@ from hornbeam.kernels.counting import BIN, ROW_WEIGHT, TARGET, VALUE
 from hornbeam.kernels.criteria import clear, combine, cut_gain, gain_bound
 from hornbeam.kernels.cuts import allowed
 from hornbeam.kernels.growing import set_fallback
-from hornbeam.kernels.jit import inline, inner, kernel
+from hornbeam.kernels.jit import inline, inner, kernel, reference
 from hornbeam.kernels.nodes import SPLIT, add_nodes, add_split, commit, settle, verdict
 from hornbeam.kernels.records import Array
-from hornbeam.kernels.reference import reference
 from hornbeam.kernels.search import best_split
 from hornbeam.kernels.segments import begin, describe_row, stand_ins
 from hornbeam.kernels.sorting import argsort

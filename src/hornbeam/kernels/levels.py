@@ -4,9 +4,11 @@ from typing import Any
 
 from numpy import uint64
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.criteria import clear, combine, cut_gain, information, part_gain
 from hornbeam.kernels.cuts import allowed
-from hornbeam.kernels.jit import classic, inline, inner
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.records import Array
 from hornbeam.kernels.segments import add_entries, run_end
 from hornbeam.kernels.sorting import argsort
 from hornbeam.kernels.state import AMOUNTS, BLANK, BUCKETS, LEFT, LOW, SIZE, TOTAL, WEIGHT, Search
@@ -144,9 +146,11 @@ def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
     return improved
 
 
-@classic
-def branch_per_level(s: Search, count: int, whole: int, found: Any) -> bool:
+@inner
+def branch_per_level(s: Search, classic: Array | None, count: int, whole: int, found: Any) -> bool:
     """Score the split with a branch for each bucket. Blanks, if they are a bucket, join the level that suits best."""
+    if classic is None:
+        return left_out(s)
     stats, now = s.stats, s.now[0]
     n_branches = count - (count > 2 and s.ranks[count - 1] == BLANK)
     if n_branches < count:

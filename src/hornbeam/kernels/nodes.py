@@ -129,7 +129,7 @@ def add_split(s: Search, g: Growth, node: Any, found: Any) -> int:
     typical = -1
     if s.now[0].missing == IMPUTE:
         start, blanks, _ = entries_of(s, found.at)
-        typical = typical_rank(s, start, blanks, n_levels > 0)
+        typical = typical_rank(s, s.classic, start, blanks, n_levels > 0)
 
     n_branches = 1
     if n_levels:

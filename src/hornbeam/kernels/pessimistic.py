@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64
 
-from hornbeam.kernels.jit import inner, kernel
+from hornbeam.kernels.jit import inner, kernel, reference
 from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
-from hornbeam.kernels.reference import reference
 from hornbeam.kernels.routing import placed
 
 ALLOWANCE = 0.1 + 1e-6  # errors by which a simpler tree may be worse, and still win

@@ -7,8 +7,10 @@ a factor that is 1 but for its last bit, so the same running sums in the same or
 import math
 from typing import Any
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.cuts import allowed
-from hornbeam.kernels.jit import classic, inline
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.records import Array
 from hornbeam.kernels.segments import entries_of
 from hornbeam.kernels.state import AMOUNTS, GINI, KNOWN, LEFT, LOW, RIGHT, SCALE, SIZE, WEIGHT, Search
 
@@ -30,16 +32,18 @@ def _move(s: Search, at: int, part: int, sign: float) -> None:
     s.stats[part, WEIGHT] += sign * s.stats[SCALE, slot] * row.weight
 
 
-@classic
-def replay(s: Search, first: int, stop: int, found: Any) -> None:
+@inner
+def replay(s: Search, classic: Array | None, first: int, stop: int, found: Any) -> None:
     """Put the best cut of a block's numbers, by rpart's arithmetic, in the place of the one that was found."""
-    stats, width, best = s.stats, s.now[0].width, 0.0
-    factors: Any = s.classic
-    if len(factors) == 0:
+    if classic is None:
+        left_out(s)
         return
-    for label in range(len(factors)):
+    stats, width, best = s.stats, s.now[0].width, 0.0
+    if len(classic) == 0:
+        return
+    for label in range(len(classic)):
         if s.slots[label] >= 0:
-            stats[SCALE, AMOUNTS + s.slots[label]] = factors[label]
+            stats[SCALE, AMOUNTS + s.slots[label]] = classic[label]
     while first < stop:
         segment, column = first, s.arena[first] >> 32
         first += 1 + (s.arena[first] & LOW)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hornbeam.kernels.cells import cell
+from hornbeam.kernels.instructions import trailing_zeros
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.records import PASS, SPREAD, Array
 

@@ -1,9 +1,8 @@
 """The criteria, for Python to call on many sums at once."""
 
 from hornbeam.kernels.criteria import impurity, part_gain
-from hornbeam.kernels.jit import kernel
+from hornbeam.kernels.jit import kernel, reference
 from hornbeam.kernels.records import Array
-from hornbeam.kernels.reference import reference
 from hornbeam.kernels.state import Sums
 
 

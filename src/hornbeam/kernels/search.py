@@ -5,11 +5,12 @@ from typing import Any
 
 from numpy import uint64
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.criteria import clear, combine, information, part_gain
 from hornbeam.kernels.cuts import allowed, best_cut, count_cuts
-from hornbeam.kernels.jit import classic, inline, inner
+from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.levels import best_subset, branch_per_level, choose_sides, fill_buckets
-from hornbeam.kernels.records import PASS
+from hornbeam.kernels.records import PASS, Array
 from hornbeam.kernels.replay import replay
 from hornbeam.kernels.segments import add_entries, entries_of, run_end, splice
 from hornbeam.kernels.state import (
@@ -39,9 +40,11 @@ def mixed(seed: Any, salt: int) -> Any:
     return state ^ state >> uint64(29)
 
 
-@classic
-def typical_rank(s: Search, start: int, stop: int, by_level: bool) -> int:
+@inner
+def typical_rank(s: Search, classic: Array | None, start: int, stop: int, by_level: bool) -> int:
     """The rank of the entries' commonest level, or of their median."""
+    if classic is None:
+        return left_out(s)
     clear(s, LEFT)
     add_entries(s, LEFT, start, stop)
     half = s.stats[LEFT, WEIGHT] / 2
@@ -62,7 +65,7 @@ def _search_levels(s: Search, start: int, stop: int, whole: int, found: Any) -> 
     count = fill_buckets(s, start, stop)
     if s.rules[0].multiway:
         found.candidates = 1.0
-        return branch_per_level(s, count, whole, found)
+        return branch_per_level(s, s.classic, count, whole, found)
     found.candidates = 2.0 ** (min(count, 1000) - 1) - 1
     return count > 1 and best_subset(s, count, whole, found)
 
@@ -80,11 +83,13 @@ def _search_order(s: Search, start: int, blanks: int, stop: int, whole: int, fou
         if best_cut(s, scratch, splice(s, start, blanks, blanks, stop, FIRST, scratch), whole, found):
             improved, found.blank = True, 0
     if rules.count_candidates:
-        found.candidates = count_cuts(s, start, stop, whole, s.columns[found.column].gap) * (1 + (blanks < stop))
+        found.candidates = count_cuts(s, s.classic, start, stop, whole, s.columns[found.column].gap) * (
+            1 + (blanks < stop)
+        )
     if rules.quinlan:
         now.min_leaf = rules.min_leaf
         if improved and now.criterion == ENTROPY:
-            found.gain -= math.log2(found.candidates)
+            found.gain -= math.log2(max(found.candidates, 1.0))  # a cut with blanks on its left may be uncounted
             improved = found.gain > now.tie
     return improved
 
@@ -126,12 +131,14 @@ def _search_with_own_branch(s: Search, start: int, blanks: int, found: Any) -> b
     return True
 
 
-@classic
-def _search_around_blanks(s: Search, start: int, blanks: int, stop: int, found: Any) -> bool:
+@inner
+def _search_around_blanks(s: Search, classic: Array | None, start: int, blanks: int, stop: int, found: Any) -> bool:
     """For the rules other than the learned branch."""
+    if classic is None:
+        return left_out(s)
     missing = s.now[0].missing
     if missing == IMPUTE:
-        scratch, typical = len(s.rows), typical_rank(s, start, blanks, s.columns[found.column].n_levels > 0)
+        scratch, typical = len(s.rows), typical_rank(s, s.classic, start, blanks, s.columns[found.column].n_levels > 0)
         stop = splice(s, start, blanks, blanks, stop, typical, scratch)
         return _search_entries(s, scratch, stop, stop, TOTAL, found)
     clear(s, BLANKS)
@@ -153,13 +160,15 @@ def search_column(s: Search, at: int, floor: float, found: Any) -> bool:
     if start == blanks:
         return False
     if blanks < stop and s.now[0].missing != LEARN:
-        return _search_around_blanks(s, start, blanks, stop, found)
+        return _search_around_blanks(s, s.classic, start, blanks, stop, found)
     return _search_entries(s, start, blanks, stop, TOTAL, found)
 
 
-@classic
-def _best_ratio(s: Search, count: int) -> int:
+@inner
+def _best_ratio(s: Search, classic: Array | None, count: int) -> int:
     """Among the columns with at least the average gain, the one with the highest gain ratio."""
+    if classic is None:
+        return left_out(s)
     now, rules, found = s.now[0], s.rules[0], s.found
     total, voters = 0.0, 0
     for i in range(count):
@@ -200,12 +209,12 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
                 wanted -= count > 0  # a column that offers nothing is drawn again
         remaining -= 1
         at += 1 + (arena[at] & LOW)
-    best = _best_ratio(s, count) if rules.by_ratio else count - 1
+    best = _best_ratio(s, s.classic, count) if rules.by_ratio else count - 1
     if best >= 0:
         column = found[best].column
         if s.columns[column].n_levels and now.chosen_column != column:
             search_column(s, found[best].at, NO_GAIN, found[best])
         if rules.replays_ties and now.tied and not s.columns[column].n_levels:
-            replay(s, first, stop, found[best])
+            replay(s, s.classic, first, stop, found[best])
         found[best].candidates *= tried
     return best

@@ -133,7 +133,7 @@ class Search(NamedTuple):
     spare: Array
     chosen: Array  # the best subset so far: rows of (rank, branch)
     found: Array  # FOUND, by segment
-    classic: Array | None  # None leaves out the parts marked `classic`; else rpart's factor for each class, if any
+    classic: Array | None  # None leaves some parts out (`classic.py`); else rpart's factor for each class, if any
 
 
 class Growth(NamedTuple):

@@ -5,12 +5,13 @@ With each row labelled by its branch, the best imitation is the cut that misclas
 
 from typing import Any
 
+from hornbeam.kernels.classic import left_out
 from hornbeam.kernels.criteria import clear, combine
 from hornbeam.kernels.cuts import best_cut
-from hornbeam.kernels.jit import classic, inner
+from hornbeam.kernels.jit import inner
 from hornbeam.kernels.levels import choose_sides, fill_buckets
 from hornbeam.kernels.nodes import add_split
-from hornbeam.kernels.records import PASS
+from hornbeam.kernels.records import PASS, Array
 from hornbeam.kernels.segments import add_entries, entries_of, set_row
 from hornbeam.kernels.state import (
     AMOUNTS,
@@ -65,9 +66,12 @@ def _imitate(s: Search, at: int, found: Any) -> None:
         found.blank = 2 * found.left_amount > found.left_weight
 
 
-@classic
-def add_surrogates(s: Search, g: Growth, node: Any, frame: Any) -> None:
+@inner
+def add_surrogates(s: Search, classic: Array | None, g: Growth, node: Any, frame: Any) -> None:
     """Append the best surrogates to a node's primary split, given each row's branch in `g.sides`."""
+    if classic is None:
+        left_out(s)
+        return
     now, arena, stats = s.now[0], s.arena, s.stats
     now.criterion, now.width, now.min_leaf, now.min_weight = MISCLASSIFICATION, AMOUNTS + 2, 2.0, -1.0
     for i in range(frame.start, frame.start + node.rows):

@@ -11,9 +11,8 @@ from numpy import uint64
 from hornbeam.kernels.appraising import cut_back, row_loss
 from hornbeam.kernels.criteria import clear
 from hornbeam.kernels.growing import DONE, NEEDS_ROOM, PAUSED, apply_split, has_room, load_node, plant
-from hornbeam.kernels.jit import inner, kernel
+from hornbeam.kernels.jit import inner, kernel, reference
 from hornbeam.kernels.nodes import LEAF_LIMIT, LOW_GAIN, SPLIT, verdict
-from hornbeam.kernels.reference import reference
 from hornbeam.kernels.search import best_split
 from hornbeam.kernels.segments import add_entries, begin, set_row
 from hornbeam.kernels.state import AMOUNTS, LEARN, MISCLASSIFICATION, NO_GAIN, TIE, TOTAL, Growth, Search

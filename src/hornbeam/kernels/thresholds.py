@@ -28,8 +28,8 @@ def shortest_between(lows: Array, highs: Array, slack: float, cuts: Array) -> bo
         else:
             leading = int(math.floor(math.log10(abs(middle))))
             for place in range(leading, leading - 16, -1):
-                unit = _POWERS[abs(place)] if abs(place) < len(_POWERS) else math.pow(10.0, float(abs(place)))
-                near = math.floor(middle / unit + 0.5) * unit if place > 0 else math.floor(middle * unit + 0.5) / unit
+                unit = _POWERS[abs(place)] if abs(place) < len(_POWERS) else np.float64(10.0) ** float(abs(place))
+                near = np.floor(middle / unit + 0.5) * unit if place > 0 else np.floor(middle * unit + 0.5) / unit
                 if abs(near - middle) <= reach + 4e-16 * abs(middle) and low <= near < high:
                     cuts[i] = near
                     rough |= abs(place) >= len(_POWERS)

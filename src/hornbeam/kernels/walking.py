@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy import int64, uint64
 
-from hornbeam.kernels.cells import load_float32, load_float64, prefetch
+from hornbeam.kernels.instructions import load_float32, load_float64, prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.records import ADDRESS, FLOAT32, PASS, STORAGE, STRIDE, UNSEEN, Array
 from hornbeam.kernels.routing import branch_of

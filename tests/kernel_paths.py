@@ -1,0 +1,151 @@
+"""Small fits that between them take every path through the kernels, to compare the ways of running those.
+
+`python tests/kernel_paths.py OUT [NAME ...]` pickles what they give.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from engine import fit, random_table, structure
+from scipy import sparse
+
+import hornbeam as hb
+from hornbeam.data.table import Dense, Sparse, Table
+from hornbeam.learn import binned_rows, growth, scoring
+from hornbeam.tree import routing
+
+STATISTICS = ("rows", "weight", "mean", "impurity", "gain", "stop")
+
+
+def outcome(tree, features=None):
+    """What must be equal, and what may differ by rounding."""
+    numbers = [tree.values, *(tree.nodes[name] for name in STATISTICS)]
+    if features is not None:
+        numbers.append(routing.values_of(tree, features))
+        with patch.object(routing, "_WALK_FROM", 0):
+            numbers.append(routing.stops(tree, features))
+    assert len(tree.nodes) > 1
+    return structure(tree), numbers
+
+
+def sorted_rows(seed, n_classes, n_rows=200, weights=False, **options):
+    table = random_table(seed, n_rows, n_classes, blanks=True, weights=weights)
+    return outcome(fit(table, **options), table.features)
+
+
+def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
+    table = random_table(seed, 250, n_classes, blanks=True, weights=weights, levels=precision is np.float64)
+    with np.errstate(over="ignore"):
+        features = Dense([cells.astype(precision) for cells in table.features.values], table.n_rows)
+    with patch.object(growth, "is_large", lambda problem, n_rows, *_: n_rows > 100):
+        with patch.object(binned_rows, "SAMPLE_ROWS", 24):  # so that most bins hold several values
+            tree = fit(Table(table.schema, features, table.y, table.weights), max_depth=3, **options)
+    return outcome(tree, features)
+
+
+def many_bins():
+    """Codes reach the top of a byte, and every column has the same number of bins."""
+    cells = np.random.default_rng(0).normal(size=(1500, 2))
+    with patch.object(growth, "is_large", lambda *_: True):
+        return outcome(hb.fit(cells, cells.sum(axis=1) > 1, algorithm="greedy", max_depth=1)._tree)
+
+
+def sparse_matrix():
+    table = random_table(3, 150, 2, blanks=True, levels=False)
+    cells = np.column_stack(table.features.values)
+    cells[:, 0] = cells[:, 0] > 0
+    cells[np.random.default_rng(3).random(cells.shape) < 0.5] = 0
+    features = Sparse(sparse.csr_array(cells))
+    return outcome(fit(Table(table.schema, features, table.y), max_depth=4), features)
+
+
+def many_levels():
+    """So many rows are spread that the children get theirs in batches."""
+    rng = np.random.default_rng(0)
+    kinds, x = rng.integers(24, size=160), rng.normal(size=160)
+    rows = {"kind": [f"k{kind}" if at % 2 else None for at, kind in enumerate(kinds)], "x": x, "y": kinds + x}
+    return outcome(hb.fit(rows, "y", algorithm="greedy", splits="multiway", missing="fractional", max_depth=2)._tree)
+
+
+def hidden_split():
+    """Neither column gains anything alone."""
+    cells = np.random.default_rng(0).normal(size=(120, 3))
+    y = (cells[:, 0] > 0) ^ (cells[:, 1] > 0)
+    return outcome(hb.fit(cells, y, prune="none", max_depth=2)._tree)
+
+
+def criteria():
+    counts = np.array([[3.0, 1.0], [0.0, 4.0]])
+    gains = scoring.part_gains(counts.sum(axis=1), counts, counts.sum(), counts.sum(axis=0), "entropy")
+    return None, [scoring.impurities(counts, "entropy"), gains]
+
+
+def on_dask():
+    from partitions import dask_frame, pieces_of, random_frame
+
+    from hornbeam.cluster import growth, small_nodes, tables
+
+    frame = dask_frame(pieces_of(random_frame(1, 2, 300), 0, 2))
+    with ExitStack() as patches:
+        for setting in ((small_nodes, "SMALL_CELLS", 600), (tables, "BLOCK_CELLS", 1), (growth, "PASS_CELLS", 20)):
+            patches.enter_context(patch.object(*setting))
+        return outcome(hb.fit(frame, "y", algorithm="greedy", max_depth=2, sample_weight="w")._tree)
+
+
+PATHS = {
+    "greedy": partial(sorted_rows, 0, 2),
+    "regression": partial(sorted_rows, 1, 0, weights=True, max_leaf_nodes=8),
+    "drawn columns": partial(sorted_rows, 2, 4, criterion="entropy", max_features=2, max_depth=4),
+    "misclassification": partial(sorted_rows, 3, 3, criterion="misclassification", max_depth=3),
+    "cart": partial(sorted_rows, 4, 3, algorithm="cart", cv=2, priors={0: 0.5}),
+    "cart's ties": partial(sorted_rows, 4, 2, algorithm="cart", prune="none", min_samples_split=2, min_samples_leaf=1),
+    "blanks in a branch per level": partial(sorted_rows, 2, 2, splits="multiway", max_depth=3),
+    "blanks spread over many levels": many_levels,
+    "c4.5": partial(sorted_rows, 5, 3, algorithm="c4.5"),
+    "id3": partial(sorted_rows, 6, 2, algorithm="id3"),
+    "blanks apart": partial(sorted_rows, 7, 2, missing="branch", significance=0.9, max_depth=3),
+    "blanks imputed": partial(sorted_rows, 8, 0, missing="impute", max_depth=3),
+    "cross-validated pruning": partial(sorted_rows, 9, 0, 300, prune="cv", cv=2, max_depth=3),
+    "default": partial(sorted_rows, 0, 3, algorithm="auto", cv=2, max_depth=3),
+    "lookahead in regression": partial(sorted_rows, 11, 0, 60, search="lookahead", max_depth=3),
+    "hidden split": hidden_split,
+    "histograms by misclassification": partial(histograms, 3, 2, criterion="misclassification"),
+    "histograms": partial(histograms, 0, 3, criterion="entropy"),
+    "histograms of float32": partial(histograms, 1, 2, np.float32),
+    "histograms in regression": partial(histograms, 2, 0, weights=True),
+    "many bins": many_bins,
+    "sparse": sparse_matrix,
+    "criteria": criteria,
+    "dask": on_dask,
+}
+
+
+def in_new_process(folder, names=(), before="", **variables):
+    """Some paths' outcomes, or all, in a process that first runs `before`; and what it said."""
+    program = f"{before}\nimport kernel_paths\nkernel_paths.main()"
+    search_path = os.pathsep.join(str(path) for path in (Path(__file__).parent, Path(hb.__file__).parents[1]))
+    command = [sys.executable, "-c", program, folder / "outcomes", *names]
+    done = subprocess.run(command, env=os.environ | variables | {"PYTHONPATH": search_path}, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return pickle.loads((folder / "outcomes").read_bytes()), done.stderr.decode()
+
+
+def assert_alike(found, expected):
+    assert found[0] == expected[0]
+    for one, other in zip(found[1], expected[1], strict=True):
+        np.testing.assert_allclose(one, other, rtol=1e-12, atol=1e-14)
+
+
+def main():
+    Path(sys.argv[1]).write_bytes(pickle.dumps({name: PATHS[name]() for name in sys.argv[2:] or PATHS}))
+
+
+if __name__ == "__main__":
+    main()
