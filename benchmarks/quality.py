@@ -217,12 +217,12 @@ def balanced_without(term):
 ABLATIONS = {
     "the default": ({}, {}),
     "no search beyond greedy": ({"search": "greedy"}, {}),
-    "no refitting": ({}, {"auto.searcher.REFITS": 0}),
+    "no refitting": ({}, {"lookahead.searcher.REFITS": 0}),
     "no price on levels": ({}, {"problem._LEVEL_PRICE": 0.0}),
     "no toll on size": ({}, balanced_without("toll")),
     "no pull toward the usual price": ({}, balanced_without("pull")),
     "no shrinkage": ({"shrink": 0}, {}),
-    "no merging of idle splits": ({}, {"auto.verdict.without_idle_splits": lambda tree, ranking: tree}),
+    "no merging of idle splits": ({}, {"auto.estimate.without_idle_splits": lambda tree, ranking: tree}),
     "greedy, at the least 10-fold error": ({"algorithm": "greedy", "prune": "cv"}, {}),
 }
 

@@ -18,7 +18,9 @@ from scipy import sparse
 
 import hornbeam as hb
 from hornbeam.data.table import Dense, Sparse, Table
-from hornbeam.learn import binned_rows, growth, scoring
+from hornbeam.learn import scoring
+from hornbeam.learn.growth import driver
+from hornbeam.learn.histograms import binned_rows
 from hornbeam.tree import routing
 
 STATISTICS = ("rows", "weight", "mean", "impurity", "gain", "stop")
@@ -44,7 +46,7 @@ def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
     table = random_table(seed, 250, n_classes, blanks=True, weights=weights, levels=precision is np.float64)
     with np.errstate(over="ignore"):
         features = Dense([cells.astype(precision) for cells in table.features.values], table.n_rows)
-    with patch.object(growth, "is_large", lambda problem, n_rows, *_: n_rows > 100):
+    with patch.object(driver, "is_large", lambda problem, n_rows, *_: n_rows > 100):
         with patch.object(binned_rows, "SAMPLE_ROWS", 24):  # so that most bins hold several values
             tree = fit(Table(table.schema, features, table.y, table.weights), max_depth=3, **options)
     return outcome(tree, features)
@@ -53,7 +55,7 @@ def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
 def many_bins():
     """Codes reach the top of a byte, and every column has the same number of bins."""
     cells = np.random.default_rng(0).normal(size=(1500, 2))
-    with patch.object(growth, "is_large", lambda *_: True):
+    with patch.object(driver, "is_large", lambda *_: True):
         return outcome(hb.fit(cells, cells.sum(axis=1) > 1, algorithm="greedy", max_depth=1)._tree)
 
 

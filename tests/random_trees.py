@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import PASS, SPREAD, UNSEEN
-from hornbeam.learn.editing import settled
+from hornbeam.learn.editing.edits import settled
 from hornbeam.tree.draft import Draft, built
 from hornbeam.tree.tree import Split
 

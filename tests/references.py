@@ -9,7 +9,7 @@ import pytest
 from support import SHARED, shared_table
 
 import hornbeam as hb
-from hornbeam.learn.pruning import size_table
+from hornbeam.learn.pruning.cost_complexity import size_table
 
 REFERENCE = SHARED / "reference"
 

@@ -7,7 +7,7 @@ from engine import fit, random_table, structure
 from sklearn.metrics import roc_auc_score
 
 import hornbeam as hb
-from hornbeam.learn.auto import searcher
+from hornbeam.learn.lookahead import searcher
 from hornbeam.notices import HornbeamWarning
 
 

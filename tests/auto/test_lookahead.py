@@ -9,13 +9,13 @@ from scipy import sparse
 
 import hornbeam as hb
 from hornbeam.data.table import Sparse
-from hornbeam.learn.auto.objective import objective_of
-from hornbeam.learn.auto.searcher import Searcher
-from hornbeam.learn.auto.sweeps import Sweeper
-from hornbeam.learn.finishing import finished
+from hornbeam.learn.growth.finishing import finished
+from hornbeam.learn.lookahead.objective import objective_of
+from hornbeam.learn.lookahead.runner import Sweeper
+from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
-from hornbeam.learn.pruning import errors_of
+from hornbeam.learn.pruning.cost_complexity import errors_of
 from hornbeam.learn.statistics import restated
 from hornbeam.tree.soundness import check_tree
 

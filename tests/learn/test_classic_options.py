@@ -8,10 +8,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import hornbeam as hb
 from hornbeam.kernels.records import Stop
-from hornbeam.learn.folds import folds_of
+from hornbeam.learn.growth.significance import p_values
 from hornbeam.learn.plan import plan_of
-from hornbeam.learn.pruning import sequence_of
-from hornbeam.learn.significance import p_values
+from hornbeam.learn.pruning.cost_complexity import sequence_of
+from hornbeam.learn.validation.folds import folds_of
 
 XOR = {"a": list("ppqq"), "b": list("rsrs"), "y": list("0110")}
 

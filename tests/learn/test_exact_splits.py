@@ -5,7 +5,8 @@ from scipy import sparse
 
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.kernels.records import Stop
-from hornbeam.learn import binned_rows, growth
+from hornbeam.learn.growth import driver
+from hornbeam.learn.histograms import binned_rows
 from hornbeam.tree.routing import visits_below
 
 CASES = [("gini", 2), ("gini", 5), ("entropy", 2), ("entropy", 4), ("misclassification", 2), ("misclassification", 3)]
@@ -13,7 +14,7 @@ CASES += [("squared_error", 0)]
 
 
 def use_histograms(monkeypatch, above):
-    monkeypatch.setattr(growth, "is_large", lambda problem, n_rows, *_: n_rows > above)
+    monkeypatch.setattr(driver, "is_large", lambda problem, n_rows, *_: n_rows > above)
 
 
 @pytest.fixture(params=["sorted", "histogram"])

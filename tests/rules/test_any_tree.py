@@ -15,7 +15,7 @@ from hornbeam.explain.row_sets import RowSets
 from hornbeam.explain.rule_list import ordered_rules
 from hornbeam.explain.rules import leaf_clauses
 from hornbeam.facade.rule_sets import Rules
-from hornbeam.learn.reshaping import binary, merged_branches
+from hornbeam.learn.editing.reshaping import binary, merged_branches
 from hornbeam.learn.statistics import restated
 from hornbeam.show import text as printing
 from hornbeam.show.reason_text import explained

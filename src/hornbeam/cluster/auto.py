@@ -15,20 +15,20 @@ from hornbeam.cluster.tables import Partitioned
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.auto.default import Sized, at_best_step, dated_if_it_helps, grown_past_luck, judged
+from hornbeam.learn.auto.estimate import pruned_trials
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
-from hornbeam.learn.auto.losses import held_out_sums
-from hornbeam.learn.auto.objective import objective_of
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released
 from hornbeam.learn.auto.sizing import N_FOLDS, Trial, Validation, shrunk
-from hornbeam.learn.auto.verdict import pruned_trials
-from hornbeam.learn.chronology import ONE_CUT, times_of
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
 from hornbeam.learn.fitting import class_shares, learner_for, with_options
+from hornbeam.learn.lookahead.objective import objective_of
 from hornbeam.learn.plan import Plan, with_least_leaf
 from hornbeam.learn.problem import rules_of
-from hornbeam.learn.pruning import given_price, sequence_of
-from hornbeam.learn.relations import set_aside
+from hornbeam.learn.pruning.cost_complexity import given_price, sequence_of
+from hornbeam.learn.validation.chronology import ONE_CUT, times_of
+from hornbeam.learn.validation.held_out import held_out_sums
+from hornbeam.learn.validation.relations import set_aside
 from hornbeam.notices import notice
 from hornbeam.tree.tree import Tree
 

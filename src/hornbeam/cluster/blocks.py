@@ -11,10 +11,10 @@ import numpy as np
 from hornbeam.cluster.tables import Rows
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
-from hornbeam.kernels.binning import Bins
 from hornbeam.kernels.records import Array
-from hornbeam.learn.binned_rows import BinnedRows, Tallies
-from hornbeam.learn.large_nodes import Cut
+from hornbeam.learn.histograms.binned_rows import BinnedRows, Tallies
+from hornbeam.learn.histograms.binning import Bins
+from hornbeam.learn.histograms.large_nodes import Cut
 
 ROOT = 0  # a node's key
 

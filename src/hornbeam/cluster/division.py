@@ -8,10 +8,10 @@ import numpy as np
 from hornbeam.cluster.sampling import lots
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.losses import PARTS
-from hornbeam.learn.chronology import cutoffs_of, times_of
-from hornbeam.learn.copies import hashed, row_keys
-from hornbeam.learn.relations import Relations
+from hornbeam.learn.validation.chronology import cutoffs_of, times_of
+from hornbeam.learn.validation.copies import hashed, row_keys
+from hornbeam.learn.validation.held_out import PARTS
+from hornbeam.learn.validation.relations import Relations
 
 
 def tickets(table: Table, columns: list[int], seed: int) -> Array:

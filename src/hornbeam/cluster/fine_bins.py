@@ -8,12 +8,12 @@ the number of edges that are not above it.
 import numpy as np
 
 from hornbeam.data.table import Dense, Table
-from hornbeam.kernels import counting
-from hornbeam.kernels.binning import Bins
-from hornbeam.kernels.counting import BIN, ROW_WEIGHT, TARGET, VALUE, Coded
 from hornbeam.kernels.records import Array
-from hornbeam.learn.binned_rows import BinnedRows
-from hornbeam.learn.large_nodes import Wanted
+from hornbeam.learn.histograms import counting
+from hornbeam.learn.histograms.binned_rows import BinnedRows
+from hornbeam.learn.histograms.binning import Bins
+from hornbeam.learn.histograms.counting import BIN, ROW_WEIGHT, TARGET, VALUE, Coded
+from hornbeam.learn.histograms.large_nodes import Wanted
 
 _PIECES = 8
 

@@ -19,13 +19,13 @@ from hornbeam.data.reading import reading_of
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError, OptionError
 from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
-from hornbeam.learn.finishing import finished
 from hornbeam.learn.fitting import fit_tree, with_options
+from hornbeam.learn.growth.finishing import finished
+from hornbeam.learn.growth.stopping import within_limits
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, given_options, resolve
 from hornbeam.learn.problem import problem_of, rules_of
-from hornbeam.learn.pruning import given_price, sequence_of
-from hornbeam.learn.stopping import within_limits
+from hornbeam.learn.pruning.cost_complexity import given_price, sequence_of
 from hornbeam.tree.tree import Tree
 
 _EDGE_ROWS, _EDGE_CELLS = 1 << 16, 1 << 22  # the most that are sampled to choose bins

@@ -19,10 +19,10 @@ from hornbeam.cluster.tables import Partitioned
 from hornbeam.cluster.wanted_cells import Kept, Request
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Stop
-from hornbeam.learn.binned_rows import bins_of, n_channels, sampled
-from hornbeam.learn.finishing import Piece, joined
-from hornbeam.learn.large_nodes import Cut, LargeNode
-from hornbeam.learn.podium import enter, new_podium, stays_in_the_running
+from hornbeam.learn.growth.finishing import Piece, joined
+from hornbeam.learn.growth.leaf_limit import enter, new_podium, stays_in_the_running
+from hornbeam.learn.histograms.binned_rows import bins_of, n_channels, sampled
+from hornbeam.learn.histograms.large_nodes import Cut, LargeNode
 from hornbeam.learn.problem import Problem
 from hornbeam.tree.tree import Tree
 

@@ -12,10 +12,10 @@ from hornbeam.cluster.tables import Partitioned, concatenated
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.wild_targets import TAIL, most_wild, target_limits, warn_of_wild_rows
-from hornbeam.learn.identifiers import may_identify
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.relations import Relations, relations_of
 from hornbeam.learn.rows import beyond
+from hornbeam.learn.validation.identifiers import may_identify
+from hornbeam.learn.validation.relations import Relations, relations_of
 
 PROBE_ROWS, _PROBE_CELLS = 1 << 16, 1 << 22  # for each way in which rows may belong together
 _BY_NUMBER = 16  # a probe has so many times fewer rows that are drawn by their numbers, since keys may be few

@@ -12,8 +12,8 @@ from hornbeam.cluster.running import batches, shared, task
 from hornbeam.cluster.tables import Partitioned, Rows, concatenated
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.finishing import Piece
-from hornbeam.learn.growth import grown
+from hornbeam.learn.growth.driver import grown
+from hornbeam.learn.growth.finishing import Piece
 from hornbeam.learn.problem import Problem
 
 SMALL_CELLS = 1 << 22

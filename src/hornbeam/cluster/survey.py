@@ -21,9 +21,9 @@ from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.targets import MOST_CODES, described_target, read_labels
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
-from hornbeam.learn.identifiers import names_an_identifier
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import implied_task
+from hornbeam.learn.validation.identifiers import names_an_identifier
 from hornbeam.notices import muted, notice
 
 _TARGET_ROWS = 1 << 20  # that stand for all, where the task depends on how often each value occurs

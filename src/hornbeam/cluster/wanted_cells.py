@@ -8,9 +8,9 @@ import numpy as np
 from hornbeam.cluster.blocks import Block, Order, Report, check_same, packed
 from hornbeam.cluster.fine_bins import FineBins
 from hornbeam.cluster.tables import Rows
-from hornbeam.kernels.counting import BIN
 from hornbeam.kernels.records import Array
-from hornbeam.learn.large_nodes import Wanted
+from hornbeam.learn.histograms.counting import BIN
+from hornbeam.learn.histograms.large_nodes import Wanted
 
 
 class Request(NamedTuple):

@@ -11,7 +11,7 @@ from msgspec import structs
 from hornbeam.explain.arithmetic import AMOUNTS, SIZE, WEIGHT, Arithmetic
 from hornbeam.explain.search import NodeSearch, split_text
 from hornbeam.kernels.records import PASS, Array
-from hornbeam.learn.finishing import cuts_for
+from hornbeam.learn.growth.finishing import cuts_for
 from hornbeam.learn.problem import Problem
 from hornbeam.tree.conditions import Condition, split_conditions
 from hornbeam.tree.tree import Split

@@ -10,10 +10,10 @@ from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
 from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.auto.screening import screened
 from hornbeam.learn.fitting import fit_tree
-from hornbeam.learn.folds import folds_of
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
-from hornbeam.learn.relations import Relations
+from hornbeam.learn.validation.folds import folds_of
+from hornbeam.learn.validation.relations import Relations
 from hornbeam.notices import progress, watched
 from hornbeam.tree.tree import Tree
 

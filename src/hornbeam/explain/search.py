@@ -14,8 +14,8 @@ from hornbeam.explain.reach import Reach, branches_of
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.problem import problem_of
-from hornbeam.learn.relations import set_aside
 from hornbeam.learn.scoring import best_of_column
+from hornbeam.learn.validation.relations import set_aside
 from hornbeam.tree.conditions import Condition, branch_conditions
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import condition_text, counted, quoted

@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import score
 from hornbeam.kernels.records import Array
-from hornbeam.learn.pruning import errors_of, pruned_to, size_table
+from hornbeam.learn.pruning.cost_complexity import errors_of, pruned_to, size_table
 from hornbeam.tree.tree import Tree
 
 _SCORED_SIZES = 30

@@ -14,7 +14,7 @@ from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, plan_of
-from hornbeam.learn.relations import relations_of
+from hornbeam.learn.validation.relations import relations_of
 from hornbeam.notices import muted, progress, watched
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.routing import leaves_of

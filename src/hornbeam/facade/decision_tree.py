@@ -21,7 +21,7 @@ from hornbeam.facade.stability import Stability
 from hornbeam.facade.working import Working
 from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
-from hornbeam.learn.pruning import size_table
+from hornbeam.learn.pruning.cost_complexity import size_table
 from hornbeam.show.text import tree_text
 from hornbeam.tree.model_file import write_model
 from hornbeam.tree.record import Estimate, SizePoint

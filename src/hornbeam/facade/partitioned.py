@@ -10,9 +10,9 @@ from hornbeam.errors import OptionError
 from hornbeam.explain import cross_validation
 from hornbeam.explain.cross_validation import CrossValidation, validation_of
 from hornbeam.explain.evaluation import Evaluation, evaluation_of, summed
-from hornbeam.learn.chronology import EARLIER
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
+from hornbeam.learn.validation.chronology import EARLIER
 from hornbeam.tree.tree import Tree
 
 

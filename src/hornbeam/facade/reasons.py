@@ -22,7 +22,7 @@ class Reasons(Base):
         """
         from hornbeam.explain.rule_list import ordered_rules
         from hornbeam.facade.rule_sets import RuleList, Rules
-        from hornbeam.learn.editing import teaching
+        from hornbeam.learn.editing.edits import teaching
 
         if data is None and simplify:
             raise OptionError("Simplifying needs the data that the tree was fitted on.")

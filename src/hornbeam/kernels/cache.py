@@ -31,7 +31,7 @@ def stamp(module: str) -> str:
     Numba stamps a cache with the function's own file alone, and so would miss a changed callee or constant.
     """
     source = pkgutil.get_data("hornbeam", module.partition(".")[2].replace(".", "/") + ".py") or b""
-    imported = re.findall(rb"from (hornbeam\.kernels\.[\w.]+) import", source)
+    imported = re.findall(rb"^from (hornbeam\.[\w.]+) import", source, re.MULTILINE)
     return _checksum(hashlib.sha256(source).digest(), [stamp(name.decode()) for name in imported], numba.__version__)
 
 
@@ -55,7 +55,7 @@ class CacheFiles:
     """The files of one function, one for each variant. Raises OSError where the sources are absent."""
 
     def __init__(self, function: Callable[..., Any], user_folder: Path) -> None:
-        self.module, self.function = function.__module__.removeprefix("hornbeam.kernels."), function.__name__
+        self.module, self.function = function.__module__.removeprefix("hornbeam."), function.__name__
         self.prefix = f"{self.module}.{stamp(function.__module__)}."  # now, before an upgrade can replace the sources
         self.user_folder = user_folder
 

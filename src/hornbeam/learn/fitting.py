@@ -10,22 +10,22 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.default import Sized, dated_if_it_helps, default_tree, shrink_for
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
-from hornbeam.learn.auto.objective import for_rare_classes
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
-from hornbeam.learn.auto.searcher import Searcher
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
 from hornbeam.learn.classes import class_factors, class_totals, class_weighted
-from hornbeam.learn.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.learner import Learner
+from hornbeam.learn.lookahead.objective import for_rare_classes
+from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
-from hornbeam.learn.pessimistic import pessimistically_pruned
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
-from hornbeam.learn.pruning import given_price, sequence_of
-from hornbeam.learn.relations import without_copies
+from hornbeam.learn.pruning.cost_complexity import given_price, sequence_of
+from hornbeam.learn.pruning.cross_validated import cross_validated
+from hornbeam.learn.pruning.holdout import reduced_error_pruned, stopped_early
+from hornbeam.learn.pruning.pessimistic import pessimistically_pruned
 from hornbeam.learn.rows import left_out
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.validation import cross_validated
+from hornbeam.learn.validation.relations import without_copies
 from hornbeam.notices import notice
 from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.errors import OptionError, hint
 from hornbeam.kernels.records import Array
-from hornbeam.learn.cuts import cuts_between
+from hornbeam.learn.growth.thresholds import cuts_between
 from hornbeam.learn.plan import Plan
 
 

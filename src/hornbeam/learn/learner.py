@@ -8,13 +8,13 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import policy_of
-from hornbeam.learn.finishing import Piece, finished, joined
-from hornbeam.learn.growth import grown, grown_from, uses_histograms
+from hornbeam.learn.growth.driver import grown, grown_from, uses_histograms
+from hornbeam.learn.growth.finishing import Piece, finished, joined
+from hornbeam.learn.growth.sorted_rows import SortedRows
+from hornbeam.learn.growth.stopping import within_leaf_limit, within_limits
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.problem import Problem, problem_of
-from hornbeam.learn.sorted_rows import SortedRows
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.stopping import within_leaf_limit, within_limits
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Tree

@@ -10,12 +10,12 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
-from hornbeam.kernels import state
 from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import class_totals, even_factors, loss_matrix, scaled_by_class, splitting_factors
 from hornbeam.learn.intervals import in_intervals
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.rpart import rounded_ones
+from hornbeam.learn.pruning.rpart import rounded_ones
+from hornbeam.learn.search import state
 from hornbeam.threads import thread_count
 from hornbeam.tree.record import Policy
 

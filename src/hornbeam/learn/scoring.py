@@ -6,12 +6,12 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Dense
-from hornbeam.kernels import state
 from hornbeam.kernels.records import UNSEEN, Array
-from hornbeam.kernels.scoring import fill_impurities, fill_part_gains
-from hornbeam.learn.finishing import finished
-from hornbeam.learn.growth import grown
+from hornbeam.learn.growth.driver import grown
+from hornbeam.learn.growth.finishing import finished
 from hornbeam.learn.problem import CRITERIA, Problem, with_rules
+from hornbeam.learn.search import state
+from hornbeam.learn.search.many_sums import fill_impurities, fill_part_gains
 from hornbeam.tree.tree import Tree
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.learn.editing import in_order, settled
+from hornbeam.learn.editing.edits import in_order, settled
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, Names, written_number

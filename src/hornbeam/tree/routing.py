@@ -7,10 +7,10 @@ import numpy as np
 
 from hornbeam.data.table import Dense, Features
 from hornbeam.kernels.records import Array
-from hornbeam.kernels.routing import descend
-from hornbeam.kernels.walking import MIXED, NARROW, STEP, WIDE, fill_steps, walk
 from hornbeam.threads import spans, thread_count, thread_map
+from hornbeam.tree.branching import descend
 from hornbeam.tree.tree import Tree
+from hornbeam.tree.walking import MIXED, NARROW, STEP, WIDE, fill_steps, walk
 
 _SPAN = 1 << 16  # rows that a thread takes at a time
 _IN_STEP = 64

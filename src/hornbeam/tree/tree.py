@@ -111,7 +111,7 @@ class Tree:
 
     def summed_up(self, at_leaves: Array) -> Array:
         """For each node, the sum of a per-node quantity over the leaves below it."""
-        from hornbeam.kernels.summing import add_to_parents
+        from hornbeam.tree.summing import add_to_parents
 
         sums = np.array(at_leaves, float, order="C")
         sums[~self.is_leaf] = 0
@@ -177,7 +177,7 @@ class Tree:
 
     def arranged(self) -> "Tree":
         """The standard order, from records in which only siblings need be neighbours and some may be unreachable."""
-        from hornbeam.kernels.arranging import breadth_first
+        from hornbeam.tree.arranging import breadth_first
 
         old = self.nodes, self.counts, self.splits, self.points, self.branches
         new = tuple(np.empty(array.shape, array.dtype) for array in old)

@@ -7,9 +7,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.losses import PARTS, held_out_sums
-from hornbeam.learn.auto.objective import objective_of
-from hornbeam.learn.auto.searcher import Searcher, searchable_rows
+from hornbeam.learn.auto.estimate import Scored, concluded, estimate_of, pruned_trials, verdict_on
 from hornbeam.learn.auto.sizing import (
     Validation,
     effective_rows,
@@ -17,13 +15,15 @@ from hornbeam.learn.auto.sizing import (
     validated,
     validation_folds,
 )
-from hornbeam.learn.auto.verdict import Scored, concluded, estimate_of, pruned_trials, verdict_on
-from hornbeam.learn.chronology import ONE_CUT, clocks_of
-from hornbeam.learn.folds import Fold, fold_numbers, later_folds
 from hornbeam.learn.learner import Learner
+from hornbeam.learn.lookahead.objective import objective_of
+from hornbeam.learn.lookahead.searcher import Searcher, searchable_rows
 from hornbeam.learn.problem import with_rules
-from hornbeam.learn.relations import set_aside
 from hornbeam.learn.statistics import with_statistics
+from hornbeam.learn.validation.chronology import ONE_CUT, clocks_of
+from hornbeam.learn.validation.folds import Fold, fold_numbers, later_folds
+from hornbeam.learn.validation.held_out import PARTS, held_out_sums
+from hornbeam.learn.validation.relations import set_aside
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.tree import Tree
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.pruning import errors_of
+from hornbeam.learn.pruning.cost_complexity import errors_of
 from hornbeam.notices import warn
 from hornbeam.tree.tree import Tree
 

@@ -10,10 +10,10 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.rare_levels import unpooled
 from hornbeam.learn.auto.wild_targets import target_limits, warn_of_wild_rows
-from hornbeam.learn.folds import Fold, folds_of
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.relations import Relations, relations_of, without_copies
 from hornbeam.learn.rows import beyond
+from hornbeam.learn.validation.folds import Fold, folds_of
+from hornbeam.learn.validation.relations import Relations, relations_of, without_copies
 from hornbeam.notices import muted
 from hornbeam.tree.tree import Tree
 

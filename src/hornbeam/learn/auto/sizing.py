@@ -9,11 +9,11 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.losses import COST, PARTS, SMOOTH, WEIGHT, held_out_sums, node_losses
-from hornbeam.learn.auto.objective import Objective
-from hornbeam.learn.folds import Fold, fold_numbers, folds_from, folds_of, later_folds
+from hornbeam.learn.lookahead.objective import Objective
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.pruning import Sequence
+from hornbeam.learn.pruning.cost_complexity import Sequence
+from hornbeam.learn.validation.folds import Fold, fold_numbers, folds_from, folds_of, later_folds
+from hornbeam.learn.validation.held_out import COST, PARTS, SMOOTH, WEIGHT, held_out_sums, node_losses
 from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated

@@ -14,7 +14,7 @@ from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
-from hornbeam.learn.pruning import sequence_of
+from hornbeam.learn.pruning.cost_complexity import sequence_of
 from hornbeam.show.picture.captions import score_caption
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted

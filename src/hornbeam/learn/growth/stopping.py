@@ -1,0 +1,51 @@
+"""Limits that are applied to a grown tree, from the root down, as if they had stopped its growth."""
+
+import heapq
+
+import numpy as np
+
+from hornbeam.kernels.records import Stop
+from hornbeam.learn.growth.significance import insignificant
+from hornbeam.learn.plan import Plan
+from hornbeam.tree.tree import Tree
+
+
+def best_first(tree: Tree, max_leaves: int) -> list[int]:
+    """The nodes that best-first growth splits, in its order. Given splits come first, whatever the limit."""
+    nodes = tree.nodes
+    gains = nodes["gain"] * nodes["weight"]
+    unit = 1e-10 * max(float(gains.max()), 1e-300)  # gains that round alike are ties, which the earlier node wins
+    merits = np.where(nodes["pinned"], -np.inf, -np.round(gains / unit)).tolist()
+    widths = nodes["n_children"].tolist()
+    queue, order, leaves = [(merits[0], 0)] if widths[0] else [], [], 1
+    while queue:
+        merit, node = heapq.heappop(queue)
+        if leaves + widths[node] - 1 <= max_leaves or merit == -np.inf:
+            leaves += widths[node] - 1
+            order.append(node)
+            for child in tree.children(node):
+                if widths[child]:
+                    heapq.heappush(queue, (merits[child], child))
+    return order
+
+
+def with_only(tree: Tree, split_nodes: list[int], why: Stop) -> Tree:
+    unsplit = np.ones(len(tree.nodes), bool)
+    unsplit[split_nodes] = False
+    return tree.collapsed(unsplit, why)
+
+
+def within_leaf_limit(tree: Tree, max_leaves: int | None) -> Tree:
+    if max_leaves is None or tree.n_leaves <= max_leaves:
+        return tree
+    return with_only(tree, best_first(tree, max_leaves), Stop.LEAF_LIMIT)
+
+
+def within_limits(tree: Tree, plan: Plan) -> Tree:
+    """A tree of the grower's, cut back to the limits that the grower does not keep by itself."""
+    if plan.significance is not None:
+        tree = tree.collapsed(insignificant(tree, plan.significance), Stop.NOT_SIGNIFICANT)
+    if plan.manner.quinlan and tree.is_classifier:  # C4.5 keeps no subtree that corrects no training error
+        errors = tree.nodes["weight"] - tree.counts.max(axis=1)
+        tree = tree.collapsed(tree.summed_up(errors) >= errors - 1e-3, Stop.PRUNED)
+    return within_leaf_limit(tree, plan.max_leaf_nodes)

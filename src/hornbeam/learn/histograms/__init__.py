@@ -1,0 +1,1 @@
+"""Splitting a large node from a histogram, exactly."""

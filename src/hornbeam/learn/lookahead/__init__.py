@@ -1,0 +1,1 @@
+"""The search beyond greedy: rollouts, and TAO passes."""

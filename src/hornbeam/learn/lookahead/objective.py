@@ -1,0 +1,81 @@
+"""What the default strives for: few errors, true probabilities and few leaves."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+from hornbeam.learn.classes import class_totals, loss_matrix
+from hornbeam.learn.plan import Plan
+from hornbeam.learn.problem import Problem
+from hornbeam.learn.pruning.cost_complexity import Sequence, errors_of
+from hornbeam.learn.pruning.weakest_links import weakest_links
+from hornbeam.learn.scoring import impurities
+from hornbeam.tree.tree import Tree
+
+_BLEND = 0.7
+_RANKING_BLEND = 15.0  # times the rarity, since even classes have that much more impurity than there are errors
+_RARE = 0.1
+
+
+def _rarity(table: Table) -> float:
+    """The share of all the classes but the commonest."""
+    totals = class_totals(table)
+    return float(1 - totals.max() / totals.sum())
+
+
+def for_rare_classes(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
+    """Where one class all but fills the table, the default's use is to rank rows by risk, more than to label them."""
+    limited = plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None
+    if limited or not (plan.sizes_itself and table.schema.n_classes and 0 < _rarity(table) < rare):
+        return plan
+    least_share = 0.4 / np.sqrt(max(_rarity(table) * table.n_rows, 1))  # no leaf for a lucky rare row or two
+    return replace(plan, ranks=True, min_weight_fraction_leaf=least_share / (table.schema.n_classes - 1))
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A node's risk is its squared error; or for classes, the cost of its errors plus `blend` times its impurity."""
+
+    blend: float
+    lone_risk: float  # about that of a lone leaf, per unit of weight
+    lone_impurity: float  # its variance, or its Gini impurity
+    criterion: str
+    factors: Array | None = None  # as `Problem.factors`
+    rarity: float = 1.0  # the rare classes' share, where rows are to be ranked
+
+    @property
+    def ranking(self) -> bool:
+        return self.rarity < 1
+
+    def risks(self, tree: Tree) -> Array:
+        if not tree.is_classifier:
+            return errors_of(tree)
+        if self.factors is None:
+            return errors_of(tree) + self.blend * tree.nodes["weight"] * tree.nodes["impurity"]
+        counts = tree.counts * self.factors
+        return errors_of(tree) + self.blend * counts.sum(axis=1) * impurities(counts, self.criterion)
+
+    def sequence(self, tree: Tree) -> Sequence:
+        """Of a finished tree."""
+        risks, size = self.risks(tree), len(tree.nodes)
+        prices = np.empty(size)
+        weakest_links(tree.nodes, risks, prices, np.empty((size, 2)), np.empty((size, 2), np.int64))
+        return Sequence(tree, risks, prices)
+
+
+def objective_of(problem: Problem, table: Table) -> Objective:
+    n_classes, plan = table.schema.n_classes, problem.plan
+    if not n_classes:
+        deviations = table.target - np.average(table.target, weights=table.weights)
+        variance = float(np.average(deviations**2, weights=table.weights))
+        return Objective(1.0, variance, variance, plan.criterion)
+    totals, losses = class_totals(table), loss_matrix(problem.policy, n_classes)
+    shares, scaled = totals / totals.sum(), class_totals(problem.table) / totals.sum()
+    typical_cost = float(shares @ losses.sum(axis=1)) / max(n_classes - 1, 1) or 1.0
+    rarity = (_rarity(table) or 1.0) if plan.ranks else 1.0
+    blend, gini = (_RANKING_BLEND * rarity if plan.ranks else _BLEND) * typical_cost, float(1 - scaled @ scaled)
+    return Objective(
+        blend, float((shares @ losses).min()) + blend * gini, gini, plan.criterion, problem.factors, rarity
+    )

@@ -1,0 +1,1 @@
+"""The pruners. Each is a pass over a grown tree."""

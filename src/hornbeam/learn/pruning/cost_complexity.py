@@ -1,0 +1,109 @@
+"""Cost-complexity pruning: the sequence of a tree's best subtrees as the price of a leaf rises."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from hornbeam.errors import OptionError
+from hornbeam.kernels.records import Array, Stop
+from hornbeam.learn.classes import loss_matrix
+from hornbeam.learn.plan import Plan, plan_of
+from hornbeam.learn.pruning.rpart import one_pass_prices
+from hornbeam.learn.pruning.weakest_links import weakest_links
+from hornbeam.tree.record import SizePoint
+from hornbeam.tree.tree import Tree
+
+_SAME = 1 + 1e-9  # prices that differ by a smaller factor are one
+_IMPURITY_SHARE = 1e-4  # enough to rank the splits that correct no error
+
+
+def errors_of(tree: Tree) -> Array:
+    """What each node would lose on its training rows, were it a leaf: its errors' cost, or its squared error."""
+    if not tree.is_classifier:
+        return tree.nodes["weight"] * tree.nodes["impurity"]
+    if tree.policy.costs or tree.policy.class_scale:
+        return (tree.counts @ loss_matrix(tree.policy, tree.schema.n_classes)).min(axis=1)
+    return tree.nodes["weight"] - tree.counts.max(axis=1)
+
+
+def risks_of(tree: Tree, plan: Plan) -> Array:
+    """What a leaf's price is set against: impurity under `ccp_alpha`, and otherwise errors."""
+    impurities = tree.nodes["weight"] * tree.nodes["impurity"]
+    if plan.ccp_alpha is not None or not tree.is_classifier:
+        return impurities
+    return errors_of(tree) + (plan.cp is None) * _IMPURITY_SHARE * impurities
+
+
+class Sequence(NamedTuple):
+    """A tree's subtrees. At some price of a leaf, the nodes whose own price is higher stay split."""
+
+    tree: Tree
+    risks: Array
+    prices: Array  # by node: 0 at a leaf, and never above the parent's
+
+    def steps(self, floor: float = 0.0) -> Array:
+        """For each subtree from the smallest on, the least price that gives it. The last is `floor`."""
+        prices = np.unique(self.prices[np.isfinite(self.prices) & (self.prices > floor * _SAME)])[::-1]
+        return np.append(prices[np.diff(np.log(prices), prepend=np.inf) < -np.log(_SAME)], floor)
+
+    def totals(self, by_node: Array, prices: Array) -> Array:
+        """At each price, the sum of a per-node quantity over the subtree's leaves."""
+        changes = np.bincount(self.tree.nodes["parent"][1:], by_node[1:], len(by_node)) - by_node
+        order = np.argsort(-self.prices)
+        n_split = np.searchsorted(-self.prices[order], -prices * _SAME)
+        return by_node[0] + np.append(0, np.cumsum(changes[order]))[n_split]
+
+    def at(self, price: float) -> Tree:
+        return self.tree.collapsed(self.prices <= price * _SAME, Stop.PRUNED)
+
+    def table(self, steps: Array) -> list[SizePoint]:
+        errors = errors_of(self.tree)
+        leaves = self.totals(np.ones(len(errors)), steps).round().astype(int)
+        columns = leaves, steps / (self.risks[0] or 1), np.maximum(self.totals(errors, steps), 0) / (errors[0] or 1)
+        return [SizePoint(*point) for point in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def sequence_of(tree: Tree, plan: Plan, least_price: float | None = None) -> Sequence:
+    """A fold's tree is told the `least_price` in use, since its own root does not set it."""
+    risks, size = risks_of(tree, plan), len(tree.nodes)
+    if plan.prunes_in_one_pass and set(tree.nodes["n_children"].tolist()) <= {0, 2}:
+        least_price = (plan.cp or 0.0) * risks[0] if least_price is None else least_price
+        return Sequence(tree, risks, one_pass_prices(tree, risks, least_price))
+    prices = np.empty(size)
+    weakest_links(tree.nodes, risks, prices, np.empty((size, 2)), np.empty((size, 2), np.int64))
+    prices[prices < 1e-13 * risks[0]] = 0.0  # what rounding leaves of no saving at all
+    return Sequence(tree, risks, prices)
+
+
+def given_price(sequence: Sequence, plan: Plan) -> float:
+    """The price of a leaf that `cp` or `ccp_alpha` sets; 0 where neither does."""
+    return (plan.cp or 0.0) * sequence.risks[0] + (plan.ccp_alpha or 0.0) * sequence.tree.nodes["weight"][0]
+
+
+def size_table(tree: Tree) -> tuple[SizePoint, ...]:
+    """The sizes that the fit validated, or else the tree's own subtrees."""
+    if tree.record.sizes:
+        return tree.record.sizes
+    plan = plan_of(tree)
+    sequence = sequence_of(tree, plan)
+    least = sequence.prices[~tree.is_leaf].min(initial=np.inf)
+    return tuple(sequence.table(sequence.steps(price if (price := given_price(sequence, plan)) < least else 0.0)))
+
+
+def pruned_to(tree: Tree, leaves: int | None = None, cp: float | None = None) -> Tree:
+    """The largest subtree of the sequence that has at most `leaves` leaves, or else the one that `cp` gives."""
+    if (leaves is None) == (cp is None):
+        raise OptionError("Give either leaves or cp.")
+    wanted = cp if leaves is None else leaves
+    if not (isinstance(wanted, int | float | np.number) and wanted >= (leaves is not None)):
+        raise OptionError(f"leaves must be at least 1 and cp at least 0, not {wanted!r}.")
+    sequence = sequence_of(tree, plan_of(tree))
+    if leaves is None:
+        smaller = sequence.at(wanted * sequence.risks[0])
+    else:
+        steps = sequence.steps()
+        fitting = int((sequence.totals(np.ones(len(tree.nodes)), steps) < leaves + 0.5).sum())
+        smaller = tree if tree.n_leaves <= leaves else sequence.at(steps[max(fitting - 1, 0)])
+    return tree if smaller is tree else replace(smaller, record=structs.replace(tree.record, estimate=None))

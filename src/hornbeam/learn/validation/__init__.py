@@ -1,0 +1,1 @@
+"""Folds that respect the rows, and what a tree loses on held-out ones."""
