@@ -76,32 +76,32 @@ def test_a_warm_cache_is_used_where_nothing_can_be_written(home):
 
 
 def test_an_upgrade_never_runs_the_old_code_and_removes_it(home):
-    (old,) = home.rglob("tiny.*.nbc")
+    (old,) = home.rglob("kernels.tiny.*.nbc")
     release(home, 2)
     number, said = run(home, READ_ONLY)
     assert number == 2 and "cannot save" in said and old.exists()
     assert run(home)[0] == 2
-    assert not old.exists() and len(list(home.rglob("tiny.*.nbc"))) == 1
+    assert not old.exists() and len(list(home.rglob("kernels.tiny.*.nbc"))) == 1
 
 
 def test_a_process_that_outlives_an_upgrade_saves_nothing_under_the_new_name(home):
-    next(home.rglob("tiny.*.nbc")).write_bytes(b"damaged")
+    next(home.rglob("kernels.tiny.*.nbc")).write_bytes(b"damaged")
     assert run(home, after_import=f"with open({str(release(home, 1))!r}, 'w') as f: f.write('NUMBER = 2')")[0] == 1
     assert run(home)[0] == 2
 
 
 def test_a_shared_folder_keeps_other_releases_for_a_month(home):
     (shared := home / "shared/hornbeam").mkdir(parents=True)
-    for path in (recent := shared / "tiny.1.answer.1.nbc", old := shared / "tiny.2.answer.1.nbc"):
+    for path in (recent := shared / "kernels.tiny.1.answer.1.nbc", old := shared / "kernels.tiny.2.answer.1.nbc"):
         path.touch()
     os.utime(old, (0, 0))
     assert "compiling" in run(home, NUMBA_CACHE_DIR=shared.parent)[1]
-    assert recent.exists() and not old.exists() and len(list(shared.glob("tiny.*"))) == 2
+    assert recent.exists() and not old.exists() and len(list(shared.glob("kernels.tiny.*"))) == 2
 
 
 def test_a_zip_keeps_its_kernels_in_the_users_cache(home):
     shutil.make_archive(home / "packed", "zip", home / "site")
-    assert run(home, path="packed.zip")[0] == 1 and len(list((home / "user").rglob("tiny.*.nbc"))) == 1
+    assert run(home, path="packed.zip")[0] == 1 and len(list((home / "user").rglob("kernels.tiny.*.nbc"))) == 1
     (home / "packed.zip").rename(home / "moved.whl")
     assert run(home, path="moved.whl") == (1, "")
 
