@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -129,10 +130,22 @@ def test_the_public_decorators_serve_when_numba_has_changed(home, name):
     assert number == 1 and "quick compiler does not work" in said
 
 
-def test_kernels_import_each_other_in_the_form_that_stamps_follow():
-    for path in Path(hornbeam.__file__).with_name("kernels").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def test_a_change_in_the_compiler_is_seen(home):
+    with (home / "site/hornbeam/kernels/internals.py").open("a") as source:
+        source.write("# changed\n")
+    assert "compiling" in run(home)[1]
+
+
+def test_kernels_import_in_the_form_that_stamps_follow():
+    """That is `from hornbeam.some.module import name`."""
+    package = Path(hornbeam.__file__).parent
+    for path in package.rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        if "kernels.jit import" not in source and path.parent.name != "kernels":
+            continue
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("hornbeam") for alias in node.names), path
             elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0 and node.module not in ("hornbeam", "hornbeam.kernels"), path
+                assert node.level == 0, path
+                assert not (node.module.startswith("hornbeam") and find_spec(node.module).submodule_search_locations)

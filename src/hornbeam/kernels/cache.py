@@ -31,7 +31,7 @@ def stamp(module: str) -> str:
     Numba stamps a cache with the function's own file alone, and so would miss a changed callee or constant.
     """
     source = pkgutil.get_data("hornbeam", module.partition(".")[2].replace(".", "/") + ".py") or b""
-    imported = re.findall(rb"^from (hornbeam\.[\w.]+) import", source, re.MULTILINE)
+    imported = re.findall(rb"^ *from (hornbeam\.[\w.]+) import", source, re.MULTILINE)
     return _checksum(hashlib.sha256(source).digest(), [stamp(name.decode()) for name in imported], numba.__version__)
 
 
