@@ -62,6 +62,8 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     target: Target
     named: bool = True  # False where the table had no names, and its columns are called x0, x1, ...
     skipped: tuple[int, ...] = ()  # the positions of the training table's ignored columns, weights and groups
+    more_targets: tuple[Target, ...] = ()  # those after the first; then all are numbers
+    exposure: Target | None = None  # what the target was divided by, to give a rate
 
     @property
     def names(self) -> list[str]:
@@ -80,3 +82,17 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     def n_classes(self) -> int:
         """Zero in regression."""
         return len(self.target.classes)
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target, *self.more_targets)
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of classes, or else of targets."""
+        return len(self.target.classes) or 1 + len(self.more_targets)
+
+    @property
+    def outcomes(self) -> tuple[Target, ...]:
+        """What a labelled table holds beside the predictors: the targets, and then any exposure."""
+        return (*self.targets, self.exposure) if self.exposure else self.targets

@@ -85,8 +85,9 @@ Features = Dense | Sparse
 class Table:
     schema: Schema
     features: Features  # a column for each of the schema's; one that was not asked for is all blank
-    y: Array | None = None  # int32 class indices (-1 for a class that training did not see), or float64 values
-    weights: Array | None = None  # float64, positive
+    # int32 class indices (-1 for a class that training did not see), or float64 values: rows x targets for several.
+    y: Array | None = None  # with an exposure, the count divided by it
+    weights: Array | None = None  # float64, positive; with an exposure, multiplied by it
     groups: Array | None = None  # int64 codes
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
     times: Array | None = None  # each row's date, where the rows are to be validated on later ones

@@ -26,12 +26,15 @@ def require(holds: Any, otherwise: str) -> None:
 def check_tree(tree: Tree) -> None:
     """Raise ModelError at the first fault. The links are taken to follow from the counts of children and splits."""
     require(len(set(tree.schema.names)) == len(tree.schema.columns), "two columns have one name")
-    apart = [*tree.schema.skipped, *({tree.schema.target.position} - {-1})]
+    apart = [*tree.schema.skipped, *(target.position for target in tree.schema.outcomes if target.position != -1)]
     distinct = len(set(apart)) == len(apart)
     require(distinct and all(0 <= at < len(tree.schema.columns) + len(apart) for at in apart), "a position is wrong")
     for column in tree.schema.columns:
         _check_column(column)
-    _check_target(tree.schema.target)
+    for target in tree.schema.outcomes:
+        _check_target(target)
+    alone = len(tree.schema.outcomes) == 1
+    require(alone or not any(target.classes for target in tree.schema.outcomes), "a target of classes is not alone")
     _check_nodes(tree)
     _check_splits(tree)
     _check_answers(tree)
