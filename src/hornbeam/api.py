@@ -45,18 +45,21 @@ def fit(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    exposure: Any = None,
     scheduler: str | None = None,
     **options: Any,
 ) -> DecisionTree:
     """Learn a tree from a file, a data frame or an array.
 
-    `target`, `sample_weight` and `groups` are each a column's name, or a value per row. Rows of one group, such as one
-    customer's, stay in one fold. An option left at None takes the value that `algorithm` presets.
+    `target`, `sample_weight`, `groups` and `exposure` are each a column's name, or a value per row. Several numeric
+    targets are a list of names, or a table of values. Rows of one group, such as one customer's, stay in one fold.
+    With an `exposure`, such as the years insured, the target is a count and the tree predicts its rate per unit.
+    An option left at None takes the value that `algorithm` presets.
 
     A Dask frame, a folder or a pattern is fitted in partitions, on the current Dask client if there is one. So is one
     large file, given a `scheduler`: "local", or a cluster's address.
     """
-    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
     if scheduler is not None or is_partitioned(data):
         return trained_on_dask(data, target, keywords, scheduler)
     return trained(data, target, keywords)[0]
@@ -69,6 +72,7 @@ def cross_validate(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    exposure: Any = None,
     scheduler: str | None = None,
     **options: Any,
 ) -> CrossValidation:
@@ -77,7 +81,7 @@ def cross_validate(
     `cv` gives the folds that are held out in turn. By default they are those of the default fit: five, which keep
     copies and an identifier's rows together, or later rows.
     """
-    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
     if scheduler is not None or is_partitioned(data):
         reading, chosen = separated(keywords)
         return CrossValidation(

@@ -7,7 +7,7 @@ from partitions import assert_same, dask_frame, pieces_of
 from spoilt import amounts, noise, saved, seasons, signal, visits, with_notes
 
 import hornbeam as hb
-from hornbeam.cluster import auto, digests, survey
+from hornbeam.cluster import auto, excerpts, survey
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def test_a_patient_is_in_one_fold(as_text):
 
 @pytest.mark.parametrize("n_people", [250, 500])
 def test_so_is_one_of_more_patients_than_there_can_be_levels(n_people, monkeypatch):
-    for module in digests, survey:
+    for module in excerpts, survey:
         monkeypatch.setattr(module, "MAX_LEVELS", 100)
     frame = visits(0, n_people, as_text=True, times=10)
     tree = hb.fit(spread(frame), "y")

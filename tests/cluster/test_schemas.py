@@ -6,7 +6,7 @@ import pytest
 from partitions import assert_same, dask_frame
 
 import hornbeam as hb
-from hornbeam.cluster import digests, survey
+from hornbeam.cluster import excerpts, survey
 
 N = 1500
 RNG = np.random.default_rng(0)
@@ -100,7 +100,7 @@ def test_a_stray_word_is_named_with_its_partition_and_row():
 
 
 def test_too_many_levels(monkeypatch):
-    for module in (digests, survey):
+    for module in (excerpts, survey):
         monkeypatch.setattr(module, "MAX_LEVELS", 1200)
     frame = dask_frame(pieces_with(COLUMNS["many levels"]))
     with pytest.raises(hb.DataError, match="'x' has over 1,200 levels.*`ignore`"):

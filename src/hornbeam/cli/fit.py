@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from hornbeam.cli.arguments import Data
 from hornbeam.cli.show import print_tree
 from hornbeam.cli.terminal import emit, protect
+from hornbeam.cli.values import Repeated
 from hornbeam.cluster import is_partitioned
 from hornbeam.errors import OptionError
 from hornbeam.notices import log
@@ -16,13 +17,14 @@ from hornbeam.notices import log
 def fit(
     data: Data,
     *,
-    target: Annotated[str, "The column to predict."],
+    target: Annotated[Repeated, "The column to predict. Repeat the flag for several columns of numbers."],
     output: Annotated[str | None, "Save the model to this file."] = None,
     report: Annotated[str | None, "Write a report to this HTML file."] = None,
     full: Annotated[bool, "Print the whole tree, however big."] = False,
     stability: Annotated[bool, "Fit again on resampled rows, and say how often the top splits recur."] = False,
     sample_weight: Annotated[str | None, "A column that holds each row's weight."] = None,
     groups: Annotated[str | None, "A column whose equal values stay in one fold, such as a customer's id."] = None,
+    exposure: Annotated[str | None, "A column of time or size at risk: predict the count per unit of it."] = None,
     scheduler: Annotated[str | None, "Fit in partitions, on Dask: local, or a cluster's address."] = None,
     **options: Any,
 ) -> None:
@@ -32,7 +34,9 @@ def fit(
       hornbeam fit credit.csv --target status -o model.json
       hornbeam fit credit.csv --target status --algorithm cart --costs bad=5,good=1
       hornbeam fit shirts.xlsx --target sold --ordered size=S,M,L --ignore note,seller
+      hornbeam fit policies.csv --target claims --exposure years
     """
+    from hornbeam.data.outcomes import Names
     from hornbeam.facade.training import trained, trained_on_dask
 
     if "start" in options:
@@ -44,13 +48,13 @@ def fit(
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise OptionError("The model and the report need a file each.")
 
-    keywords = {**options, "sample_weight": sample_weight, "groups": groups}
+    keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
     if scheduler is None and not is_partitioned(data):
-        tree, table = trained(data, target, keywords)
+        tree, table = trained(data, Names(target), keywords)
     elif stability:
         raise OptionError("--stability is not available on Dask. Run it on one file.")
     elif report is None:
-        tree = trained_on_dask(data, target, keywords, scheduler)
+        tree = trained_on_dask(data, Names(target), keywords, scheduler)
     else:
         raise OptionError("--report is not available on Dask. Save the model, and run `hornbeam report` on one file.")
     if output is not None:  # before printing, which a closed pipe would cut short

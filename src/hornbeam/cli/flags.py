@@ -26,7 +26,7 @@ _DECLARED = {"reading": (Reading,), "options": (Options, Reading)}
 _SHORT = {"output": ["-o"], "target": ["-t"]}
 _PLACEHOLDERS = {
     **dict.fromkeys(["output", "report", "start", "test"], "FILE"),
-    **dict.fromkeys(["target", "sample_weight", "groups"], "COLUMN"),
+    **dict.fromkeys(["target", "sample_weight", "groups", "exposure"], "COLUMN"),
     **dict.fromkeys(["cv", "random_state"], "N"),
 }
 
@@ -54,7 +54,7 @@ class _Typed(argparse.Action):
         except ValueError:
             raise OptionError(f"{name} takes {placeholder(self.kind)}, not {text!r}.") from None
         earlier = getattr(given, self.dest, None)
-        if isinstance(value, list) and isinstance(earlier, list):
+        if isinstance(value, list | tuple) and isinstance(earlier, type(value)):
             value = earlier + value
         elif isinstance(value, dict) and isinstance(earlier, dict):
             value = earlier | value
@@ -85,12 +85,8 @@ def _add(
             *names, action="store_true" if default is False else argparse.BooleanOptionalAction, **settings
         )
     else:
-        group.add_argument(
-            *names,
-            metavar=placeholder(kind, _PLACEHOLDERS.get(name, "NAME" if choices else "TEXT")),
-            required=required,
-            **typed,
-        )
+        metavar = placeholder(kind, _PLACEHOLDERS.get(name, "NAME" if choices else "TEXT"))
+        group.add_argument(*names, metavar=metavar, required=required, **typed)
 
 
 def _parser_of(command: Command) -> _Parser:

@@ -8,7 +8,9 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-_LISTS = (Sequence, list, tuple)
+Repeated = tuple[str, ...]  # a flag that may be given again, and whose text is not divided at commas
+
+_LISTS = (Sequence, list)
 _MAPPINGS = (Mapping, dict)
 
 
@@ -25,6 +27,8 @@ def value_of(text: str, kind: Any) -> Any:
 
     for one in alternatives(kind):
         with suppress(ValueError, csv.Error):
+            if one == Repeated:
+                return (text,)
             if get_origin(one) in _MAPPINGS:
                 return _mapping(text, get_args(one)[1])
             if get_origin(one) in _LISTS:

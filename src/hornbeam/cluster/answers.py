@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hornbeam.cluster import is_dask_frame
-from hornbeam.cluster.listing import parts_of, with_column
+from hornbeam.cluster.listing import parts_of, with_column, with_targets
 from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import runner_for, shared, task
 from hornbeam.cluster.survey import Roles
-from hornbeam.data.inputs import labelled_table, matching_table, target_position
+from hornbeam.data.inputs import labelled_table, matching_table
+from hornbeam.data.outcomes import Names, outcome_cells
 from hornbeam.data.reading import reading_of
 from hornbeam.data.table import Features, Table
 from hornbeam.errors import DataError
@@ -63,32 +64,41 @@ def answers_of(answer: Answer, name: str, tree: Tree, data: Any, **reading: Any)
         return np.concatenate(runner.results([task(_answered_part, part, job) for part in parts], "Predicting"))
 
 
-def _measured(part: Part, job: tuple[Callable[[Tree, Table], Any], Tree, Roles]) -> Any:
-    measure, tree, roles = job
+def _measured(part: Part, job: tuple[Callable[[Tree, Table], Any], Tree, Roles, Any]) -> Any:
+    measure, tree, roles, exposure = job
     with part.named_in_errors(), muted():
         source = part.source()
         if not source.n_rows:
             return None
-        labels = source.column(target_position(source, tree.schema)) if roles.target is None else roles.labels(source)
-        if not len(rows := np.flatnonzero(roles.blank_and_kept(source, labels)[1])):
+        y = roles.targets or None
+        if not len(rows := roles.kept(source, outcome_cells(source, tree.schema, y, exposure)).rows):
             return None
-        wanted = {"columns": tree.used_columns, "sample_weight": roles.weight, **vars(roles.reading)}
-        return measure(tree, labelled_table(restricted(source, rows), tree.schema, roles.target, **wanted))
+        wanted = {"columns": tree.used_columns, "sample_weight": roles.weight, "exposure": exposure}
+        return measure(tree, labelled_table(restricted(source, rows), tree.schema, y, **wanted, **vars(roles.reading)))
 
 
 def measures_of(
-    measure: Callable[[Tree, Table], Result], tree: Tree, data: Any, y: Any, sample_weight: Any, **reading: Any
+    measure: Callable[[Tree, Table], Result],
+    tree: Tree,
+    data: Any,
+    y: Any,
+    sample_weight: Any,
+    exposure: Any = None,
+    **reading: Any,
 ) -> list[Result]:
     """`measure` of the labelled rows of each partition that has any."""
-    data, y = with_column(data, y, "y")
+    schema = tree.schema
+    data, targets = (data, Names()) if y is None else with_targets(data, y, "y")
     data, sample_weight = with_column(data, sample_weight, "sample_weight")
-    target = tree.schema.target
+    data, exposure = with_column(data, exposure, "exposure")
+    exposed = schema.exposure.name if exposure is None and schema.exposure else exposure
     if is_dask_frame(data):
-        data = _only_needed(data, tree, target.name if y is None else y, sample_weight)
-    roles = Roles(y, sample_weight, (), reading_of(reading), frozenset({"", *target.blank_spellings}))
-    job = shared((measure, tree, roles))
+        data = _only_needed(data, tree, *targets or (target.name for target in schema.targets), sample_weight, exposed)
+    blanks = frozenset((index, text) for index, target in enumerate(schema.targets) for text in target.blank_spellings)
+    roles = Roles(targets, sample_weight, exposed, (), reading_of(reading), blanks)
+    job = shared((measure, tree, roles, exposure))
     with runner_for(None) as runner:
-        parts = parts_of(data, roles.reading, target.name, runner)
+        parts = parts_of(data, roles.reading, schema.target.name, runner)
         found = runner.results([task(_measured, part, job) for part in parts], "Evaluating")
     if not (measures := [one for one in found if one is not None]):
         raise DataError("The table has no row with a target and some weight.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.cluster.auto import default_tree, sample_size
 from hornbeam.cluster.growth import grown_on_blocks
-from hornbeam.cluster.listing import parts_of, with_column
+from hornbeam.cluster.listing import parts_of, with_column, with_targets
 from hornbeam.cluster.running import runner_for
 from hornbeam.cluster.sampling import drawn, summary_of
 from hornbeam.cluster.survey import Roles, surveyed
@@ -68,20 +68,22 @@ def training_blocks(
     scheduler: str | None = None,
     sample_weight: Any = None,
     groups: Any = None,
+    exposure: Any = None,
     **reading: Any,
 ) -> Iterator[Partitioned]:
     """As `training_table`, for as long as the scheduler is in use."""
     _refuse_unhonoured(options, groups)
     if target is None:
         raise DataError("Name the column to predict as `target`.")
-    data, target = with_column(data, target, "target")
+    data, targets = with_targets(data, target, "target")
+    data, exposure = with_column(data, exposure, "exposure")
     data, sample_weight = with_column(data, sample_weight, "sample_weight")
-    roles = Roles(target, sample_weight, tuple(listed_names(options.ignore)), reading_of(reading))
+    roles = Roles(targets, sample_weight, exposure, tuple(listed_names(options.ignore)), reading_of(reading))
     roles = replace(
         roles, whole=frozenset(map(str, [*listed_names(options.categorical), *listed_names(options.ordered)]))
     )
     with runner_for(scheduler) as runner:
-        parts = parts_of(data, roles.reading, str(target), runner)
+        parts = parts_of(data, roles.reading, str(targets[0]), runner)
         yield partitioned(parts, surveyed(parts, roles, options, runner), runner)
 
 

@@ -14,6 +14,7 @@ from hornbeam.cluster.running import Runner, task
 from hornbeam.cluster.text_ranges import text_ranges
 from hornbeam.data.formats import opened_parquet
 from hornbeam.data.names import listing
+from hornbeam.data.outcomes import Names, may_be_names
 from hornbeam.data.reading import Reading
 from hornbeam.errors import DataError, OptionError
 from hornbeam.notices import notice
@@ -38,10 +39,23 @@ def with_column(data: Any, given: Any, option: str) -> tuple[Any, Any]:
         return data, given
     if not (is_dask_frame(data) and isinstance(given, sys.modules["dask.dataframe"].Series)):
         raise DataError(f"On Dask, `{option}` is a column's name or a Dask series, not a {type(given).__name__}.")
+    if given.name in data.columns and given._name == data[given.name]._name:  # as in fit(frame, frame["y"])
+        return data, given.name
     name = given.name if isinstance(given.name, str) else "y" if option == "target" else option
     while name in data.columns:
         name += "_"
     return data.assign(**{name: given}), name
+
+
+def with_targets(data: Any, given: Any, option: str) -> tuple[Any, Names]:
+    """As `with_column`, for one target, a list of names or a Dask frame of targets."""
+    if isinstance(given, Names) or may_be_names(given):
+        return data, Names(given)
+    names = []
+    for column in [given[name] for name in given.columns] if is_dask_frame(given) else [given]:
+        data, name = with_column(data, column, option)
+        names.append(name)
+    return data, Names(names)
 
 
 def parts_of(data: Any, reading: Reading, target: str, runner: Runner) -> list[Any]:

@@ -7,18 +7,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from hornbeam.cluster.digests import MAX_LEVELS, Digest, Merged, digest_of, kinds_of, merged
+from hornbeam.cluster.excerpts import MAX_LEVELS, Excerpt, Merged, excerpt_of, kinds_of, merged
 from hornbeam.cluster.parts import Part, restricted
 from hornbeam.cluster.running import Runner, shared, task
 from hornbeam.data.cells import Cells, Source, row_array
 from hornbeam.data.inference import inferred
-from hornbeam.data.inputs import level_orders, listed_names, report_markers, row_weights
+from hornbeam.data.inputs import level_orders, listed_names, report_markers
 from hornbeam.data.limits import MAX_CLASSES
-from hornbeam.data.names import counted, listing, positions_of
+from hornbeam.data.names import listing, positions_of
+from hornbeam.data.outcomes import (
+    Names,
+    amounts_in,
+    checked_roles,
+    joint_task,
+    report_blanks,
+    report_unexposed,
+    row_weights,
+    schema_of,
+    unexposed_in,
+)
 from hornbeam.data.parsing import Parser
 from hornbeam.data.reading import Reading
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.targets import MOST_CODES, described_target, read_labels
+from hornbeam.data.words import tidy
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 from hornbeam.learn.options import Options
@@ -29,38 +41,72 @@ from hornbeam.notices import muted, notice
 _TARGET_ROWS = 1 << 20  # that stand for all, where the task depends on how often each value occurs
 
 
+class Kept(NamedTuple):
+    """Which rows of a partition count, and why others do not."""
+
+    rows: Array  # their indices
+    blanks: list[Array]  # by target, whether each row lacks it
+    n_unexposed: int = 0
+    n_counted: int = 0  # of those without exposure, the rows whose count is above 0
+
+
 @dataclass(frozen=True)
 class Roles:
     """What a worker must know to pick the rows that count, before there is a schema."""
 
-    target: Any
+    targets: Names
     weight: Any
+    exposure: Any
     ignore: tuple[Any, ...]
     reading: Reading
-    blank_targets: frozenset[str] = frozenset({""})
+    blank_targets: frozenset[tuple[int, str]] = frozenset()  # a target's index, and a text that is a blank in it
     whole: frozenset[str] = frozenset()  # the columns of which every distinct value is needed, as it is written
 
-    def labels(self, source: Source) -> Cells:
-        (position,) = positions_of([self.target], source, "target")
-        return source.column(position, source.names[position] in self.whole)
+    def positions(self, source: Source) -> list[int]:
+        """Of the targets, and then of any exposure."""
+        exposure = positions_of([] if self.exposure is None else [self.exposure], source, "exposure")
+        return positions_of(self.targets.split(source), source, "target") + exposure
 
-    def blank_and_kept(self, source: Source, labels: Cells) -> tuple[Array, Array]:
-        blank = labels.blank()
-        if labels.kind == "text":
-            blank = labels.spread([text in self.blank_targets for text in labels.texts], True, bool)
-        weights = row_weights(self.weight, Parser(source, self.reading))[0]
-        return blank, ~blank if weights is None else ~blank & (weights > 0)
+    def outcomes(self, source: Source) -> list[Cells]:
+        return [source.column(at, source.names[at] in self.whole) for at in self.positions(source)]
+
+    def _blank(self, index: int, labels: Cells, parser: Parser) -> Array:
+        if labels.kind != "text":
+            return labels.blank()
+        markers = () if self.exposure is None else parser.markers  # only counts are known to be numbers so early
+        found = [not text or (index, text) in self.blank_targets or tidy(text) in markers for text in labels.texts]
+        return labels.spread(found, True, bool)
+
+    def kept(self, source: Source, outcomes: list[Cells]) -> Kept:
+        parser, targets = Parser(source, self.reading), outcomes if self.exposure is None else outcomes[:-1]
+        blanks = [self._blank(index, labels, parser) for index, labels in enumerate(targets)]
+        kept, weights = ~np.any(blanks, axis=0), row_weights(self.weight, parser)[0]
+        if weights is not None:
+            kept &= weights > 0
+        if self.exposure is None:
+            return Kept(np.flatnonzero(kept), blanks)
+        unexposed = unexposed_in(outcomes[-1], amounts_in(outcomes[-1], parser), kept)
+        counts = [amounts_in(labels.take(np.flatnonzero(unexposed)), parser) for labels in targets if unexposed.any()]
+        return Kept(
+            np.flatnonzero(kept & ~unexposed),
+            blanks,
+            int(unexposed.sum()),
+            int(np.any(np.greater(counts, 0), axis=0).sum()),
+        )
 
 
 class Findings(NamedTuple):
     label: str
     notes: list[str]
     header: Source  # without rows
-    n_rows: int
-    n_blank: int
-    n_kept: int
-    columns: dict[str, Digest]  # of the rows that are kept, with the target
-    other_labels: Digest | None  # of the rows that are not
+    n_rows: int = 0
+    n_kept: int = 0
+    n_blank: int = 0
+    with_blanks: tuple[str, ...] = ()  # the targets that have any
+    n_unexposed: int = 0
+    n_counted: int = 0
+    columns: dict[str, Excerpt] = {}  # of the rows that are kept, with the outcomes
+    other_outcomes: dict[str, Excerpt] = {}  # of the rows that are not
 
 
 class Survey(NamedTuple):
@@ -75,16 +121,15 @@ def _no_cells(position: int) -> Cells:
     raise LookupError(position)
 
 
-def _label_digest(labels: Cells, roles: Roles) -> Digest:
+def _label_excerpt(labels: Cells, roles: Roles) -> Excerpt:
     few = len(np.unique(labels.values[:1000])) <= MOST_CODES + 1
-    return digest_of(labels, few or labels.name in roles.whole)
+    return excerpt_of(labels, few or labels.name in roles.whole)
 
 
-def _left_out(source: Source, roles: Roles) -> tuple[int, set[int]]:
-    """The target's position, and those of the other columns that are no predictors."""
-    (target,) = positions_of([roles.target], source, "target")
+def _skipped(source: Source, roles: Roles) -> set[int]:
+    """The positions of the columns that are ignored, row labels or weights."""
     weight = positions_of([] if roles.weight is None else [roles.weight], source, "sample_weight")
-    return target, {*positions_of(roles.ignore, source, "ignore"), *source.index, *weight} - {target}
+    return {*positions_of(roles.ignore, source, "ignore"), *source.index, *weight}
 
 
 def _findings(part: Part, roles: Roles) -> Findings:
@@ -93,24 +138,30 @@ def _findings(part: Part, roles: Roles) -> Findings:
         header = Source(source.names, 0, _no_cells, source.named, None, source.typed, source.separator)
         header.index = source.index
         if not source.n_rows:
-            return Findings(part.label, notes, header, 0, 0, 0, {}, None)
+            return Findings(part.label, notes, header)
         if source.row_numbers is not None:
             source.row_numbers = row_array(source.row_numbers)  # once, and not for each column
-        (target, skipped), labels = _left_out(source, roles), roles.labels(source)
-        blank, kept = roles.blank_and_kept(source, labels)
-        rows, columns = np.flatnonzero(kept), {}
+        outcomes = roles.outcomes(source)
+        kept, apart = roles.kept(source, outcomes), _skipped(source, roles).union(roles.positions(source))
+        rows, other_rows = kept.rows, np.delete(np.arange(source.n_rows), kept.rows)
+        columns, others = {}, {}
         if len(rows):
-            predictors = [at for at in range(len(source.names)) if at != target and at not in skipped]
+            predictors = [at for at in range(len(source.names)) if at not in apart]
             literal = {at for at in predictors if source.names[at] in roles.whole}
             for cells in restricted(source, rows).columns(predictors, literal):
-                columns[cells.name] = digest_of(cells, cells.name in roles.whole)
-            columns[labels.name] = _label_digest(labels if kept.all() else labels.take(rows), roles)
-        others = None if kept.all() else _label_digest(labels.take(np.flatnonzero(~kept)), roles)
-        return Findings(part.label, notes, header, source.n_rows, int(blank.sum()), len(rows), columns, others)
+                columns[cells.name] = excerpt_of(cells, cells.name in roles.whole)
+            for cells in outcomes:
+                columns[cells.name] = _label_excerpt(cells.take(rows) if len(other_rows) else cells, roles)
+        if len(other_rows):
+            others = {cells.name: _label_excerpt(cells.take(other_rows), roles) for cells in outcomes}
+        n_blank = int(np.any(kept.blanks, axis=0).sum())
+        with_blanks = tuple(cells.name for cells, blank in zip(outcomes, kept.blanks, strict=False) if blank.any())
+        left_out = n_blank, with_blanks, kept.n_unexposed, kept.n_counted
+        return Findings(part.label, notes, header, source.n_rows, len(rows), *left_out, columns, others)
 
 
 class _Inference:
-    """The data layer's rules, applied to the digests. `roles` becomes what the workers should have been told."""
+    """The data layer's rules, applied to the excerpts. `roles` becomes what the workers should have been told."""
 
     def __init__(self, found: list[Findings], roles: Roles, options: Options) -> None:
         self.roles, self.options, self.found = roles, options, [one for one in found if one.n_rows]
@@ -125,53 +176,79 @@ class _Inference:
         self.parser = Parser(self.source, roles.reading)
         self.identifiers: list[str] = []
 
-    def _digests(self, name: str) -> list[Digest]:
+    def _excerpts(self, name: str) -> list[Excerpt]:
         return [one.columns[name] for one in self.kept]
 
     def _column(self, position: int) -> Merged:
         name = self.source.names[position]
         if name not in self.kept[0].columns:
             raise DataError(f"Column {name!r} is not in use.")
-        return merged(self._digests(name), [one.label for one in self.kept], self.source.typed)
+        return merged(self._excerpts(name), [one.label for one in self.kept], self.source.typed)
 
     def _asks_for_more(self, name: str, needed: bool) -> bool:
         if asks := needed and name not in self.roles.whole:
             self.roles = replace(self.roles, whole=self.roles.whole | {name})
         return asks
 
-    def _target(self, name: str) -> Target | None:
-        task, others = implied_task(self.options), [one for one in self.found if one.other_labels]
+    def _report_left_out(self, names: list[str]) -> None:
+        found = self.found
+        if n_blank := sum(one.n_blank for one in found):
+            blank = [name for name in names if any(name in one.with_blanks for one in found)]
+            report_blanks(blank, n_blank, sum(one.n_rows for one in found))
+        if n_unexposed := sum(one.n_unexposed for one in found):
+            n_rows = n_unexposed + sum(one.n_kept for one in found)
+            report_unexposed(names[-1], n_unexposed, sum(one.n_counted for one in found), n_rows)
         if not self.kept:
-            if all(one.n_blank == one.n_rows for one in self.found):
-                raise DataError(f"The target {name!r} is blank in every row.")
             raise DataError("Every row's weight is zero. At least one must be non-zero.")
-        own = self._digests(name)
-        digests = own + [one.other_labels for one in others if one.other_labels]
-        if self._asks_for_more(name, len(kinds_of(digests)) > 1):
+
+    def _labels(self, index: int, name: str, task: str | None) -> tuple[Cells, Column] | None:
+        """As `read_labels`, for cells that stand for those of the rows that are kept. None if more must be known."""
+        own, others = self._excerpts(name), [one for one in self.found if one.other_outcomes]
+        excerpts = own + [one.other_outcomes[name] for one in others]
+        if self._asks_for_more(name, len(kinds_of(excerpts)) > 1):
             return None
-        written = merged(digests, [one.label for one in self.kept + others], self.source.typed)
+        written = merged(excerpts, [one.label for one in self.kept + others], self.source.typed)
         labels, column = read_labels(written, task, self.parser, typed=self.source.typed)
-        counts = np.concatenate([digest.counts for digest in own])
+        counts = np.concatenate([excerpt.counts for excerpt in own])
         if (blank := labels.blank()[: len(counts)]).any():
-            texts = {written.texts[code] for code in written.values[: len(counts)][blank].tolist()}
+            texts = {(index, written.texts[code]) for code in written.values[: len(counts)][blank].tolist()}
             self.roles = replace(self.roles, blank_targets=self.roles.blank_targets | texts)
             return None
-        if n_blank := sum(one.n_blank for one in self.found):
-            notice(f"Left out {counted(n_blank, 'row')} in which {name!r} is blank.")
         times = np.ceil(counts * min(1, _TARGET_ROWS / counts.sum())).astype(np.intp)
-        target = described_target(labels.take(np.repeat(np.arange(len(counts)), times)), column, task, "O")[0]
-        if target.classes and not all(digest.whole for digest in own) and not self._asks_for_more(name, True):
+        return labels.take(np.repeat(np.arange(len(counts)), times)), column
+
+    def _target(self, labels: Cells, written: Column, task: str | None) -> Target:
+        name, target = labels.name, described_target(labels, written, task, "O")[0]
+        is_partial = target.classes and not all(excerpt.whole for excerpt in self._excerpts(name))
+        if is_partial and not self._asks_for_more(name, True):
             raise DataError(f"The target {name!r} has over {MAX_LEVELS:,} classes, and the limit is {MAX_CLASSES:,}.")
-        return target
+        return structs.replace(target, position=self.source.names.index(name))
+
+    def _outcomes(self) -> Schema | None:
+        """A schema without columns, or None if the workers must be asked again."""
+        source, task = self.source, implied_task(self.options)
+        names = [source.names[position] for position in self.roles.positions(source)]
+        n_targets = len(names) - (self.roles.exposure is not None)
+        if len(names) > 1:
+            task = checked_roles(names, n_targets, task)
+        self._report_left_out(names)
+        read = list(filter(None, [self._labels(index, name, task) for index, name in enumerate(names)]))
+        if len(read) < len(names):
+            return None
+        if n_targets > 1 and task is None:
+            task = joint_task([labels for labels, _ in read])
+        outcomes = [self._target(labels, written, task) for labels, written in read]
+        counts = self.options.criterion == "poisson"
+        return schema_of(outcomes, n_targets, counts, source, _skipped(source, self.roles))
 
     def _predictor(self, position: int, categorical: bool, order: Sequence[Any]) -> Column | None:
         """None for a column that is not settled yet, or that is set aside."""
         name = self.source.names[position]
-        digests = self._digests(name)
-        if self._asks_for_more(name, categorical or bool(order) or len(kinds_of(digests)) > 1):
+        excerpts = self._excerpts(name)
+        if self._asks_for_more(name, categorical or bool(order) or len(kinds_of(excerpts)) > 1):
             return None
         column = inferred(self.source.column(position), self.parser, categorical, order)[0]
-        partial = column.has_levels and not all(digest.whole for digest in digests)
+        partial = column.has_levels and not all(excerpt.whole for excerpt in excerpts)
         if self._asks_for_more(name, partial):
             return None
         if not partial and len(column.levels) <= MAX_LEVELS:
@@ -187,26 +264,22 @@ class _Inference:
     def schema(self) -> Schema | None:
         """None if the workers must be asked again."""
         source, options, asked = self.source, self.options, self.roles
-        position, skipped = _left_out(source, asked)
-        if (target := self._target(source.names[position])) is None:
+        if (schema := self._outcomes()) is None:
             return None
         codes = positions_of(listed_names(options.categorical), source, "categorical")
-        orders, wanted = (
-            level_orders(options.ordered, source),
-            sorted({*range(len(source.names))} - skipped - {position}),
-        )
+        orders, wanted = level_orders(options.ordered, source), sorted({*range(len(source.names))} - schema.apart)
         columns = {at: self._predictor(at, at in codes, orders.get(at, ())) for at in wanted}
         if self.roles != asked:
             return None
         if not (usable := tuple(filter(None, columns.values()))):
-            raise DataError(f"The table has no columns to predict {target.name!r} from.")
+            raise DataError(f"The table has no columns to predict {schema.target.name!r} from.")
         report_markers(usable)
-        skipped |= {at for at, column in columns.items() if column is None}
-        return Schema(usable, structs.replace(target, position=position), source.named, tuple(sorted(skipped)))
+        skipped = {*schema.skipped, *(at for at, column in columns.items() if column is None)}
+        return structs.replace(schema, columns=usable, skipped=tuple(sorted(skipped)))
 
 
 def surveyed(parts: list[Any], roles: Roles, options: Options, runner: Runner) -> Survey:
-    """One pass is enough unless the digests show that more must be known of some column."""
+    """One pass is enough unless the excerpts show that more must be known of some column."""
     while True:
         common = shared(roles)
         found = runner.results([task(_findings, part, common) for part in parts], "Reading")

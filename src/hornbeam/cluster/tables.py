@@ -67,7 +67,7 @@ class _Read(Rows):
         with part.named_in_errors(), muted():
             source, reading = part.source(), vars(roles.reading)
             if not self.complete:
-                source = restricted(source, np.flatnonzero(roles.blank_and_kept(source, roles.labels(source))[1]))
+                source = restricted(source, roles.kept(source, roles.outcomes(source)).rows)
             if columns is not None:
                 table = matching_table(source, schema, columns=columns, **reading)
             else:
@@ -160,7 +160,8 @@ def partitioned(parts: list[Any], survey: Survey, runner: Runner) -> Partitioned
     """Parquet is read again for each pass, which is quicker than spilling it. Other tables are held once encoded."""
     width, n_kept = len(survey.schema.columns), survey.n_kept
     runs = list(batches(np.flatnonzero(n_kept).tolist(), lambda at: n_kept[at] * width, BLOCK_CELLS))
-    hold = not isinstance(parts[0], ParquetPart) and runner.can_hold(8 * sum(n_kept) * (width + 2))
+    n_cells = sum(n_kept) * (width + len(survey.schema.targets) + 1)
+    hold = not isinstance(parts[0], ParquetPart) and runner.can_hold(8 * n_cells)
     common = partial(_Read, survey.schema, survey.roles, survey.identifiers)
     arguments = [([parts[at] for at in run], all(n_kept[at] == survey.n_rows[at] for at in run)) for run in runs]
     sizes = [sum(n_kept[at] for at in run) for run in runs]

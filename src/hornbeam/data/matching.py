@@ -71,7 +71,7 @@ def _find(finder: Finder, schema: Schema, index: int) -> int | None:
     if position is None or finder.names[position] == name:
         return position
     if "names" not in schema.lookups:
-        schema.lookups["names"] = Finder([*schema.names, schema.target.name])
+        schema.lookups["names"] = Finder([*schema.names, *(outcome.name for outcome in schema.outcomes)])
     return position if schema.lookups["names"].find(finder.names[position]) == index else None
 
 
@@ -81,20 +81,19 @@ def _may_be_a_row(names: Sequence[str], schema: Schema) -> bool:
 
 def _in_order(source: Source, schema: Schema) -> Sequence[int]:
     """Without names, a table has the predictors alone, or the training table's columns with or without its target."""
-    width, count, target = len(source.names), len(schema.columns), schema.target.position
+    width, count, apart = len(source.names), len(schema.columns), schema.apart
     if width == count:
         return range(count)
-    if width == count + len(schema.skipped):
-        left_out = {position - (0 <= target < position) for position in schema.skipped}
-    elif has_target_in_place(source, schema):
-        left_out = {*schema.skipped, target}
-    else:
-        raise DataError(f"The table has {counted(width, 'column')}, but the tree was fitted on {count:,}.")
-    return [position for position in range(width) if position not in left_out]
+    for absent in ((), schema.targets, schema.outcomes):
+        present = sorted({*range(count + len(apart))} - {outcome.position for outcome in absent})
+        if len(present) == width:
+            return [position for position, origin in enumerate(present) if origin not in apart]
+    raise DataError(f"The table has {counted(width, 'column')}, but the tree was fitted on {count:,}.")
 
 
-def has_target_in_place(source: Source, schema: Schema) -> bool:
-    return schema.target.position >= 0 and len(source.names) == len(schema.columns) + len(schema.skipped) + 1
+def is_as_trained(source: Source, schema: Schema) -> bool:
+    """Whether a table is as wide as training's, so that positions hold in it."""
+    return len(source.names) == len(schema.columns) + len(schema.apart)
 
 
 def plain_row(row: Mapping[str, Any], schema: Schema, columns: Sequence[int] | None) -> Dense | None:

@@ -52,6 +52,7 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     position: int = -1  # among the training table's columns; -1 where it was given apart
     blank_spellings: tuple[str, ...] = ()
     written: Column | None = None  # the notation, unit and scale of a target of numbers
+    is_count: bool = False  # so a negative value is an error
 
     def class_array(self) -> np.ndarray:
         return np.array(self.classes, dtype=self.dtype)
@@ -96,3 +97,8 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     def outcomes(self) -> tuple[Target, ...]:
         """What a labelled table holds beside the predictors: the targets, and then any exposure."""
         return (*self.targets, self.exposure) if self.exposure else self.targets
+
+    @property
+    def apart(self) -> set[int]:
+        """The positions of the training table's columns that are no predictors."""
+        return {*self.skipped, *(outcome.position for outcome in self.outcomes)} - {-1}

@@ -15,7 +15,7 @@ from hornbeam.data.limits import MAX_CLASSES
 from hornbeam.data.names import counted, listing
 from hornbeam.data.numbers import EXACT, has_twins
 from hornbeam.data.parsing import Parser, Written
-from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.schema import Column, Target
 from hornbeam.data.values import text_of
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError, OptionError, hint
@@ -150,9 +150,8 @@ def _finite(cells: Cells, values: Array) -> Array:
     return values
 
 
-def encoded_target(cells: Cells, schema: Schema, parser: Parser) -> tuple[Array, Array]:
+def encoded_target(cells: Cells, target: Target, parser: Parser) -> tuple[Array, Array]:
     """`y` as a schema has it, and which rows have no target."""
-    target = schema.target
     column = replace(target.written or Column(target.name), blank_spellings=target.blank_spellings)
     if column.format_1 and not column.unit:
         cells = cells.as_formerly()

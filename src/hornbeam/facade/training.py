@@ -30,7 +30,7 @@ READING = tuple(field.name for field in fields(Reading))
 OPTIONS = tuple(field.name for field in fields(Options))
 
 _LIKE_A_PATH = re.compile(r"[^\s\0]{1,255}").fullmatch
-_TABLE_KEYWORDS = frozenset((*READING, "sample_weight", "groups"))
+_TABLE_KEYWORDS = frozenset((*READING, "sample_weight", "groups", "exposure"))
 _KEYWORDS = _TABLE_KEYWORDS.union(OPTIONS)
 
 
@@ -69,7 +69,12 @@ def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
     """The keywords that say how the table is read, and the options."""
     refuse_unknown(keywords, _KEYWORDS)
     reading = {name: value for name, value in keywords.items() if name in _TABLE_KEYWORDS}
-    return reading, Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
+    options = Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
+    if reading.get("exposure") is not None:
+        if options.criterion not in (None, "poisson"):
+            raise OptionError(f"exposure goes with criterion='poisson', not with criterion={options.criterion!r}.")
+        options.criterion = "poisson"
+    return reading, options
 
 
 def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: bool = False) -> tuple[Table, Options]:
@@ -95,7 +100,8 @@ def with_written_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple
     written = {} if text is None else written_options(text)
     _adopt(written, options)
     columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
-    table = training_table(data, target, task=task or written.get("task"), **columns, **reading)
+    counts = options.criterion == "poisson"
+    table = training_table(data, target, task=task or written.get("task"), counts=counts, **columns, **reading)
     if text is not None:
         options.start = parse_tree(text, table)
     return table, options, "task" in written

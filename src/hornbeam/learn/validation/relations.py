@@ -98,7 +98,7 @@ def _listed(wanted: Any, schema: Schema) -> list[int]:
     """The columns that an option gives by name, or by their number in the table as it was read."""
     if not (wanted := listed_names(wanted)):
         return []
-    apart, finder = {*schema.skipped, schema.target.position} - {-1}, Finder(schema.names)
+    apart, finder = schema.apart, Finder(schema.names)
     width = len(schema.columns) + len(apart)
     indices = {at: index for index, at in enumerate(at for at in range(width) if at not in apart)}
     found = (indices.get(int(name) % width) if isinstance(name, Integral) else finder.find(name) for name in wanted)

@@ -19,21 +19,21 @@ _FEW, _FEW_NUMBERS = 256, 48  # cells that stand for the rest
 _SHAPE = str.maketrans("123456789", "0" * 9)
 
 
-class Digest(NamedTuple):
+class Excerpt(NamedTuple):
     cells: Cells
     counts: Array  # the rows that each of the cells stands for
     whole: bool  # every distinct value is among them
 
 
-def digest_of(cells: Cells, whole: bool = False) -> Digest:
+def excerpt_of(cells: Cells, whole: bool = False) -> Excerpt:
     """With `whole`, every distinct value, unless there are too many to be levels."""
     cells = replace(cells, former=None)  # which holds the whole column
     if cells.kind == "text":
-        return _text_digest(cells, whole)
+        return _text_excerpt(cells, whole)
     if whole or cells.declared or cells.kind == "boolean":
         rows, counts = _occurrences(distinct_values(cells)[1])
         if len(rows) <= MAX_LEVELS + 1:
-            return Digest(cells.take(rows), counts, True)
+            return Excerpt(cells.take(rows), counts, True)
         telling = rows[: _FEW + 1]
     else:
         blank = cells.blank()
@@ -44,7 +44,7 @@ def digest_of(cells: Cells, whole: bool = False) -> Digest:
     if cells.kind == "datetime":
         telling = np.append(telling, np.flatnonzero(cells.values % DAY > 0)[:1])
     telling = np.unique(telling)
-    return Digest(cells.take(telling), np.ones(len(telling), np.int64), len(telling) == len(cells.values))
+    return Excerpt(cells.take(telling), np.ones(len(telling), np.int64), len(telling) == len(cells.values))
 
 
 def _occurrences(codes: Array) -> tuple[Array, Array]:
@@ -56,7 +56,7 @@ def _occurrences(codes: Array) -> tuple[Array, Array]:
     return firsts[counts > 0], counts[counts > 0]
 
 
-def _text_digest(cells: Cells, whole: bool) -> Digest:
+def _text_excerpt(cells: Cells, whole: bool) -> Excerpt:
     rows, counts = _occurrences(cells.values)
     texts = [cells.texts[code] if code >= 0 else None for code in cells.values[rows].tolist()]
     n_distinct = len(rows)
@@ -67,7 +67,7 @@ def _text_digest(cells: Cells, whole: bool) -> Digest:
             kept = kept[:_FEW]
         rows, counts = rows[kept], np.bincount(standing, counts)[kept].astype(np.int64)
         texts = [texts[at] for at in kept.tolist()]
-    return Digest(_with_texts(cells.take(rows), texts), counts, len(rows) == n_distinct)
+    return Excerpt(_with_texts(cells.take(rows), texts), counts, len(rows) == n_distinct)
 
 
 def _standing_for(texts: list[str]) -> Array:
@@ -95,7 +95,7 @@ def _with_texts(cells: Cells, texts: Sequence[str | None]) -> Cells:
 
 
 class Merged(Cells):
-    """The digests of a column, end to end. It counts and names rows as the whole column would."""
+    """The excerpts of a column, end to end. It counts and names rows as the whole column would."""
 
     times: dict[str, int] = {}
     origins: Sequence[tuple[str, int]] = ()  # each cell's partition, and its row there
@@ -108,15 +108,15 @@ class Merged(Cells):
         return f"row {number} of {label}"
 
 
-def kinds_of(digests: Sequence[Digest]) -> set[str]:
+def kinds_of(excerpts: Sequence[Excerpt]) -> set[str]:
     """A partition in which a column is all blank says nothing of its kind."""
-    kinds = {digest.cells.kind for digest in digests if not digest.cells.blank().all()}
-    return set(kinds) or {digests[0].cells.kind}
+    kinds = {excerpt.cells.kind for excerpt in excerpts if not excerpt.cells.blank().all()}
+    return set(kinds) or {excerpts[0].cells.kind}
 
 
-def merged(digests: Sequence[Digest], labels: Sequence[str], typed: bool) -> Merged:
+def merged(excerpts: Sequence[Excerpt], labels: Sequence[str], typed: bool) -> Merged:
     """As one table would hold these cells: numbers beside text become text, and booleans beside numbers numbers."""
-    kinds, parts = kinds_of(digests), [digest.cells for digest in digests]
+    kinds, parts = kinds_of(excerpts), [excerpt.cells for excerpt in excerpts]
     kind = "number" if kinds == {"number", "boolean"} and typed else "text" if len(kinds) > 1 else kinds.pop()
     origins = [
         (label, number)
@@ -133,10 +133,10 @@ def merged(digests: Sequence[Digest], labels: Sequence[str], typed: bool) -> Mer
     texts = [
         cells.texts[code] if code >= 0 else None for cells in map(as_text, parts) for code in cells.values.tolist()
     ]
-    for text, count in zip(texts, np.concatenate([digest.counts for digest in digests]).tolist(), strict=True):
+    for text, count in zip(texts, np.concatenate([excerpt.counts for excerpt in excerpts]).tolist(), strict=True):
         if text is not None:
             column.times[text] = column.times.get(text, 0) + count
-    column.mixed = any(cells.mixed for cells in parts) or (typed and len(kinds_of(digests)) > 1)
+    column.mixed = any(cells.mixed for cells in parts) or (typed and len(kinds_of(excerpts)) > 1)
     return _with_texts(column, texts)  # type: ignore[return-value]
 
 
