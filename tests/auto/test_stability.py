@@ -6,12 +6,11 @@ from spoilt import noise
 
 import hornbeam as hb
 from hornbeam.explain.stability import Recurrence
-from hornbeam.facade.stability import Stability
 from hornbeam.show.stability_text import stability_text
 
 
 def stability(X, y, **options):
-    return Stability(hb.fit(X, y, **options)._tree).stability(X, y, resamples=20)
+    return hb.fit(X, y, **options).stability(X, y, resamples=20)
 
 
 def test_clear_splits_always_recur():
@@ -39,7 +38,7 @@ def test_a_lone_leaf_has_no_rows_and_a_bad_count_is_refused():
     X, y = np.zeros((40, 1)), [0, 1] * 20
     assert stability(X, y).is_empty()
     with pytest.raises(hb.OptionError, match="resamples must be"):
-        Stability(hb.fit(X, y)._tree).stability(X, y, resamples=0)
+        hb.fit(X, y).stability(X, y, resamples=0)
 
 
 @pytest.mark.parametrize("spoilt", ["copies", "patients"])

@@ -25,7 +25,9 @@ def why(
         raise OptionError("Give a table and --row N, or else --values NAME=VALUE,...")
     tree = load(model)
     if values is not None:
-        known = {name.casefold() for name in (*tree.features, tree.target)}
+        known = {
+            name.casefold() for name in (*tree.features, *(outcome.name for outcome in tree._tree.schema.outcomes))
+        }
         for name in values:
             if name.casefold() not in known:
                 raise OptionError(f"The tree has no column {name!r}.{hint(name, tree.features)}")

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.errors import ModelError
+from hornbeam.errors import ModelError, OptionError
 from hornbeam.explain import evaluation
-from hornbeam.explain.rule_list import OrderedRules
+from hornbeam.explain.rule_list import OrderedRules, ordered_rules
 from hornbeam.explain.rules import Clause, is_weighted, leaf_clauses, leaf_probabilities, leaf_scores
 from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
+from hornbeam.learn.editing.edits import teaching
 from hornbeam.show.outcomes import WEIGHTED, amount_text, caveats, count_texts, decision_text
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.routing import predictions_of, values_of
@@ -180,3 +181,11 @@ class RuleList(Rules):
         """The measures of `DecisionTree.evaluate`."""
         table = self._labelled(data, y, sample_weight=sample_weight, **reading)
         return Evaluation(**vars(evaluation.evaluate(self._scored, table)))
+
+
+def rules_of(tree: Tree, table: Table | None, simplify: bool) -> Rules:
+    if not simplify:
+        return Rules(tree, table)
+    if table is None:
+        raise OptionError("Simplifying needs the data that the tree was fitted on.")
+    return RuleList(tree, ordered_rules(tree, teaching(tree, table)))

@@ -15,6 +15,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.facade import partitioned
+from hornbeam.facade.arguments import ROLES
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.learn.auto.rare_levels import discreet
 from hornbeam.learn.fitting import fit_tree
@@ -30,7 +31,7 @@ READING = tuple(field.name for field in fields(Reading))
 OPTIONS = tuple(field.name for field in fields(Options))
 
 _LIKE_A_PATH = re.compile(r"[^\s\0]{1,255}").fullmatch
-_TABLE_KEYWORDS = frozenset((*READING, "sample_weight", "groups", "exposure"))
+_TABLE_KEYWORDS = frozenset((*READING, *ROLES))
 _KEYWORDS = _TABLE_KEYWORDS.union(OPTIONS)
 
 
