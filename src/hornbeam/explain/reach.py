@@ -1,13 +1,20 @@
 """The rows at each node, from one pass down the tree."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from hornbeam.data.table import Table
-from hornbeam.kernels.records import Array
+from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.table import Dense, Table
+from hornbeam.kernels.records import SPREAD, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
+from hornbeam.tree.branching import descend
+from hornbeam.tree.draft import Draft, built
 from hornbeam.tree.routing import stops, visits_below, visits_in_parts
 from hornbeam.tree.tree import Split, Tree
+
+_ONE_COLUMN = Schema((Column("x"),), Target("y", "regression"))
 
 
 class Reach:
@@ -54,10 +61,10 @@ def splits_by_column(tree: Tree) -> Array:
 
 def branches_of(split: Split, values: Array) -> Array:
     """Where one split sends each value; PASS where it cannot place it."""
-    points = np.array(split.points)
-    at = np.minimum(np.searchsorted(points, values), len(points) - 1)
-    branches = np.array(split.branches)[at]
-    if split.by_level:
-        branches[points[at] != values] = split.other
-    branches[np.isnan(values)] = split.blank
-    return branches
+    n_branches = 1 + max(*split.branches, split.blank, split.other)
+    stump = Draft([replace(split, column=0)], [Draft() for _ in range(n_branches)])
+    stump.fields["fallback"] = SPREAD  # which leaves such a value at the root, one before the first branch
+    tree, n_rows = built(stump, _ONE_COLUMN), len(values)
+    cells, reached = Dense([values], n_rows), np.zeros(n_rows, np.intp)
+    descend(tree.nodes, tree.splits, tree.points, tree.branches, cells.layout, np.arange(n_rows), reached)
+    return reached - 1
