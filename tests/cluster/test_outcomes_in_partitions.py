@@ -28,7 +28,8 @@ def assert_read_alike(data, whole, target, given=None, **keywords):
     with collected() as notes, training_blocks(data, target if given is None else given, options, **keywords) as blocks:
         table = in_memory(blocks)
     assert table.schema == expected.schema and notes == expected_notes
-    assert np.array_equal(table.y, expected.y) and np.array_equal(table.features.column(0), expected.features.column(0))
+    assert np.array_equal(table.y, expected.y)
+    np.testing.assert_array_equal(table.features.column(0), expected.features.column(0))
     assert expected.weights is None or np.array_equal(table.weights, expected.weights)
 
 

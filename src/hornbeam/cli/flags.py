@@ -55,7 +55,7 @@ class _Typed(argparse.Action):
             raise OptionError(f"{name} takes {placeholder(self.kind)}, not {text!r}.") from None
         earlier = getattr(given, self.dest, None)
         if isinstance(value, list | tuple) and isinstance(earlier, type(value)):
-            value = earlier + value
+            value = type(value)([*earlier, *value])
         elif isinstance(value, dict) and isinstance(earlier, dict):
             value = earlier | value
         setattr(given, self.dest, value)

@@ -62,8 +62,6 @@ def training_outcomes(
         read_labels(cells, task, parser, typed=source.typed or place < 0, exact=place < 0) for cells, place in given
     ]
     labels = [cells for cells, _ in read]
-    if n_targets > 1 and task is None:
-        task = joint_task(labels)
     weights, weight_position = row_weights(sample_weight, parser)
     rows = None
     if weights is not None or any(map(Cells.has_blanks, labels[:n_targets])):
@@ -72,6 +70,8 @@ def training_outcomes(
         rows = _exposed_rows(labels[-1], [cells.values for cells in labels[:-1]], rows)
     if rows is not None:
         labels, weights = [cells.take(rows) for cells in labels], None if weights is None else weights[rows]
+    if n_targets > 1 and task is None:
+        task = joint_task(labels)
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
     targets, values = [], []
     for cells, (_, written), (_, position) in zip(labels, read, given, strict=True):
