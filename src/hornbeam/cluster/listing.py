@@ -39,8 +39,8 @@ def with_column(data: Any, given: Any, option: str) -> tuple[Any, Any]:
         return data, given
     if not (is_dask_frame(data) and isinstance(given, sys.modules["dask.dataframe"].Series)):
         raise DataError(f"On Dask, `{option}` is a column's name or a Dask series, not a {type(given).__name__}.")
-    if given.name in data.columns and given._name == data[given.name]._name:  # as in fit(frame, frame["y"])
-        return data, given.name
+    if given.name in data.columns and given.simplify()._name == data[given.name].simplify()._name:
+        return data, given.name  # as in fit(frame, frame["y"]), where a copy would predict the target
     name = given.name if isinstance(given.name, str) else "y" if option == "target" else option
     while name in data.columns:
         name += "_"
