@@ -3,10 +3,11 @@
 A frame here has a column for each of the file's, and last the row's line.
 """
 
-import mmap
+import io
+import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,17 +18,17 @@ from hornbeam.data.frames import polars_cells
 from hornbeam.data.layout import Layout, Numbered, untyped_source
 from hornbeam.data.numbers import FEW_VERSIONS, are_codes, is_plain, numbers_in
 from hornbeam.data.reading import Reading
+from hornbeam.data.scanning import count_marks
 from hornbeam.data.words import number_markers, tidy
 from hornbeam.kernels.records import Array
-from hornbeam.threads import spans, thread_count, thread_map
+from hornbeam.threads import thread_count, thread_map
 
 if TYPE_CHECKING:
     from hornbeam.data.delimited import Delimited
 
-_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _STAMP = "^(?:19|20)[0-9][0-9]-[0-9][0-9]-[0-9][0-9]{}(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]{}{}$"
 _FRACTION, _ZONE = r"(\.[0-9]{1,6})?", "(Z|[-+][01][0-9]:[0-5][0-9])"
-_SCANNED_BYTES = 1 << 18
+_SCANNED_BYTES = 1 << 21
 _LONGEST = 1e15  # longer numbers may be codes
 
 
@@ -60,19 +61,13 @@ def regular_frame(
 ) -> pl.DataFrame | None:
     """The rows of a path or a block that lie below the text `top`, or None if any of them needs a closer look."""
     layout, separator = file.layout, file.separator
-    raw: Any = content
-    if isinstance(content, str):
-        with open(content, "rb") as stream:
-            raw = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-    start = len(top.encode()) + len(BOM_UTF8) * (raw[:3] == BOM_UTF8)
-    body = np.frombuffer(raw, np.uint8, offset=start)
-    if (census := _census(raw, body, ord(separator))) is None:
+    if (census := _census(content, len(top.encode()), ord(separator))) is None:
         return None
     try:
         frame = _read(content, top, file, types)
     except (pl.exceptions.PolarsError, OSError):  # the latter where a name such as x^2 looks like packed bytes
         return None
-    (n_quotes, n_codes), columns = census, frame.get_columns()
+    (n_separators, n_gaps, n_codes, n_quotes), columns = census, frame.get_columns()
     texts = [column for column in columns if column.dtype == pl.String]
 
     def in_texts(pattern: str) -> int:
@@ -92,15 +87,11 @@ def regular_frame(
         empty = empty & _blank(column) if empty.any() else empty
     if not columns[-1].null_count() and not empty.any():
         return frame
-    separators = sum(_by_block(body, lambda span: np.count_nonzero(body[span] == ord(separator))))
-    if layout.width == 1 or body[-1] == ord(separator):
-        return None
-    if separators - (n_quotes and in_texts(escaped)) != (~empty).sum() * (layout.width - 1):  # polars pads a short row
-        return None
+    if layout.width == 1 or n_separators - (n_quotes and in_texts(escaped)) != (~empty).sum() * (layout.width - 1):
+        return None  # polars pads a short row
     if not empty.any():
         return frame
-    gaps = sum(1 for _ in _EMPTY_LINE.finditer(raw, max(0, start - 1)))
-    if gaps != empty.sum() or (empty.shift(1) & _blank(columns[-1]) & ~empty).any():
+    if n_gaps != empty.sum() or (empty.shift(1) & _blank(columns[-1]) & ~empty).any():
         return None  # a row of empty cells may be a case, and what follows a gap may be a note
     return frame.filter(~empty)
 
@@ -109,39 +100,28 @@ def _blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
-def _by_block(body: Array, work: Callable[[slice], Any]) -> list[Any]:
-    return thread_map(work, spans(len(body), _SCANNED_BYTES), thread_count(None))
+def _census(content: str | bytes, start: int, separator: int) -> list[int] | None:
+    """The separators, empty lines, codes and quotes below the top. None where polars would join or lose cells."""
 
+    def read(at: int, size: int) -> bytes:
+        with open(content, "rb") if isinstance(content, str) else io.BytesIO(content) as stream:
+            stream.seek(at)
+            return stream.read(size)
 
-def _census(raw: Any, body: Array, separator: int) -> tuple[int, int] | None:
-    """How many quotes the end of `raw` has, and how many words that begin as 007 or +44 does.
+    def count(at: int) -> Array:
+        block = read(at - 1, _SCANNED_BYTES + 2) if at > start else b"\n" + read(at, _SCANNED_BYTES + 1)
+        block += b"\n" * (len(block) < _SCANNED_BYTES + 2)
+        count_marks(np.frombuffer(block, np.uint8), separator, counts := np.zeros(7, np.int64))
+        return counts
 
-    None if a line ends in a lone return, or a quote neither opens nor closes a cell: polars would join rows there.
-    """
-
-    def count(span: slice) -> tuple[Any, ...]:
-        piece, start = body[span.start : span.stop + 2], len(raw) - len(body) + span.start
-        quote, plus, carriage = (raw.find(byte, start, start + len(piece)) >= 0 for byte in (b'"', b"+", b"\r"))
-        if span.stop + 2 > len(body):
-            piece = np.append(piece, np.full(span.stop + 2 - len(body), ord("\n"), np.uint8))
-        one, two, three = piece[:-2], piece[1:-1], piece[2:]
-        codes = two == ord("0")
-        codes &= three - np.uint8(ord("0")) < 10
-        if plus:
-            codes |= two == ord("+")
-        codes &= (one <= ord('"')) | (one == separator)
-        return tuple(map(np.count_nonzero, (quote and one == ord('"'), codes, carriage and (one == 13) & (two != 10))))
-
-    def has_stray_quote(span: slice) -> bool:
-        inside = quotes[: span.start // _SCANNED_BYTES].sum() % 2
-        at = span.start + np.flatnonzero(body[span] == ord('"'))
-        outside = body.take(np.concatenate([at[inside::2] - 1, at[1 - inside :: 2] + 1]), mode="clip")
-        return bool(outside.tobytes().translate(None, bytes([separator, *b'\r\n"'])))
-
-    quotes, codes, returns = np.reshape(_by_block(body, count), (-1, 3)).T
-    if returns.any() or quotes.sum() % 2 or quotes.any() and any(_by_block(body, has_stray_quote)):
+    start += len(BOM_UTF8) * (read(0, 3) == BOM_UTF8)
+    end = os.path.getsize(content) if isinstance(content, str) else len(content)
+    blocks = thread_map(count, range(start, max(end, start + 1), _SCANNED_BYTES), thread_count(None))
+    separators, gaps, codes, returns, quotes, *strays = np.transpose(blocks)
+    is_sound = not np.choose((np.cumsum(quotes) - quotes) % 2, strays).any() and not quotes.sum() % 2
+    if not is_sound or returns.any() or read(end - 1, 1)[0] == separator:
         return None
-    return quotes.sum(), codes.sum() + bool(re.match(rb"0[0-9]|\+", body[:2].tobytes()))
+    return [int(counts.sum()) for counts in (separators, gaps, codes, quotes)]
 
 
 def rows_frame(rows: Sequence[Numbered], layout: Layout) -> pl.DataFrame:
@@ -173,10 +153,9 @@ def frame_source(frame: pl.DataFrame, file: "Delimited", path: str | None) -> So
 
 def _numbers(column: pl.Series, markers: tuple[str, ...] = ()) -> Cells | None:
     """None where a cell was NaN, infinite or long, so that its spelling matters."""
-    chunks = column.get_chunks() if 2000 * column.n_chunks() < len(column) else [column]
-    for dtype, limit in ((np.float32, 2**24), (np.float64, _LONGEST))[column.dtype != pl.Int32 :]:
-        values = np.concatenate([chunk.to_numpy() for chunk in chunks], dtype=dtype, casting="unsafe")
-        filled = values[column.is_not_null().to_numpy()] if column.null_count() else values
+    for dtype, limit in ((pl.Float32, 2**24), (pl.Float64, _LONGEST))[column.dtype != pl.Int32 :]:
+        values = column.cast(dtype).rechunk().to_numpy()
+        filled = column.drop_nulls().to_numpy() if column.null_count() else values
         if -limit < filled.min(initial=0) and filled.max(initial=0) < limit:
             return Cells("number", values, markers=markers)
     return None
