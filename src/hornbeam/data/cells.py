@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from hornbeam.data.schema import Kind
 from hornbeam.kernels.records import Array
-from hornbeam.threads import thread_count, thread_map
+from hornbeam.threads import spans, thread_count, thread_map
 
 Result = TypeVar("Result")
 
-_THREADED_ROWS = 20_000
+_THREADED_ROWS, _BLOCK_ROWS = 20_000, 1 << 16
 
 
 class Cells(Struct):
@@ -82,7 +82,12 @@ class Cells(Struct):
         """A value for each cell, from a value for each text."""
         lookup = np.empty(len(self.texts) + 1, dtype)
         lookup[:-1], lookup[-1] = per_text, blank
-        return lookup.take(self.values)
+        if len(self.values) <= _BLOCK_ROWS:
+            return lookup.take(self.values)
+        result = np.empty(len(self.values), dtype)
+        for span in spans(len(result), _BLOCK_ROWS):  # `take` copies its indices
+            lookup.take(self.values[span], out=result[span], mode="wrap")
+        return result
 
     def place(self, row: int) -> str:
         return f"row {row + 1 if self.row_numbers is None else self.row_numbers[row]}"
