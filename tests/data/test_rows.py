@@ -149,7 +149,7 @@ CELLS = {
     "decimal": lambda rng: f"{rng.uniform(-9, 9):.2f}",
     "version": lambda rng: rng.choice(["1.1", "1.2", "2.5"]),
     "thousands": lambda rng: f"{rng.randrange(1, 99)}.{rng.randrange(100, 999)}",
-    "word": lambda rng: rng.choice(["red", "blue", '"a, b"', "0 07"]),
+    "word": lambda rng: rng.choice(["red", "blue", '"a, b"', "0 07", "+1"]),
 }
 ODD_CELLS = ["", " ", '""', "NA", "nan", "inf", "007", " 038.9", "+4412345678", "1.10", "2.5", "1e3", " 7", "7 ", '"7"']
 ODD_CELLS += ["9007199254740993", "16777217", '5" disk', '"a"b', '"open', '"two\nlines"', "a\rb", "\ufeff1", "oops"]
@@ -170,6 +170,7 @@ def outcome(path, **options):
 def test_size_never_changes_a_reading(seed, tmp_path, monkeypatch):
     rng, path, n_read = random.Random(seed), tmp_path / "a.csv", 0
     monkeypatch.setattr(delimited, "BATCH", 300)
+    monkeypatch.setattr("hornbeam.data.bulk._SCANNED_BYTES", 997)
     for _ in range(50):
         writers = rng.choices(list(CELLS.values()), k=2)
         rows = [[*(write(rng) for write in writers), rng.choice("uv")] for _ in range(320)]

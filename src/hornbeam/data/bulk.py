@@ -7,7 +7,8 @@ import io
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,16 +71,19 @@ def regular_frame(
     (n_separators, n_gaps, n_codes, n_quotes), columns = census, frame.get_columns()
     texts = [column for column in columns if column.dtype == pl.String]
 
-    def in_texts(pattern: str) -> int:
-        return sum(int(column.str.count_matches(pattern).sum()) for column in texts)
+    def in_texts(pattern: str) -> Iterator[int]:
+        """Its matches in each column of text, the likeliest first."""
+        for column in sorted(texts, key=lambda column: not column.head(1000).str.contains(pattern).any()):
+            yield int(column.str.count_matches(pattern).sum())
 
     escaped = rf"\x{ord(separator):02x}"
-    if n_quotes and separator == "\t" and in_texts("[\n\t]"):
+    if n_quotes and separator == "\t" and any(in_texts("[\n\t]")):
         return None
     if layout.repeated and texts and (texts[-1] == layout.repeated[int(texts[-1].name)]).any():
         if (columns[1].cast(pl.String) == layout.repeated[1]).any():
             return None
-    if n_codes and len(texts) < layout.width and n_codes > in_texts(rf"(?:^|[\x00-\x22{escaped}])(?:0[0-9]|\+)"):
+    as_text = accumulate(in_texts(rf"(?:^|[\x00-\x22{escaped}])(?:0[0-9]|\+)"), initial=0)
+    if len(texts) < layout.width and all(count < n_codes for count in as_text):
         return None  # a cell such as 007 or +44 was parsed as a number
     frame = frame.with_columns(line=pl.int_range(lines_above + 1, lines_above + 1 + frame.height))
     empty = pl.repeat(True, frame.height, eager=True)
@@ -87,7 +91,8 @@ def regular_frame(
         empty = empty & _blank(column) if empty.any() else empty
     if not columns[-1].null_count() and not empty.any():
         return frame
-    if layout.width == 1 or n_separators - (n_quotes and in_texts(escaped)) != (~empty).sum() * (layout.width - 1):
+    n_separators -= n_quotes and sum(in_texts(escaped))
+    if layout.width == 1 or n_separators != (~empty).sum() * (layout.width - 1):
         return None  # polars pads a short row
     if not empty.any():
         return frame
