@@ -17,6 +17,7 @@ from engine import fit, random_table, structure
 from scipy import sparse
 
 import hornbeam as hb
+from hornbeam.data.scanning import count_marks
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.learn import scoring
 from hornbeam.learn.growth import driver
@@ -89,6 +90,12 @@ def criteria():
     return None, [scoring.impurities(counts, "entropy"), gains]
 
 
+def scanned_text():
+    count_marks(np.frombuffer(b'\n007,"a,b"\r\n\n+1,5" disk\r\n', np.uint8), ord(","), counts := np.zeros(7, np.int64))
+    assert counts[:5].tolist() == [3, 1, 2, 0, 3]
+    return None, [counts]
+
+
 def on_dask():
     from partitions import dask_frame, pieces_of, random_frame
 
@@ -125,6 +132,7 @@ PATHS = {
     "many bins": many_bins,
     "sparse": sparse_matrix,
     "criteria": criteria,
+    "scanned text": scanned_text,
     "dask": on_dask,
 }
 
