@@ -192,3 +192,113 @@ def test_a_lone_leaf_and_a_long_chain(opened):
     chain = hb.fit(data, "y", algorithm="greedy")
     assert chain.depth > 300
     assert_form_agrees(opened(chain, data), chain, data[[0, 1, 200, 201, 398, 399]])
+
+
+TYPED = [
+    "3.500",
+    "3,500",
+    "3,5",
+    "3.5",
+    "NA",
+    "?",
+    "-",
+    "-999",
+    "$6000",
+    "6000 €",
+    "12%",
+    "12 kg",
+    "kg12",
+    "0.125",
+    "1e3",
+]
+PIECES = [
+    "",
+    "",
+    "",
+    "-",
+    "+",
+    " ",
+    "$",
+    "€",
+    "%",
+    "kg",
+    ".",
+    ",",
+    "0",
+    "1",
+    "12",
+    "500",
+    "9" * 17,
+    "e2",
+    "(",
+    ")",
+    "'",
+]
+READ_CELLS = """texts => {
+    const [field] = JSON.parse(document.getElementById("report").textContent).fields;
+    return texts.map((text) => cellOf(field, text)).map((cell) => cell === undefined ? "refused" : cell);
+}"""
+
+
+def read_by_both(opened, tree, texts):
+    """The texts that the form takes, once it has been seen to read each as the library does."""
+    cells = dict(zip(texts, opened(tree).evaluate(READ_CELLS, texts), strict=True))
+    taken = {text: cell for text, cell in cells.items() if cell != "refused"}
+    for text, cell in taken.items():
+        np.testing.assert_equal(float(cell), tree._table({"x": text}).features.column(0)[0], err_msg=text)
+    return set(taken)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "taken", "refused"),
+    [
+        ("1", "5000", {"3.500", "3,5", "NA", "?", "1e3"}, {"3,500", "$6000", "12%"}),
+        ("1,5", "5.000,5", {"3,500", "3,5", "3.5", "0.125"}, {"3.500"}),
+        ("$1.50", "$5,000.00", {"$6000", "3.500"}, {"6000 €", "3,500"}),
+        ("1,50 €", "5.000,00 €", {"6000 €"}, {"$6000", "3.500"}),
+        ("1%", "50%", {"12%", "3.5"}, {"12 kg"}),
+        ("1 kg", "50 kg", {"12 kg"}, {"kg12"}),
+    ],
+)
+def test_the_form_reads_a_number_as_predict_does_or_refuses_it(opened, low, high, taken, refused):
+    tree = hb.fit({"x": [low, high, "-999"] * 5, "y": list("aba") * 5}, "y", algorithm="greedy", blanks=["-999"])
+    random = np.random.default_rng(0)
+    texts = sorted({*TYPED, *("".join(random.choice(PIECES, 4)) for _ in range(4000))})
+    read = read_by_both(opened, tree, texts)
+    assert taken | {"-999"} <= read and not refused & read and len(read) > 100
+
+
+def test_the_form_reads_a_workbooks_per_cents_as_shares(opened, tmp_path):
+    rows = pl.DataFrame({"x": [0.07, 0.5] * 5, "y": list("ab") * 5})
+    rows.write_excel(tmp_path / "a.xlsx", column_formats={"x": "0%"})
+    tree = hb.fit(tmp_path / "a.xlsx", "y", algorithm="greedy")
+    assert tree._tree.schema.columns[0].shares
+    assert read_by_both(opened, tree, ["7%", "12,5 %", "0.07"]) == {"7%", "12,5 %", "0.07"}
+
+
+def test_the_form_reads_a_typed_level_as_predict_does_or_refuses_it(opened):
+    tree = hb.fit({"x": list(range(70)), "y": list("ab") * 35}, "y", algorithm="id3", categorical=["x"])
+    taken = read_by_both(opened, tree, ["7", " 7", "007", "7.0", "700", "NA", "?", ""])
+    assert taken == {"7", " 7", "700", "NA", "?", ""}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1969-12-31", "2024-02-29"],
+        ["0100-01-01T00:00", "2024-02-29T23:59:59.125"],
+        ["00:00", "23:59:59.125"],
+    ],
+)
+def test_the_form_reads_a_picked_moment_as_predict_does(opened, cells):
+    tree = hb.fit({"x": cells * 5, "y": list("ab") * 5}, "y", algorithm="greedy")
+    assert read_by_both(opened, tree, [*cells, ""]) == {*cells, ""}
+
+
+def test_a_date_that_does_not_exist_is_no_blank(opened):
+    page = opened(hb.fit({"x": ["2024-01-01", "2024-06-01"] * 5, "y": list("ab") * 5}, "y", algorithm="greedy"))
+    page.locator("#row input").press_sequentially("02312024")
+    assert "x needs a real date" in page.inner_text("#answer") and page.locator(".verdict").count() == 0
+    page.click("#clear")
+    page.locator("#row input").press_sequentially("05052024")
+    assert page.inner_text(".verdict") == "b"

@@ -40,9 +40,10 @@ function followRow(report, tree, canvas) {
   let typed = false;
   for (const field of report.fields) {
     const input = byId(`field-${field.column}`);
-    const cell = input.tagName === "SELECT" ? parseFloat(input.value) : cellOf(field, input.value);
+    // A picker that holds no real date, such as 31 February, has the value of an empty one.
+    const cell = input.validity.badInput ? undefined : input.tagName === "SELECT" ? parseFloat(input.value) : cellOf(field, input.value);
     input.setAttribute("aria-invalid", cell === undefined);
-    if (cell === undefined) problems.push(element("p", "problem", `${field.name} needs a ${field.kind}${field.kind === "number" ? ", such as 1234.5" : ""}.`));
+    if (cell === undefined) problems.push(element("p", "problem", `${field.name} needs ${field.wanted}.`));
     typed ||= input.value !== "";
     row.set(field.column, cell);
     names.set(field.column, field.name);
@@ -96,6 +97,10 @@ async function start() {
     followRow(report, tree, canvas);
     canvas.fit([...(canvas.trail ?? [0])].findLast((node) => canvas.byNode.has(node)));
   });
+  // A picker fires no input event while its value stays empty.
+  for (const type of ["keyup", "focusout"]) {
+    form.addEventListener(type, ({ target }) => target.matches("[type^=date], [type=time]") && !target.value && refresh());
+  }
   form.addEventListener("submit", (event) => event.preventDefault());
   const actions = {
     clear() { form.reset(); refresh(); },

@@ -9,7 +9,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hornbeam.data.numbers import is_number
+from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
+from hornbeam.data.words import MARKERS, NO_AMOUNT, tidy
 from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores
 from hornbeam.kernels.records import PASS, Array
@@ -22,6 +25,7 @@ from hornbeam.tree.wording import counted
 _LIKELIEST = 3  # the classes that the form shows
 _SLIDER_STEPS = 80
 _MENU = 60  # a column with more levels is typed, not picked
+_WANTED = {"date": "a real date, in full", "datetime": "a real date and a time, in full", "time": "a time, in full"}
 
 
 def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
@@ -100,11 +104,30 @@ def nameable_levels(tree: Tree, table: Table | None) -> Callable[[int], set[int]
 def field_of(tree: Tree, index: int, nameable: Callable[[int], set[int]]) -> dict[str, Any]:
     """A column of the form. A level that is left out goes wherever an unseen one does."""
     column = tree.schema.columns[index]
-    field = {"column": index, "name": column.name, "kind": column.kind, "blanks": column.blank_spellings}
+    field = {"column": index, "name": column.name, "kind": column.kind}
     if not column.has_levels:
-        return field | {"levels": None}
+        blanks = sorted(NO_AMOUNT.union(map(tidy, column.blank_spellings)))
+        return field | {"levels": None, "blanks": blanks} | _notation(column)
+    blanks = sorted({"", *MARKERS, *column.blank_spellings}.difference(column.levels, column.spellings))
+    by_value = "number" if column.stored_as == "number" else "" if column.zoned is None else "date"
+    field |= {"blanks": blanks, "by_value": by_value, "wanted": f"a {by_value} written as in its list"}
     named = nameable(index)
     alike = {column.levels[code].casefold() for code in named}  # else one would be taken for another's misspelling
     levels = [(level, code) for code, level in enumerate(column.levels) if level.casefold() in alike]
     spellings = [*levels, *((text, code) for text, code in column.spellings.items() if code in named)]
     return field | {"levels": levels, "spellings": spellings, "is_menu": len(column.levels) <= _MENU}
+
+
+def _notation(column: Column) -> dict[str, Any]:
+    """What `routing.js` must know to read a number as the library does, and what to ask for where it cannot."""
+    if column.kind != "number":
+        return {"wanted": _WANTED[column.kind]}
+    mark, unit = "," if column.notation == "comma" else ".", column.unit
+    wanted = f"a number{f' in {unit}' if unit else ''} without a thousands mark, such as 1234{mark}5"
+    return {
+        "mark": mark,
+        "unit": unit,
+        "unit_may_lead": is_number(f"{unit}1"),
+        "shares": column.shares,
+        "wanted": wanted,
+    }

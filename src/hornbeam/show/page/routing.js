@@ -76,20 +76,37 @@ function predictionOf(tree, visits, nClasses) {
   return { decision, chances: [...chances.entries()].filter(([, p]) => p > 0).sort((a, b) => b[1] - a[1]) };
 }
 
-// A typed cell as the tree stores it: NaN for a blank, and undefined for text that the column cannot hold.
+// A typed cell as the tree stores it, with NaN for a blank. It is what `predict` makes of the text, or else undefined:
+// only the plainest of the notations that the library reads are taken.
 function cellOf(field, typed) {
   const text = typed.trim().normalize("NFC");
-  if (field.spellings) {
-    const exact = field.spellings.find(([spelling]) => spelling === text);
-    if (exact) return exact[1];
-    if (!text || field.blanks.includes(text)) return NaN;
-    const alike = field.spellings.filter(([spelling]) => spelling.toLowerCase() === text.toLowerCase());
-    return new Set(alike.map(([, code]) => code)).size === 1 ? alike[0][1] : UNSEEN;
-  }
-  if (!text || field.blanks.includes(text)) return NaN;
-  if (field.kind === "number") return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
+  if (field.spellings) return levelOf(field, text);
+  if (field.blanks.includes(text)) return NaN;
+  if (field.kind === "number") return numberOf(field, text);
   const moment = { date: `${text}T00:00Z`, datetime: `${text}Z`, time: `1970-01-01T${text}Z` }[field.kind];
-  const milliseconds = Date.parse(moment);
+  const milliseconds = Date.parse(moment); // of a picker's value, which is a real date or else empty
   if (Number.isNaN(milliseconds)) return undefined;
   return field.kind === "date" ? milliseconds / 86400000 : milliseconds * 1000;
+}
+
+function levelOf(field, text) {
+  const exact = field.spellings.find(([spelling]) => spelling === text);
+  if (exact) return exact[1];
+  if (field.blanks.includes(text)) return NaN;
+  const alike = field.spellings.filter(([spelling]) => spelling.toLowerCase() === text.toLowerCase());
+  if (new Set(alike.map(([, code]) => code)).size === 1) return alike[0][1];
+  // Where levels are numbers or dates, 07 may be the level 7.
+  return field.by_value && !(field.by_value === "number" && /^(0|-?[1-9]\d*)$/.test(text)) ? undefined : UNSEEN;
+}
+
+function numberOf(field, text) {
+  if (/^[-+]?(\d+\.?\d*|\.\d+)e[-+]?\d+$/i.test(text)) return Number(text);
+  const parts = /^([-+]?)([^\d., ]*) ?(\d*[.,]\d+|\d+\.?) ?(\D.*)?$/.exec(text);
+  if (!parts) return undefined;
+  const [, sign, before, digits, after = ""] = parts, unit = before + after;
+  if (unit && (unit !== field.unit || before && (after || !field.unit_may_lead))) return undefined;
+  const mark = /^[1-9]\d{0,2}([.,])\d{3}$/.exec(digits)?.[1]; // of 3.500 or 3,500, which may be for thousands
+  const value = Number(sign + digits.replace(",", "."));
+  if (mark && mark !== field.mark || Math.abs(value) > Number.MAX_SAFE_INTEGER) return undefined;
+  return unit && field.shares ? Number((value / 100).toPrecision(15)) : value;
 }
