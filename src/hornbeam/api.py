@@ -18,7 +18,7 @@ from hornbeam.facade.training import (
     separated,
     trained,
     trained_on_dask,
-    with_written_tree,
+    with_given_tree,
 )
 from hornbeam.files import PathLike
 from hornbeam.learn.options import Options
@@ -105,7 +105,7 @@ def from_text(
     """
     refuse_unknown(options, ("task", "ignore", "categorical", "ordered", *READING))
     keywords = {**options, "sample_weight": sample_weight, "start": text or ""}
-    return DecisionTree(with_written_tree(data, target, keywords)[1].start)
+    return DecisionTree(with_given_tree(data, target, keywords)[1].start)
 
 
 def from_sklearn(model: Any) -> DecisionTree:

@@ -18,6 +18,7 @@ from hornbeam.facade import partitioned
 from hornbeam.facade.arguments import ROLES
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.learn.auto.rare_levels import discreet
+from hornbeam.learn.editing.carrying import carried_over, table_options
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import implied_task
@@ -80,47 +81,47 @@ def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
 
 def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: bool = False) -> tuple[Table, Options]:
     """The table and the options, in which `start` has become a `Tree`. Only labels that a person wrote stay in it."""
-    table, options, is_printed = with_written_tree(data, target, keywords)
-    if is_printed and measuring:
+    table, options, is_fitted = with_given_tree(data, target, keywords)
+    if is_fitted and measuring:
         raise OptionError(
             "The splits of a fitted `start` may have seen these rows, so none can be held out from them. "
             "Fit the tree, and evaluate it on rows that neither fit has seen."
         )
-    if is_printed:
+    if is_fitted:
         nodes = options.start.nodes.copy()
         nodes["verdict"] = np.nan
         options.start = replace(options.start, nodes=nodes)
     return table, options
 
 
-def with_written_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options, bool]:
-    """The table, the options with `start` as it is written, and whether that has the head of a printed tree."""
+def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options, bool]:
+    """The table, the options with `start` in the table's terms, and whether that is a tree or its printed text."""
     reading, options = separated(keywords)
     task = implied_task(options)
-    text = None if options.start is None else _text_of(options.start)
-    written = {} if text is None else written_options(text)
-    _adopt(written, options)
+    start = None if options.start is None else _tree_or_text(options.start)
+    stated = {} if start is None else written_options(start) if isinstance(start, str) else table_options(start)
+    _adopt(stated, options)
     columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
     counts = options.criterion == "poisson"
-    table = training_table(data, target, task=task or written.get("task"), counts=counts, **columns, **reading)
-    if text is not None:
-        options.start = parse_tree(text, table)
-    return table, options, "task" in written
+    table = training_table(data, target, task=task or stated.get("task"), counts=counts, **columns, **reading)
+    if start is not None:
+        options.start = parse_tree(start, table) if isinstance(start, str) else carried_over(start, table)
+    return table, options, "task" in stated
 
 
-def _adopt(written: dict[str, Any], options: Options) -> None:
-    """Read the columns as a printed tree's head says, wherever the caller has not said otherwise."""
-    if "ordered" in written:
-        options.ordered = {**written["ordered"], **(options.ordered or {})}
-    if "categorical" in written:
+def _adopt(stated: dict[str, Any], options: Options) -> None:
+    """Read the columns as a given tree's were read, wherever the caller has not said otherwise."""
+    if "ordered" in stated:
+        options.ordered = {**stated["ordered"], **(options.ordered or {})}
+    if "categorical" in stated:
         given = [options.categorical] if isinstance(options.categorical, str) else options.categorical or []
-        options.categorical = [*given, *(name for name in written["categorical"] if name not in given)]
+        options.categorical = [*given, *(name for name in stated["categorical"] if name not in given)]
 
 
-def _text_of(start: Any) -> str:
-    """The text of a tree that is given as itself, as text, or as the path of a text or model file."""
+def _tree_or_text(start: Any) -> Tree | str:
+    """From a tree that is given as itself, as text, or as the path of a text or model file."""
     if isinstance(start, DecisionTree):
-        return start.to_text(full=True)
+        return start._tree
     if isinstance(start, str) and not _LIKE_A_PATH(start) and not os.path.exists(start):
         return start
     if not isinstance(start, str | os.PathLike):
@@ -130,4 +131,4 @@ def _text_of(start: Any) -> str:
             text = stream.read(MAX_CHARACTERS + 1)
     except UnicodeError:
         raise ModelError(f"{os.fspath(start)} is not UTF-8 text. Save it as UTF-8.") from None
-    return DecisionTree(read_model(start)).to_text(full=True) if text.startswith("{") else text
+    return read_model(start) if text.startswith("{") else text
