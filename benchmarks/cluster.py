@@ -20,7 +20,7 @@ import psutil
 from distributed import Client, LocalCluster
 
 import hornbeam as hb
-from hornbeam.cluster import growth
+from hornbeam.cluster import store
 from hornbeam.notices import watched
 
 FILE_ROWS, N_COLUMNS = 500_000, 28
@@ -49,7 +49,7 @@ def write_files(folder, n_files):
 
 def compile_kernels(folder):
     """Also those of the finer bins, which only a large table calls for. The workers then find them in the cache."""
-    growth.PASS_CELLS = 50_000
+    store.PASS_CELLS = 50_000
     ours(first_files(folder, FILE_ROWS), 8)
 
 

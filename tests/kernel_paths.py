@@ -20,16 +20,16 @@ import hornbeam as hb
 from hornbeam.data.scanning import count_marks
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.learn import scoring
-from hornbeam.learn.growth import driver
-from hornbeam.learn.histograms import binned_rows
+from hornbeam.learn.histograms import binned_table, memory_store
+from hornbeam.losses.classes import ENTROPY
 from hornbeam.tree import routing
 
-STATISTICS = ("rows", "weight", "mean", "impurity", "gain", "stop")
+STATISTICS = ("rows", "weight", "impurity", "gain", "stop")
 
 
 def outcome(tree, features=None):
     """What must be equal, and what may differ by rounding."""
-    numbers = [tree.values, *(tree.nodes[name] for name in STATISTICS)]
+    numbers = [tree.values, tree.summaries, *(tree.nodes[name] for name in STATISTICS)]
     if features is not None:
         numbers.append(routing.values_of(tree, features))
         with patch.object(routing, "_WALK_FROM", 0):
@@ -47,8 +47,8 @@ def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
     table = random_table(seed, 250, n_classes, blanks=True, weights=weights, levels=precision is np.float64)
     with np.errstate(over="ignore"):
         features = Dense([cells.astype(precision) for cells in table.features.values], table.n_rows)
-    with patch.object(driver, "is_large", lambda problem, n_rows, *_: n_rows > 100):
-        with patch.object(binned_rows, "SAMPLE_ROWS", 24):  # so that most bins hold several values
+    with patch.object(memory_store, "is_large", lambda problem, n_rows, *_: n_rows > 100):
+        with patch.object(binned_table, "SAMPLE_ROWS", 24):  # so that most bins hold several values
             tree = fit(Table(table.schema, features, table.y, table.weights), max_depth=3, **options)
     return outcome(tree, features)
 
@@ -56,7 +56,7 @@ def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
 def many_bins():
     """Codes reach the top of a byte, and every column has the same number of bins."""
     cells = np.random.default_rng(0).normal(size=(1500, 2))
-    with patch.object(driver, "is_large", lambda *_: True):
+    with patch.object(memory_store, "is_large", lambda *_: True):
         return outcome(hb.fit(cells, cells.sum(axis=1) > 1, algorithm="greedy", max_depth=1)._tree)
 
 
@@ -86,8 +86,8 @@ def hidden_split():
 
 def criteria():
     counts = np.array([[3.0, 1.0], [0.0, 4.0]])
-    gains = scoring.part_gains(counts.sum(axis=1), counts, counts.sum(), counts.sum(axis=0), "entropy")
-    return None, [scoring.impurities(counts, "entropy"), gains]
+    gains = scoring.part_gains(counts.sum(axis=1), counts, counts.sum(), counts.sum(axis=0), ENTROPY)
+    return None, [scoring.impurities(counts, ENTROPY), gains]
 
 
 def scanned_text():
@@ -99,11 +99,11 @@ def scanned_text():
 def on_dask():
     from partitions import dask_frame, pieces_of, random_frame
 
-    from hornbeam.cluster import growth, small_nodes, tables
+    from hornbeam.cluster import small_nodes, store, tables
 
     frame = dask_frame(pieces_of(random_frame(1, 2, 300), 0, 2))
     with ExitStack() as patches:
-        for setting in ((small_nodes, "SMALL_CELLS", 600), (tables, "BLOCK_CELLS", 1), (growth, "PASS_CELLS", 20)):
+        for setting in ((small_nodes, "SMALL_CELLS", 600), (tables, "BLOCK_CELLS", 1), (store, "PASS_CELLS", 20)):
             patches.enter_context(patch.object(*setting))
         return outcome(hb.fit(frame, "y", algorithm="greedy", max_depth=2, sample_weight="w")._tree)
 

@@ -32,8 +32,8 @@ def assert_same(found, expected):
     assert one.schema == other.schema
     assert structure(one) == structure(other)
     assert one.nodes["rows"].tolist() == other.nodes["rows"].tolist()
-    np.testing.assert_allclose(one.counts, other.counts, rtol=1e-9)
-    for name in ("weight", "mean", "impurity", "gain"):
+    np.testing.assert_allclose(one.summaries, other.summaries, rtol=1e-9, atol=1e-12)
+    for name in ("weight", "impurity", "gain"):
         np.testing.assert_allclose(one.nodes[name], other.nodes[name], rtol=1e-6, atol=1e-8)
     np.testing.assert_allclose(one.values, other.values, rtol=1e-9, atol=1e-12)
     assert one.record.options == other.record.options

@@ -10,8 +10,9 @@ from scipy import sparse
 import hornbeam as hb
 from hornbeam.data.table import Sparse
 from hornbeam.learn.growth.finishing import finished
+from hornbeam.learn.growth.sorted_rows import root_frame
 from hornbeam.learn.lookahead.objective import objective_of
-from hornbeam.learn.lookahead.runner import Sweeper
+from hornbeam.learn.lookahead.runner import Runner
 from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
@@ -56,7 +57,7 @@ def test_limits_hold_and_statistics_are_those_of_the_routed_rows(algorithm, opti
     check_tree(tree)
     nodes, again = tree.nodes, restated(tree, table)
     assert 1 < tree.n_leaves <= options.get("max_leaf_nodes", 10_000)
-    assert len(tree.levels) - 1 <= options.get("max_depth", 1000)
+    assert len(tree.by_depth) - 1 <= options.get("max_depth", 1000)
     assert nodes["rows"].min() >= options.get("min_samples_leaf", 1)
     assert nodes["rows"][~tree.is_leaf].min() >= options.get("min_samples_split", 2)
     assert nodes["weight"].min() >= options.get("min_weight_fraction_leaf", 0) * nodes["weight"][0] - 1e-9
@@ -71,17 +72,17 @@ def test_limits_hold_and_statistics_are_those_of_the_routed_rows(algorithm, opti
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
 @pytest.mark.parametrize("seed", range(4))
-def test_each_sweep_costs_no_more_than_the_last(seed, n_classes):
+def test_each_pass_costs_no_more_than_the_last(seed, n_classes):
     table = random_table(seed, 400, n_classes, blanks=seed % 2, weights=seed > 1, levels=False)
     searcher = Searcher(table, resolve(Options(algorithm="greedy"), table.schema))
     objective = objective_of(searcher.problem, table)
-    sweeper = Sweeper(searcher.problem, searcher.sorted_rows, np.ones(400, bool), objective.blend)
-    price, costs = 4 * objective.lone_risk, []
+    runner = Runner(searcher.problem, searcher.grower.sorted_rows, np.ones(400, bool), objective.blend, root_frame(0))
+    alpha, costs = 4 * objective.lone_risk, []
     for guided, breadth in (False, 1), (False, 4), (True, 1):
-        root = sweeper.sweep(price, *([root] if guided else []), breadth=breadth)  # noqa: F821
-        tree = finished(sweeper.tree(root), searcher.problem)
-        costs.append(objective.risks(tree)[tree.is_leaf].sum() + price * (tree.n_leaves - 1))
-        assert sweeper.cost(root) == pytest.approx(costs[-1])
+        root = runner.run(alpha, *([root] if guided else []), breadth=breadth)  # noqa: F821
+        tree = finished(runner.tree(root), searcher.problem)
+        costs.append(objective.risks(tree)[tree.is_leaf].sum() + alpha * (tree.n_leaves - 1))
+        assert runner.cost(root) == pytest.approx(costs[-1])
     assert costs[0] * (1 + 1e-9) >= costs[1] >= costs[2] / (1 + 1e-9)
 
 

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 from partitions import assert_same, dask_frame, pieces_of, random_frame
 
 import hornbeam as hb
-from hornbeam.cluster import growth
+from hornbeam.cluster import store
 from hornbeam.notices import watched
 
 pytestmark = pytest.mark.usefixtures("in_levels")
@@ -47,7 +47,7 @@ def test_random_partitionings(client, seed, n_classes, by_target):
 
 @pytest.mark.parametrize("files", [False, True])
 def test_a_killed_worker_changes_nothing(client, tmp_path, monkeypatch, files):
-    monkeypatch.setattr(growth, "KEPT_SHARE", int(files))
+    monkeypatch.setattr(store, "KEPT_SHARE", int(files))
     frame, killed = random_frame(5, 3), []
     pieces = pieces_of(frame, 5)
     client.wait_for_workers(2)

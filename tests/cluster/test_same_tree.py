@@ -6,7 +6,7 @@ import pytest
 from partitions import assert_same, dask_frame, pieces_of, random_frame
 
 import hornbeam as hb
-from hornbeam.cluster import growth, running
+from hornbeam.cluster import running, store
 
 pytestmark = pytest.mark.usefixtures("in_levels")
 
@@ -24,7 +24,7 @@ def check(frame, seed=0, **options):
     [(2, "gini"), (5, "gini"), (3, "entropy"), (3, "gain_ratio"), (2, "misclassification"), (0, "squared_error")],
 )
 def test_every_criterion(monkeypatch, n_classes, criterion, weights):
-    monkeypatch.setattr(growth, "KEPT_SHARE", (n_classes + len(weights)) % 2)
+    monkeypatch.setattr(store, "KEPT_SHARE", (n_classes + len(weights)) % 2)
     seed = n_classes + len(criterion) + len(weights)
     assert check(random_frame(seed, n_classes), seed, criterion=criterion, max_depth=7, **weights).n_leaves > 5
 
@@ -54,14 +54,14 @@ def test_options_on_rows_sorted_by_the_target(options):
 @pytest.mark.parametrize("regression", [False, True])
 def test_noise_sends_few_cells(monkeypatch, regression):
     """In noise most bins may hold the best cut, until they are made finer. One value is common inside a bin."""
-    rng, sent, resolve = np.random.default_rng(0), [], growth.LargeNode.resolve
+    rng, sent, resolve = np.random.default_rng(0), [], store.LargeNode.resolve
     frame = pd.DataFrame(rng.normal(size=(300_000, 3)), columns=["a", "b", "w"])
     frame.loc[::40, "a"] = 0.5
     frame["y"] = rng.normal(size=len(frame)) if regression else rng.integers(2, size=len(frame))
     expected = hb.fit(frame, "y", algorithm="greedy", max_depth=2)
-    monkeypatch.setattr(growth, "PASS_CELLS", 20_000)
+    monkeypatch.setattr(store, "PASS_CELLS", 20_000)
     monkeypatch.setattr(
-        growth.LargeNode, "resolve", lambda node, cells: sent.append(cells.shape[1]) or resolve(node, cells)
+        store.LargeNode, "resolve", lambda node, cells: sent.append(cells.shape[1]) or resolve(node, cells)
     )
     assert_same(hb.fit(dask_frame(pieces_of(frame, 0)), "y", algorithm="greedy", max_depth=2), expected)
     assert sent[0] < 20_000
@@ -70,7 +70,7 @@ def test_noise_sends_few_cells(monkeypatch, regression):
 def test_the_tree_does_not_depend_on_memory(monkeypatch):
     """With next to none, nothing is held, and every level and wave is cut into several passes."""
     monkeypatch.setattr(running.Runner, "memory", lambda self: 1000)
-    monkeypatch.setattr(growth, "PASS_NUMBERS", 1)
+    monkeypatch.setattr(store, "PASS_NUMBERS", 1)
     check(random_frame(2, 0, 1500), max_depth=5, sample_weight="w")
 
 

@@ -56,11 +56,11 @@ def random_tree(seed, missing="learn", leaves=40):
         ends += draft.children
         drafts += draft.children
     for draft in drafts:
-        draft.counts = rng.integers(draft is root, 4, schema.n_classes).astype(float)
-        draft.fields["weight"] = draft.counts.sum() if schema.n_classes else 1
-        draft.fields["mean"] = rng.random() * 10.0 ** rng.integers(-20, 20)
+        counts = rng.integers(draft is root, 4, schema.n_classes).astype(float)
+        mean = rng.random() * 10.0 ** rng.integers(-20, 20)
+        draft.summary, draft.fields["weight"] = (counts, counts.sum()) if schema.n_classes else (mean, 1)
         if rng.random() < 0.1:
-            draft.fields["verdict"] = rng.integers(schema.n_classes or 9)
+            draft.decide(rng.integers(schema.n_classes or 9), schema)
     costs = rng.integers(1, 9, (schema.n_classes,) * 2) * (1 - np.eye(schema.n_classes))
     policy = Policy(shrink=seed % 2 * 2.0, costs=tuple(map(tuple, costs.tolist())) if seed % 3 == 0 else ())
     return DecisionTree(replace(built(root, schema), policy=policy))
@@ -129,7 +129,7 @@ def shaped_tree(shape, size):
             cut = (2 * (index + 1) + 1) / 2**depth
             _divide(drafts, drafts[index], Split(0, False, (cut, math.inf), (0, 1), index % 2), 2)
     for index, draft in enumerate(drafts):
-        draft.fields["mean"], draft.fields["weight"] = index, 1
+        draft.summary, draft.fields["weight"] = index, 1
     return DecisionTree(built(drafts[0], Schema(columns, Target("y", "regression"))))
 
 

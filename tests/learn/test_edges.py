@@ -5,7 +5,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam.errors import DataError
-from hornbeam.learn.growth import driver
+from hornbeam.learn.histograms import memory_store
 from hornbeam.learn.options import MISSING, PRUNERS
 
 CLASSICS = ["greedy", "cart", "c4.5", "id3"]
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 @pytest.fixture(autouse=True, params=["sorted", "histogram"])
 def path(request, monkeypatch):
-    monkeypatch.setattr(driver, "is_large", lambda *_: request.param == "histogram")
+    monkeypatch.setattr(memory_store, "is_large", lambda *_: request.param == "histogram")
 
 
 @pytest.mark.parametrize("algorithm", CLASSICS)

@@ -5,8 +5,7 @@ from scipy import sparse
 
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.kernels.records import Stop
-from hornbeam.learn.growth import driver
-from hornbeam.learn.histograms import binned_rows
+from hornbeam.learn.histograms import binned_table, memory_store
 from hornbeam.tree.routing import visits_below
 
 CASES = [("gini", 2), ("gini", 5), ("entropy", 2), ("entropy", 4), ("misclassification", 2), ("misclassification", 3)]
@@ -14,13 +13,13 @@ CASES += [("squared_error", 0)]
 
 
 def use_histograms(monkeypatch, above):
-    monkeypatch.setattr(driver, "is_large", lambda problem, n_rows, *_: n_rows > above)
+    monkeypatch.setattr(memory_store, "is_large", lambda problem, n_rows, *_: n_rows > above)
 
 
 @pytest.fixture(params=["sorted", "histogram"])
 def path(request, monkeypatch):
     use_histograms(monkeypatch, 0 if request.param == "histogram" else np.inf)
-    monkeypatch.setattr(binned_rows, "SAMPLE_ROWS", 24)  # so that most bins hold several values
+    monkeypatch.setattr(binned_table, "SAMPLE_ROWS", 24)  # so that most bins hold several values
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), CASES)

@@ -59,7 +59,7 @@ def test_regression_statistics_do_not_depend_on_how_the_visits_are_divided(monke
     tree = hb.fit(data, "y", algorithm="c4.5", prune="none")._tree
     monkeypatch.setattr(routing, "_MOST_VISITS", 256)
     routed = restated(tree, training_table(data, "y"))
-    for field in "rows", "weight", "mean", "impurity":
+    for field in "rows", "weight", "impurity":
         np.testing.assert_allclose(routed.nodes[field], tree.nodes[field], rtol=1e-9, atol=1e-8)
 
 
@@ -68,7 +68,7 @@ def test_regression_statistics_do_not_depend_on_how_the_visits_are_divided(monke
 def test_each_node_holds_the_rows_that_are_routed_to_it(n_levels, options):
     data = table(3000, n_levels, 0.2)
     tree = hb.fit(data, "y", algorithm="c4.5", **options)._tree
-    routed = restated(replace(tree, counts=tree.counts * 0), training_table(data, "y"))
+    routed = restated(replace(tree, summaries=tree.counts * 0), training_table(data, "y"))
     assert tree.n_leaves >= n_levels and np.array_equal(tree.nodes["rows"], routed.nodes["rows"])
     np.testing.assert_allclose(tree.counts, routed.counts, atol=1e-9)
 

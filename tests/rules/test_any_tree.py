@@ -106,9 +106,7 @@ def test_merged_and_binary_trees_keep_their_predictions(blanks):
         merged_leaves += tree.n_leaves - merged.n_leaves
         for new in (merged, two_way) if blanks != "fractional" else (two_way,):
             fresh = restated(new, table)
-            assert all(
-                np.allclose(new.nodes[name], fresh.nodes[name]) for name in ("weight", "mean", "impurity", "gain")
-            )
+            assert all(np.allclose(new.nodes[name], fresh.nodes[name]) for name in ("weight", "impurity", "gain"))
     assert merged_leaves > 40
 
 

@@ -27,7 +27,7 @@ def show(
 def print_tree(tree: "DecisionTree", advice: str, *, full: bool = False, depth: int | None = None) -> None:
     """A big tree is folded to its top levels, and `advice` then says how to see the rest."""
     if depth is None and not full:
-        depth = max(1, sum(level.stop <= _SCREENFUL for level in tree._tree.levels) - 1)
+        depth = max(1, sum(level.stop <= _SCREENFUL for level in tree._tree.by_depth) - 1)
     emit(tree.to_text(full=full, max_depth=depth))
     if depth is not None and depth < tree.depth:
         log.info(f"The tree is folded below depth {depth}. To see it all: {advice}")

@@ -4,6 +4,8 @@ Each function leaves its arguments as they were, so that Dask can work out again
 """
 
 from copy import copy
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ from hornbeam.cluster.tables import Rows
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
-from hornbeam.learn.histograms.binned_rows import BinnedRows, Tallies
+from hornbeam.learn.histograms.binned_rows import BinnedRows, divided
+from hornbeam.learn.histograms.binned_table import BinnedTable
 from hornbeam.learn.histograms.binning import Bins
 from hornbeam.learn.histograms.large_nodes import Cut
 
@@ -20,15 +23,17 @@ ROOT = 0  # a node's key
 
 
 class Block(BinnedRows):
-    """Codes alone. The values and the order of the rows are lent to it for each pass."""
+    """Codes and targets alone. The values and the order of the rows are lent to it for each pass."""
 
-    def __init__(self, rows: Rows, bins: Bins) -> None:
-        super().__init__(rows.table(), bins, 1)
-        del self.table
+    def __init__(self, rows: Rows, bins: Bins, rules: Array, scales: Array) -> None:
+        table = rows.table()
+        binned = BinnedTable(table.features, bins, 1)
+        super().__init__(binned, table, rules, scales, np.empty(table.n_rows, np.int32))
         self.cell_type = np.dtype(float)  # since finer bins are numbered in the cells
-        coded, self.stamp = self.coded, rows.stamp
-        codes = np.ascontiguousarray(coded.codes[:, : len(bins.scales) + 1])  # without padding
+        coded, self.mixed, self.stamp = self.coded, binned.mixed, rows.stamp
+        codes = np.ascontiguousarray(coded.codes[:, : len(bins.scales)])  # without padding
         self.coded = coded._replace(codes=codes, layout=np.zeros_like(coded.layout), rows=coded.rows[:0].copy())
+        self.lender: Table | None = None  # it keeps the values alive
 
     def __sizeof__(self) -> int:
         return sum(array.nbytes for array in self.coded)
@@ -37,32 +42,24 @@ class Block(BinnedRows):
         lent = copy(self)
         lent.coded = self.coded._replace(rows=order)
         if table is not None:
-            lent.table, lent.coded = table, lent.coded._replace(layout=table.features.layout)
+            lent.lender, lent.coded = table, lent.coded._replace(layout=table.features.layout)
         return lent
 
 
 class Order:
     """A block's rows, arranged by node, with the tallies of the splits that last moved them."""
 
-    def __init__(self, rows: Array, ranges: dict[int, Array], tallies: list[Tallies], stamp: int) -> None:
+    def __init__(self, rows: Array, ranges: dict[int, Array], tallies: list[Array], stamp: int) -> None:
         self.rows, self.ranges, self.tallies, self.stamp = rows, ranges, tallies, stamp
 
     def __sizeof__(self) -> int:
         return self.rows.nbytes
-
-    def rows_of(self, key: int) -> Array:
-        return np.concatenate([self.rows[start:stop] for start, stop in self.ranges[key].tolist()])
 
 
 class Move(NamedTuple):
     key: int
     children: tuple[int, int]
     cut: Cut
-
-
-class Report(NamedTuple):
-    histograms: list[Array]
-    tallies: list[list[Tallies]]  # by block, and then by move
 
 
 def check_same(*stamps: int) -> None:
@@ -79,13 +76,11 @@ def packed(array: Array) -> Array:
 
 def first_order(block: Block) -> Order:
     rows = np.arange(len(block.coded.codes), dtype=np.int32)
-    everything_first = np.zeros(block.bins.offsets[1], np.int64)
-    tallies = block.using(rows).partition(block.ranges, 0, 0.0, everything_first)[1]
-    return Order(rows, {ROOT: block.ranges}, [tallies], block.stamp)
+    return Order(rows, {ROOT: block.ranges}, [block.using(rows).tally(block.ranges)], block.stamp)
 
 
-def opening(block: Block, order: Order) -> tuple[Array, Tallies]:
-    """The bins that turned out to hold several values, and the root's tallies."""
+def opening(block: Block, order: Order) -> tuple[Array, Array]:
+    """The bins that turned out to hold several values, and the root's tally."""
     return block.mixed, order.tallies[0]
 
 
@@ -97,21 +92,21 @@ def moved(block: Block, order: Order, rows: Rows, moves: list[Move]) -> Order:
     for key, (first, second), cut in moves:
         whole = ranges.pop(key)
         middles, both = lent.partition(whole, *cut)
-        ranges[first], ranges[second] = whole.copy(), whole.copy()
-        ranges[first][:, 1] = ranges[second][:, 0] = middles
+        ranges[first], ranges[second] = divided(whole, middles)
         tallies.append(both)
     return Order(lent.coded.rows, ranges, tallies, order.stamp)
 
 
-def counted(block: Block, order: Order, centres: dict[int, float]) -> Report:
+def tallies_of(order: Order) -> Array:
+    return np.array(order.tallies)
+
+
+def counted(block: Block, order: Order, requests: list[tuple[int, Array]]) -> list[Array]:
     check_same(block.stamp, order.stamp)
     lent = block.using(order.rows)
-    return Report([packed(lent.count(order.ranges[key], centre)) for key, centre in centres.items()], [order.tallies])
+    return [packed(lent.count(order.ranges[key], centres)) for key, centres in requests]
 
 
-def added(reports: list[Report]) -> Report:
-    histograms = [part.astype(float) for part in reports[0].histograms]
-    for report in reports[1:]:
-        for total, part in zip(histograms, report.histograms, strict=True):
-            total += part
-    return Report(list(map(packed, histograms)), [tallies for report in reports for tallies in report.tallies])
+def added(parts: list[list[Array]]) -> list[Array]:
+    """Each node's histogram, from those of several blocks."""
+    return [packed(reduce(iadd, own[1:], own[0].astype(float))) for own in zip(*parts, strict=True)]

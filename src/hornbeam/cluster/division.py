@@ -8,9 +8,8 @@ import numpy as np
 from hornbeam.cluster.sampling import lots
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.validation.chronology import cutoffs_of, times_of
+from hornbeam.learn.validation.chronology import EARLIER, cutoffs_of, times_of
 from hornbeam.learn.validation.copies import hashed, row_keys
-from hornbeam.learn.validation.held_out import PARTS
 from hornbeam.learn.validation.relations import Relations
 
 
@@ -30,7 +29,7 @@ class Fold:
     together: tuple[int, ...] = ()  # rows that are equal in these columns share a ticket
     lot: tuple[float, float] = (0.0, 0.0)  # the tickets that are held out: above the first, and up to the second
     date: int | None = None
-    periods: tuple[float, ...] = ()  # the times after which its parts begin; the rows up to the first are trained on
+    cutoff: float = np.inf  # the last date that is trained on
 
     @property
     def is_by_number(self) -> bool:
@@ -55,21 +54,13 @@ class Fold:
             trained = ~held_out
         if self.date is not None:
             times = times_of(table.features.column(self.date))
-            trained = trained & (times <= self.periods[0])
-            held_out = held_out & (times > self.periods[0])
+            trained = trained & (times <= self.cutoff)
+            held_out = held_out & (times > self.cutoff)
         return trained, held_out
 
-    def parts(self, table: Table, first_row: int) -> Array:
-        """As `slices_of`."""
-        if self.date is not None:
-            return np.searchsorted(self.periods[1:], times_of(table.features.column(self.date)))
-        if self.together:
-            return (self.tickets(table, first_row) * 2.0**40).astype(np.int64) % PARTS
-        return lots(first_row, table.n_rows, PARTS, 0)
 
-
-def folds_for(probe: Table, relations: Relations, n_folds: int, earlier: tuple[float, ...], seed: int) -> list[Fold]:
-    """So many folds; or for dated rows, one for each of these shares of earlier rows. `probe` stands for all."""
+def folds_for(probe: Table, relations: Relations, n_folds: int, seed: int) -> list[Fold]:
+    """So many folds; or for dated rows, one for each cutoff. `probe` stands for all."""
     names, times = probe.schema.names, relations.table.times
     together = [names.index(name) for name in relations.grouped_by]
     if not together and relations.originals is not None:
@@ -81,8 +72,5 @@ def folds_for(probe: Table, relations: Relations, n_folds: int, earlier: tuple[f
         folds = [replace(fold, lot=(low, high)) for high, low in pairwise(edges)]
     if relations.date is None or times is None:
         return folds
-    dated = []
-    for one, cutoff in zip(folds, cutoffs_of(times, earlier), strict=False):
-        inner = np.quantile(times[times > cutoff], np.arange(1, PARTS) / PARTS, method="lower")
-        dated.append(replace(one, date=names.index(relations.date), periods=(cutoff, *inner.tolist())))
-    return dated
+    cutoffs, date = cutoffs_of(times, EARLIER), names.index(relations.date)
+    return [replace(one, date=date, cutoff=cutoff) for one, cutoff in zip(folds, cutoffs, strict=False)]

@@ -9,10 +9,10 @@ import numpy as np
 
 from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.histograms import counting
-from hornbeam.learn.histograms.binned_rows import BinnedRows
+from hornbeam.learn.histograms.binned_rows import count
+from hornbeam.learn.histograms.binned_table import BinnedTable
 from hornbeam.learn.histograms.binning import Bins
-from hornbeam.learn.histograms.counting import BIN, ROW_WEIGHT, TARGET, VALUE, Coded
+from hornbeam.learn.histograms.counting import BIN, ROW_WEIGHT, TARGETS, VALUE, Coded
 from hornbeam.learn.histograms.large_nodes import Wanted
 
 _PIECES = 8
@@ -22,7 +22,7 @@ class Edges:
     """The cells of a sample, in the order of their bins and values. Fine bins begin at some of them."""
 
     def __init__(self, sample: Table, bins: Bins) -> None:
-        self.bins, codes = bins, BinnedRows(sample, bins, 1).coded.codes
+        self.bins, codes = bins, BinnedTable(sample.features, bins, 1).codes
         columns = range(len(bins.scales))
         self.places = np.concatenate([np.sort(codes[:, at]) + bins.offsets[at] for at in columns])
         self.values = np.concatenate([np.sort(sample.features.column(at)).astype(float) for at in columns])
@@ -71,15 +71,14 @@ class FineBins:
         start, stop = self.starts[column : column + 2]
         cells[BIN] += start + np.searchsorted(self.edges[start:stop], cells[VALUE], "right")
 
-    def count(self, cells: Array, centre: float, histogram: Array, *, regression: bool, weighted: bool) -> None:
+    def count(self, cells: Array, centres: Array, scales: Array, histogram: Array, *, weighted: bool) -> None:
         """Add recoded cells to a histogram, as the rows of a table with one column."""
-        n_cells = cells.shape[1]
-        codes = np.zeros((n_cells, 2), np.uint32)
-        codes[:, 0], codes[:, 1] = cells[BIN], 0 if regression else cells[TARGET]
-        y, weights = cells[TARGET, : n_cells * regression], cells[ROW_WEIGHT, : n_cells * weighted]
-        coded = Coded(Dense(np.empty((0, 1)), 0).layout, codes, y, weights, np.arange(n_cells, dtype=np.int32))
-        offsets, ranges = np.array([0, self.n_bins]), np.array([[0, n_cells]])
-        counting.count(coded, offsets, ranges, centre, histogram.shape[1], histogram.reshape(-1))
+        n_cells, layout = cells.shape[1], Dense(np.empty((0, 1)), 0).layout
+        labels = cells[TARGETS, : 0 if len(centres) else n_cells].astype(np.uint16)
+        y, weights = cells[TARGETS:].T.copy(), cells[ROW_WEIGHT, : n_cells * weighted].copy()
+        codes, rows = cells[BIN].astype(np.uint32).reshape(-1, 1), np.arange(n_cells, dtype=np.int32)
+        coded = Coded(layout, codes, labels, y, scales, weights, rows)
+        count(coded, np.array([0, self.n_bins]), np.array([[0, n_cells]]), centres, histogram)
 
     def _firsts(self) -> Array:
         """Each bin's first fine bin."""

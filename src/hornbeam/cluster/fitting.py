@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 
 from hornbeam.cluster.auto import default_tree, sample_size
-from hornbeam.cluster.growth import grown_on_blocks
 from hornbeam.cluster.listing import parts_of, with_column, with_targets
 from hornbeam.cluster.running import runner_for
 from hornbeam.cluster.sampling import drawn, summary_of
+from hornbeam.cluster.store import BlockStore
 from hornbeam.cluster.survey import Roles, surveyed
 from hornbeam.cluster.tables import Partitioned, partitioned
 from hornbeam.data.inputs import listed_names
 from hornbeam.data.reading import reading_of
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError, OptionError
-from hornbeam.learn.classes import class_factors, class_totals, policy_of, scaled_by_class
+from hornbeam.learn.classes import class_factors, class_totals, scaled_by_class
 from hornbeam.learn.fitting import fit_tree, with_options
+from hornbeam.learn.growth.driver import grown_in
 from hornbeam.learn.growth.finishing import finished
+from hornbeam.learn.growth.sorted_rows import root_frame
 from hornbeam.learn.growth.stopping import within_limits
-from hornbeam.learn.options import Options
-from hornbeam.learn.plan import Plan, given_options, resolve
+from hornbeam.learn.options import CRITERIA, Options
+from hornbeam.learn.plan import Plan, given_options, loss_of, resolve
+from hornbeam.learn.policies import policy_of
 from hornbeam.learn.problem import problem_of, rules_of
-from hornbeam.learn.pruning.cost_complexity import given_price, sequence_of
+from hornbeam.learn.pruning.cost_complexity import given_alpha, sequence_of
 from hornbeam.tree.tree import Tree
 
 _EDGE_ROWS, _EDGE_CELLS = 1 << 16, 1 << 22  # the most that are sampled to choose bins
@@ -37,7 +40,9 @@ _GREEDY: dict[str, tuple[str, ...]] = {
     "splits": ("binary",),
     "missing": ("learn",),
     "prune": ("none", "cost-complexity"),
-    **dict.fromkeys(("task", "criterion", "ignore", "categorical", "ordered", "n_jobs", "random_state"), ()),
+    "criterion": tuple(name for name in CRITERIA if loss_of(name).is_additive),
+    **dict.fromkeys(("monotonic_cst", "positive"), ()),
+    **dict.fromkeys(("task", "ignore", "categorical", "ordered", "n_jobs", "random_state"), ()),
     **dict.fromkeys(("max_depth", "max_leaf_nodes", "min_samples_split", "min_samples_leaf"), ()),
     "min_weight_fraction_leaf": (),
     **dict.fromkeys(("min_impurity_decrease", "cp", "ccp_alpha", "class_weight", "priors", "costs", "shrink"), ()),
@@ -101,11 +106,13 @@ def _greedy_tree(table: Partitioned, plan: Plan) -> Tree:
         sample = replace(sample, weights=np.ones(sample.n_rows))
     assert problem.table.weights is not None
     weight = float(problem.table.weights.sum())
-    problem = replace(problem, rules=rules_of(plan, table.schema, table.n_rows, weight))
-    tree = finished(within_limits(grown_on_blocks(table, problem, sample), plan), problem)
+    rules = rules_of(plan, table.schema, table.n_rows, weight)
+    rules["reference"], problem = problem.rules["reference"], replace(problem, rules=rules)
+    tree = grown_in(BlockStore(table, problem, sample), problem, root_frame(plan.seed))
+    tree = finished(within_limits(tree, plan), problem)
     if plan.prune != "none":
         sequence = sequence_of(tree, plan)
-        tree = sequence.at(given_price(sequence, plan))
+        tree = sequence.at(given_alpha(sequence, plan))
     return with_options(tree, plan, natural)
 
 
@@ -116,6 +123,6 @@ def in_memory(table: Partitioned) -> Table | None:
 
 def fit_blocks(table: Partitioned, options: Options) -> Tree:
     plan = resolve(options, table.schema)
-    if not plan.manner.wary:
+    if not plan.manner.cautious:
         return _greedy_tree(table, plan)
     return fit_tree(whole, options) if (whole := in_memory(table)) else default_tree(table, plan)

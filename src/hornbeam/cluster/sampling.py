@@ -45,7 +45,7 @@ def summary_of(table: Partitioned, numbers: Array) -> Summary:
     )
     weights = np.sum(totals, axis=0, dtype=float)
     present = np.flatnonzero(weights)
-    y = present.astype(np.int32) if table.schema.n_classes else np.array([max(largest)])
+    y = present.astype(np.int32) if table.schema.n_classes else np.full((1, *samples[0].target.shape[1:]), max(largest))
     cells = Dense(np.zeros((len(y), len(table.schema.columns))), len(y))
     return Summary(concatenated(samples), Table(table.schema, cells, y, weights[present]))
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.cluster.blocks import Block, Order, Report, check_same, packed
+from hornbeam.cluster.blocks import Block, Order, check_same, packed
 from hornbeam.cluster.fine_bins import FineBins
 from hornbeam.cluster.tables import Rows
 from hornbeam.kernels.records import Array
@@ -18,7 +18,7 @@ class Request(NamedTuple):
 
     key: int
     wanted: Wanted
-    centre: float
+    centres: Array
     fine: FineBins | None = None
     fine_wanted: Array | None = None
 
@@ -30,11 +30,7 @@ class Found:
         check_same(block.stamp, order.stamp, rows.stamp)
         columns = np.unique(np.concatenate([request.wanted.columns for request in requests]))
         self.lent, self.ranges = block.using(order.rows, rows.table(columns.tolist())), order.ranges
-        self.channels, self.regression, self.weighted = (
-            block.channels,
-            not block.n_classes,
-            len(block.coded.weights) > 0,
-        )
+        self.channels, self.scales, self.weighted = block.channels, block.coded.scales, len(block.coded.weights) > 0
 
     def cells(self, key: int, wanted: Wanted) -> Array:
         return self.lent.gather(self.ranges[key], *wanted)
@@ -70,15 +66,15 @@ def afresh(function: Callable[..., Any], block: Block, order: Order, rows: Rows,
     return function(Found(block, order, rows, requests), requests)
 
 
-def counted_finely(found: Found, requests: list[Request]) -> Report:
+def counted_finely(found: Found, requests: list[Request]) -> list[Array]:
     histograms = []
-    for key, wanted, centre, fine, _ in requests:
+    for key, wanted, centres, fine, _ in requests:
         assert fine is not None
         histogram = np.zeros((fine.n_bins, found.channels))
         for cells in found.recoded(key, wanted, fine):
-            fine.count(cells, centre, histogram, regression=found.regression, weighted=found.weighted)
+            fine.count(cells, centres, found.scales, histogram, weighted=found.weighted)
         histograms.append(packed(histogram[fine.inside]))
-    return Report(histograms, [])
+    return histograms
 
 
 def gathered(found: Found, requests: list[Request]) -> list[Array]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hornbeam.kernels.records import Array
+from hornbeam.learn.plan import loss_of
 from hornbeam.learn.scoring import impurities, part_gains
 from hornbeam.tree.tree import Tree
 
@@ -49,7 +50,7 @@ class Arithmetic:
         if not self.has_classes:
             return np.maximum(sums[..., AMOUNTS + 1] / weights - (sums[..., AMOUNTS] / weights) ** 2, 0)
         counts = sums.reshape(-1, sums.shape[-1])[:, AMOUNTS:]
-        return impurities(counts, self.criterion).reshape(weights.shape)
+        return impurities(counts, loss_of(self.criterion)).reshape(weights.shape)
 
     @cached_property
     def remaining(self) -> Array:
@@ -61,23 +62,25 @@ class Arithmetic:
         """Per unit of the node's weight."""
         used = slice(AMOUNTS, None if self.has_classes else AMOUNTS + 1)
         parts = self.sums.reshape(-1, self.sums.shape[-1])
-        gains = part_gains(parts[:, WEIGHT], parts[:, used], self.known[WEIGHT], self.known[used], self.criterion)
+        gains = part_gains(
+            parts[:, WEIGHT], parts[:, used], self.known[WEIGHT], self.known[used], loss_of(self.criterion)
+        )
         return np.maximum(gains.reshape(self.weights.shape).sum(axis=1), 0) / self.node[WEIGHT]
 
     @cached_property
     def informations(self) -> Array:
         """The entropy of each split's branch weights, in which the rows left out count as a branch."""
         left_out = np.full(len(self.sums), (1 - self.known_share) * self.node[WEIGHT])
-        return impurities(np.column_stack([self.weights, left_out]), "entropy")
+        return impurities(np.column_stack([self.weights, left_out]), loss_of("entropy"))
 
 
 def recorded_arithmetic(tree: Tree, node: int, criterion: str) -> Arithmetic:
     """From the statistics that the tree keeps, without any table. A leaf is its own only branch."""
     nodes = [*(tree.children(node) or [node]), node]
-    records, centre = tree.nodes[nodes], float(tree.nodes["mean"][node])
+    records, centre = tree.nodes[nodes], float(tree.centres[node, :1].sum())
     amounts = tree.counts[nodes]
     if not tree.is_classifier:
-        offsets = records["mean"] - centre
+        offsets = tree.centres[nodes, 0] - centre
         amounts = records["weight"][:, None] * np.column_stack([offsets, records["impurity"] + offsets**2])
     sums = np.column_stack([records["rows"], records["weight"], amounts])
     return Arithmetic(sums[None, :-1], sums[-1], criterion, centre)

@@ -20,7 +20,7 @@ _MOST_CELLS = 1_000_000  # so that six more fits take little time
 def expected_score(tree: Tree, table: Table | None) -> Estimate | None:
     """The fit's own estimate, or else that of cross-validating its options, if on this table they give this tree."""
     plan = plan_of(tree)
-    if tree.record.estimate or table is None or plan.manner.wary or plan.search != "greedy":
+    if tree.record.estimate or table is None or plan.manner.cautious or plan.search != "greedy":
         return tree.record.estimate
     if table.n_rows < TEXTBOOK_ROWS or table.n_rows * len(table.schema.columns) > _MOST_CELLS:
         return None

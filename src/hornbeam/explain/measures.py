@@ -6,7 +6,9 @@ import numpy as np
 
 from hornbeam.errors import DataError, OptionError, hint
 from hornbeam.kernels.records import Array
+from hornbeam.learn.plan import loss_of
 from hornbeam.learn.scoring import impurities, part_gains
+from hornbeam.losses.catalogue import LOSSES
 
 _CRITERIA = ("entropy", "gini", "misclassification", "gain_ratio")
 
@@ -27,17 +29,17 @@ def _checked(counts: Any, dimensions: int) -> Array:
 
 def entropy(counts: Any) -> float:
     """The entropy of class counts or shares, in bits, with 0·log 0 = 0."""
-    return float(impurities(_checked(counts, 1)[None], "entropy")[0])
+    return float(impurities(_checked(counts, 1)[None], LOSSES["entropy"])[0])
 
 
 def gini(counts: Any) -> float:
     """The chance that two rows, drawn with replacement, differ in class."""
-    return float(impurities(_checked(counts, 1)[None], "gini")[0])
+    return float(impurities(_checked(counts, 1)[None], LOSSES["gini"])[0])
 
 
 def misclassification(counts: Any) -> float:
     """The share of rows outside the commonest class."""
-    return float(impurities(_checked(counts, 1)[None], "misclassification")[0])
+    return float(impurities(_checked(counts, 1)[None], LOSSES["misclassification"])[0])
 
 
 def gain(branches: Any, criterion: str = "entropy") -> float:
@@ -48,5 +50,7 @@ def gain(branches: Any, criterion: str = "entropy") -> float:
         raise OptionError(f"criterion cannot be {criterion!r}.{hint(criterion, _CRITERIA)}")
     counts = _checked(branches, 2)
     weights = counts.sum(axis=1)
-    fall = max(part_gains(weights, counts, weights.sum(), counts.sum(axis=0), criterion).sum() / weights.sum(), 0)
+    fall = max(
+        part_gains(weights, counts, weights.sum(), counts.sum(axis=0), loss_of(criterion)).sum() / weights.sum(), 0
+    )
     return float(fall / (entropy(weights) or 1) if criterion == "gain_ratio" else fall)

@@ -32,7 +32,7 @@ class Reach:
         parents, before = tree.nodes["parent"], np.cumsum(self._lengths) - self._lengths
         self._starts = before - before[tree.nodes["child"][parents]]  # within the parent's span, and then in all
         self._starts[0] = 0
-        for level in tree.levels[1:]:
+        for level in tree.by_depth[1:]:
             self._starts[level] += self._starts[parents[level]]
         order = np.sort(self._starts[leaves] << 32 | np.arange(len(leaves))) & 0xFFFFFFFF  # faster than argsort
         self._rows = rows[order]

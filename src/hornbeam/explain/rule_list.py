@@ -74,6 +74,9 @@ def ordered_rules(tree: Tree, table: Table) -> OrderedRules:
         root.splits = [Split(0, False, (*range(count - 1), math.inf), tuple(range(count)))]
         root.children = [Draft() for _ in premises]
     for leaf, decision in zip(root.children or [root], decisions, strict=True):
-        leaf.fields["verdict"] = decision
-    stump = replace(built(root, structs.replace(tree.schema, columns=(Column("rule"),))), policy=tree.policy)
+        leaf.decide(decision, tree.schema)
+    stump = replace(
+        built(root, structs.replace(tree.schema, columns=(Column("rule"),))),
+        policy=structs.replace(tree.policy, directions={}),
+    )
     return OrderedRules(premises, restated(stump, OrderedRules(premises, stump).numbered(table)))

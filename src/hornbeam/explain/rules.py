@@ -147,7 +147,7 @@ def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
             by_class = tree.counts if (rows := class_rows(tree)) is None else rows
             sums, totals = by_class[np.arange(size), decisions], by_class.sum(axis=1)
         else:
-            sums = totals * (np.maximum(nodes["impurity"], 0) + (nodes["mean"] - decisions) ** 2)
+            sums = totals * (np.maximum(nodes["impurity"], 0) + (tree.centres[:, 0] - decisions) ** 2)
     else:
         from hornbeam.tree.routing import visits_in_parts
 

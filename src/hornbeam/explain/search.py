@@ -66,7 +66,7 @@ class NodeSearch:
         table, groups, size = self.problem.table, groups + 1, count + 1
         n_classes = table.schema.n_classes
         sums = np.empty((size, AMOUNTS + (n_classes or 2)))
-        sums[:, SIZE] = np.bincount(groups, self.weights if self.search.plan.manner.quinlan else None, size)
+        sums[:, SIZE] = np.bincount(groups, self.weights if self.search.plan.manner.sizes_by_weight else None, size)
         sums[:, WEIGHT] = np.bincount(groups, self.weights, size)
         if n_classes:
             places = groups * n_classes + table.target
@@ -106,7 +106,7 @@ class NodeSearch:
         if stump.is_leaf[0]:
             return None
         best = Contender(self, stump, 0, float(stump.nodes["gain"][0] * stump.nodes["weight"][0] / self.total[WEIGHT]))
-        if self.search.plan.manner.quinlan and (price := float(best.arithmetic.gains[0]) - best.gain) > 1e-9:
+        if self.search.plan.manner.corrects_cuts and (price := float(best.arithmetic.gains[0]) - best.gain) > 1e-9:
             best.price = price
         return best
 

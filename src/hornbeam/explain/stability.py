@@ -39,7 +39,7 @@ class Recurrence(NamedTuple):
 def _ancestors(tree: Tree, leaves: Array, depth: int) -> list[Array]:
     """For each level down to `depth`, each row's node there; or its leaf, if that lies higher."""
     nodes, levels = np.arange(len(tree.nodes)), []
-    for level in range(max(len(tree.levels) - 1, depth), -1, -1):
+    for level in range(max(len(tree.by_depth) - 1, depth), -1, -1):
         nodes = np.where(tree.depths[nodes] > level, tree.nodes["parent"][nodes], nodes)
         if level <= depth:
             levels.append(nodes[leaves])

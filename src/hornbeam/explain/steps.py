@@ -52,7 +52,7 @@ def _reason(plan: Plan, own: Contender, rivals: list[Contender]) -> Reason:
         return "drawn"
     if plan.criterion == "gain_ratio" and rivals[0].gain < own.gain:
         return "average"
-    if plan.search != "greedy" or plan.manner.wary:
+    if plan.search != "greedy" or plan.manner.cautious:
         return "searched"
     if plan.prune in ("reduced-error", "early-stopping"):
         return "part"

@@ -43,7 +43,7 @@ class Step(NamedTuple):
 def steps(tree: Tree) -> Iterator[Step]:
     """Every branch, each followed by its subtree."""
     firsts, widths, fallbacks = (tree.nodes[name].tolist() for name in ("child", "n_children", "fallback"))
-    nesting, is_deep = [0] * len(widths), len(tree.levels) - 1 > _SHALLOW
+    nesting, is_deep = [0] * len(widths), len(tree.by_depth) - 1 > _SHALLOW
     for node in (~tree.is_leaf).nonzero()[0][::-1].tolist():
         *_, second, most = 0, *sorted(nesting[firsts[node] : firsts[node] + widths[node]])
         nesting[node] = max(most, second + 1) if is_deep else most + 1

@@ -83,7 +83,7 @@ class DecisionTree:
     @property
     def depth(self) -> int:
         """The most splits between the root and a leaf."""
-        return len(self._tree.levels) - 1
+        return len(self._tree.by_depth) - 1
 
     @property
     def nodes(self) -> Nodes:

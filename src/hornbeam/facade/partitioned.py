@@ -12,7 +12,6 @@ from hornbeam.explain.cross_validation import CrossValidation, validation_of
 from hornbeam.explain.evaluation import Evaluation, evaluation_of, summed
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
-from hornbeam.learn.validation.chronology import EARLIER
 from hornbeam.tree.tree import Tree
 
 
@@ -32,7 +31,7 @@ def cross_validated(data: Any, target: Any, options: Options, **keywords: Any) -
     from hornbeam.cluster.division import folds_for
     from hornbeam.cluster.fitting import in_memory, training_blocks
     from hornbeam.cluster.folds import fold_measures
-    from hornbeam.cluster.screening import screened
+    from hornbeam.cluster.screening import probed, tamed
 
     within_fold = replace(options, cv=None)
     with training_blocks(data, target, within_fold, **keywords) as table:
@@ -41,8 +40,9 @@ def cross_validated(data: Any, target: Any, options: Options, **keywords: Any) -
             raise OptionError(f"On Dask, cv is a number of folds, from 2 up to the {table.n_rows:,} rows.")
         if whole := in_memory(table):
             return cross_validation.cross_validated(whole, options)
-        table, probe, relations = screened(table, plan := resolve(options, table.schema))
-        folds = folds_for(probe, relations, int(n_folds), EARLIER, plan.seed)
+        table = tamed(table, plan := resolve(options, table.schema))
+        probe, relations = probed(table, plan)
+        folds = folds_for(probe, relations, int(n_folds), plan.seed)
         return validation_of(fold_measures(summed, table, within_fold, folds), relations)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
 from msgspec import structs
 
 from hornbeam.data.inputs import training_table
@@ -88,9 +87,7 @@ def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: boo
             "Fit the tree, and evaluate it on rows that neither fit has seen."
         )
     if is_fitted:
-        nodes = options.start.nodes.copy()
-        nodes["verdict"] = np.nan
-        options.start = replace(options.start, nodes=nodes)
+        options.start = options.start.unwritten()
     return table, options
 
 

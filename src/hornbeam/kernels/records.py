@@ -10,6 +10,7 @@ Array = np.ndarray
 PASS = -1  # this split cannot place the row: ask the next surrogate, and then the node's fallback
 SPREAD = -2  # the row enters every child, in the children's shares
 
+NO_LABEL = -1
 UNSEEN = -1.0  # the code of a level that training did not see
 
 
@@ -41,13 +42,13 @@ NODE = np.dtype(
         ("stop", np.int16),
         ("pinned", np.int16),  # 1 where a person gave the split, so that no pruner removes it
         ("removed", np.int32),  # the leaves of the subtree that pruning replaced by this leaf
+        ("label", np.int32),  # the class that a person gave it, whatever its probabilities; else NO_LABEL
         ("rows", np.int64),  # training rows that reach the node, wholly or in part
         ("weight", np.float64),
         ("share", np.float64),  # of a row that the parent spreads
-        ("mean", np.float64),  # of the target, in regression
         ("impurity", np.float64),  # per unit of weight; entropy is in bits
         ("gain", np.float64),  # the fall in impurity that the split brings, per unit of this node's weight
-        ("verdict", np.float64),  # a class index or value that overrides the statistics; else NaN
+        ("candidates", np.float64),  # the splits that were tried, for a test of significance; 0 once that is done
     ],
     align=True,
 )

@@ -16,7 +16,7 @@ from hornbeam.learn.plan import Plan
 from hornbeam.tree.record import Policy
 
 
-def _class_index(option: str, key: Any, target: Target) -> int:
+def class_index(option: str, key: Any, target: Target) -> int:
     """A class is named by its label, or by that label's text."""
     texts = [str(label) for label in target.classes]
     for names, name in ((target.classes, key), (texts, str(key)), ([t.casefold() for t in texts], str(key).casefold())):
@@ -30,7 +30,7 @@ def _by_class(option: str, amounts: Mapping[Any, Any], target: Target, default: 
     for key, amount in amounts.items():
         if not (isinstance(amount, Real) and 0 <= float(amount) < math.inf):
             raise OptionError(f"{option} for {key!r} must be a number of at least 0, not {amount!r}.")
-        values[_class_index(option, key, target)] = amount
+        values[class_index(option, key, target)] = amount
     return values
 
 
@@ -49,7 +49,7 @@ def class_weighted(table: Table, plan: Plan) -> Table:
     """With the weights that a fit by this plan gives the rows."""
     if plan.class_weight is not None:
         table = scaled_by_class(table, class_factors(plan, class_totals(table), table.schema.target))
-    if plan.manner.quinlan and table.weights is not None and 0 < (mean := table.weights.mean()) < 1 - 1e-9:
+    if plan.manner.sizes_by_weight and table.weights is not None and 0 < (mean := table.weights.mean()) < 1 - 1e-9:
         return replace(table, weights=table.weights / mean)  # C4.5 counts weight as rows, and boosting's sums to 1
     return table
 
@@ -73,12 +73,12 @@ def class_factors(plan: Plan, totals: Array, target: Target) -> Array:
     return factors
 
 
-def _cost_matrix(costs: Mapping[Any, Any], target: Target) -> Array:
+def cost_matrix(costs: Mapping[Any, Any], target: Target) -> Array:
     matrix = 1 - np.eye(len(target.classes))
     for key, cost in costs.items():
         if isinstance(key, tuple) and len(key) == 2:
             key, cost = key[0], {key[1]: cost}
-        true = _class_index("costs", key, target)
+        true = class_index("costs", key, target)
         if isinstance(cost, Mapping):
             given = _by_class("costs", cost, target, math.nan)
             matrix[true] = np.where(np.isnan(given), matrix[true], given)
@@ -89,7 +89,7 @@ def _cost_matrix(costs: Mapping[Any, Any], target: Target) -> Array:
     return matrix
 
 
-def _class_scale(priors: Mapping[Any, float], table: Table) -> Array:
+def class_scale(priors: Mapping[Any, float], table: Table) -> Array:
     """Classes that are not named share the rest as they do in the table."""
     totals = class_totals(table)
     shares = _by_class("priors", priors, table.schema.target, math.nan)
@@ -101,14 +101,6 @@ def _class_scale(priors: Mapping[Any, float], table: Table) -> Array:
     if not (shares > 0).all():
         raise OptionError("priors must leave every class a share above 0.")
     return np.where(totals > 0, shares / shares.sum() * totals.sum() / np.where(totals > 0, totals, 1), 1.0)
-
-
-def policy_of(plan: Plan, table: Table) -> Policy:
-    return Policy(
-        float(plan.shrink),
-        () if plan.priors is None else tuple(_class_scale(plan.priors, table).tolist()),
-        () if plan.costs is None else tuple(map(tuple, _cost_matrix(plan.costs, table.schema.target).tolist())),
-    )
 
 
 def loss_matrix(policy: Policy, n_classes: int) -> Array:

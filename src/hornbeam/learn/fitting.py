@@ -19,31 +19,32 @@ from hornbeam.learn.lookahead.objective import for_rare_classes
 from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
-from hornbeam.learn.pruning.cost_complexity import given_price, sequence_of
+from hornbeam.learn.pruning.cost_complexity import given_alpha, sequence_of
 from hornbeam.learn.pruning.cross_validated import cross_validated
 from hornbeam.learn.pruning.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.pruning.pessimistic import pessimistically_pruned
 from hornbeam.learn.rows import left_out
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.validation.relations import without_copies
+from hornbeam.learn.validation.relations import relations_of, without_copies
 from hornbeam.notices import notice
+from hornbeam.tree.monotonic import check_monotonic
 from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
 
 _UNEVEN = 0.4  # with fewer rows outside the commonest class, a tree that cannot label them may still rank them
 
 
-def _at_given_price(learner: Learner) -> Tree:
+def _at_given_alpha(learner: Learner) -> Tree:
     if learner.plan.cv is not None:
         return cross_validated(learner)
     sequence = sequence_of(learner.grow(), learner.plan)
-    return sequence.at(given_price(sequence, learner.plan))
+    return sequence.at(given_alpha(sequence, learner.plan))
 
 
 # Each value of `prune`, and the function that grows a tree and cuts it back that way.
 PRUNERS: dict[str, Callable[[Learner], Tree]] = {
     "none": Learner.grow,
-    "cost-complexity": _at_given_price,
+    "cost-complexity": _at_given_alpha,
     "cv": cross_validated,
     "cv-1se": cross_validated,
     "pessimistic": pessimistically_pruned,
@@ -78,7 +79,7 @@ def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     return attempt(table).tree if table.times is None or plan.start else dated_if_it_helps(attempt, table)
 
 
-def _wary_tree(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
+def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     if table.n_rows < TEXTBOOK_ROWS and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
         plan.prune, plan.search = "none", (plan.given or {}).get("search", "greedy")
@@ -98,18 +99,19 @@ def _wary_tree(table: Table, natural: Table, plan: Plan, respected: str) -> Tree
 
 def _with_copies(tree: Tree, table: Table, plan: Plan) -> Tree:
     """With the statistics of every row, and the same predictions."""
-    before, tree = tree.nodes["weight"][0], with_statistics(tree, table, plan.criterion)
+    before, tree = tree.nodes["weight"][0], with_statistics(tree, table)
     factor = 1.0 if "shrink" in (plan.given or {}) else float(tree.nodes["weight"][0] / before)
     return replace(tree, policy=structs.replace(tree.policy, shrink=tree.policy.shrink * factor))
 
 
-def _wary_fit(table: Table, plan: Plan) -> Tree:
-    relations = screened(table, plan)[1]
+def cautious_tree(table: Table, plan: Plan, *, tamed: bool = False) -> Tree:
+    """The default's. A `tamed` table has lost its wild rows already."""
+    relations = relations_of(table, plan) if tamed else screened(table, plan)[1]
     plan, distinct = with_least_leaf(plan, relations.table.n_rows), without_copies(relations)
     recoder = Recoder(distinct.schema, common_schema(distinct, plan.start), pooled=True)
     natural = distinct if relations.originals is None else relations.table.take(relations.distinct)
     plan.start = plan.start and recoder.tree(plan.start)
-    tree = _wary_tree(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
+    tree = _searched(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
     if relations.originals is not None:
         tree = _with_copies(tree, class_weighted(recoder.table(relations.table), plan), plan)
     return released(tree, relations, plan)
@@ -137,8 +139,10 @@ def fit_tree(table: Table, options: Options) -> Tree:
         if isinstance(plan.cv, np.ndarray | list) and len(plan.cv) == table.n_rows:
             plan.cv = np.delete(plan.cv, dropped)
         table = table.take(np.delete(np.arange(table.n_rows), dropped))
-    if plan.manner.wary:
-        tree = _wary_fit(table, plan)
+    if plan.manner.cautious:
+        tree = cautious_tree(table, plan)
     else:
         tree = PRUNERS[plan.prune](learner_for(class_weighted(table, plan), plan))
-    return with_options(tree if plan.start is None else _without_estimate(tree), plan, table)
+    if plan.start is not None:
+        check_monotonic(tree := _without_estimate(tree))
+    return with_options(tree, plan, table)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 ALGORITHMS = ("auto", "greedy", "cart", "c4.5", "id3")
-CRITERIA = ("gini", "entropy", "gain_ratio", "misclassification", "squared_error")
+CRITERIA = ("gini", "entropy", "gain_ratio", "misclassification", "squared_error", "poisson", "absolute_error")
+ALIASES = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # scikit-learn's other names for criteria
 MISSING = ("learn", "surrogate", "fractional", "branch", "impute", "drop")
 PRUNERS = ("none", "cv", "cv-1se", "cost-complexity", "pessimistic", "reduced-error", "early-stopping")
 
@@ -30,6 +31,9 @@ class Options:
     max_features: int | float | str | None = _option(
         "Method", "Columns drawn at each node: a count, a share, sqrt or log2."
     )
+    monotonic_cst: Mapping[str, int] | Sequence[int] | None = _option(
+        "Method", "By column: 1 where the prediction may only rise with it, and -1 where it may only fall."
+    )
     start: Any = _option("Method", "A tree, its text or a file of either, whose splits are kept and grown further.")
 
     max_depth: int | None = _option("Size", "The most splits between the root and a leaf.")
@@ -47,6 +51,7 @@ class Options:
         "Size", "The number of folds; from Python also a splitter, (train, test) pairs or a fold per row."
     )
 
+    positive: Any = _option("Classes", "The class of interest; by default the rarer of two.")
     class_weight: Mapping[Any, float] | str | None = _option("Classes", "A weight per class, or balanced.")
     priors: Mapping[Any, float] | None = _option("Classes", "Each class's share among the rows to be predicted.")
     costs: Mapping[Any, Any] | None = _option(

@@ -10,7 +10,9 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError, hint
-from hornbeam.learn.options import Options
+from hornbeam.learn.options import ALIASES, Options
+from hornbeam.losses.catalogue import LOSSES
+from hornbeam.losses.loss import Loss
 from hornbeam.tree.tree import Tree
 
 
@@ -23,9 +25,16 @@ class Manner:
     every_level: bool = False
     needs_gain: bool = False
     tolerance: float = 0.0
-    quinlan: bool = False
-    rpart: bool = False  # its approximate pruning sequence, its coupled size limits and its majority rule
-    wary: bool = False  # screens the table, prices a column's many candidates and merges idle splits
+    # C4.5's
+    sizes_by_weight: bool = False  # limits count weight, and not rows
+    corrects_cuts: bool = False  # as the rule of that name; nor are values cut apart that are nearly equal
+    lenient: bool = False  # only two branches need be large, and a gain just under the average may still win
+    needs_fewer_errors: bool = False  # a subtree that corrects no training error is dropped
+    # rpart's
+    rpart: bool = False  # its approximate pruning sequence, its coupled size limits and its rounding
+    majority_by_rows: bool = False  # a row that no split places follows the most rows, and not the most weight
+    # The default's
+    cautious: bool = False  # screens the table, penalises a column's many levels and merges idle splits
 
 
 @dataclass(kw_only=True, eq=False)
@@ -43,14 +52,18 @@ class Plan(Options):
     shrink: float = 0.0
     manner: Manner = Manner()
     ranks: bool = False  # some classes are rare, so splits weigh all classes alike and the tree is to rank rows
-    target_limits: tuple[float, float] | None = None  # rows with a target outside these are left out as wild
+    target_limits: tuple[tuple[float, float], ...] = ()  # by target: rows outside these are left out as wild
     seed: int = 0
     given: dict[str, Any] | None = None  # the options that were not left at None
 
     @property
+    def loss(self) -> Loss:
+        return loss_of(self.criterion)
+
+    @property
     def sizes_itself(self) -> bool:
         """Whether the size is chosen in the default's own way, which naming any pruner gives up."""
-        return self.manner.wary and self.prune == "cv" and "prune" not in (self.given or {})
+        return self.manner.cautious and self.prune == "cv" and "prune" not in (self.given or {})
 
     @property
     def has_limits_by_share(self) -> bool:
@@ -62,8 +75,12 @@ class Plan(Options):
         return self.manner.rpart and self.cp is not None and self.start is None and self.search == "greedy"
 
 
+def loss_of(criterion: str) -> Loss:
+    return LOSSES["entropy" if criterion == "gain_ratio" else criterion]
+
+
 _PRESETS: dict[str, dict[str, Any]] = {
-    "auto": {"search": "lookahead", "prune": "cv", "manner": Manner(wary=True)},
+    "auto": {"search": "lookahead", "prune": "cv", "manner": Manner(cautious=True)},
     "greedy": {},
     "cart": {
         "missing": "surrogate",
@@ -72,7 +89,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "max_depth": 30,
         "min_samples_split": 20,
         "min_samples_leaf": 7,
-        "manner": Manner("midpoint", exhaustive_levels=16, needs_gain=True, rpart=True),
+        "manner": Manner("midpoint", exhaustive_levels=16, needs_gain=True, rpart=True, majority_by_rows=True),
     },
     "c4.5": {
         "criterion": "gain_ratio",
@@ -80,7 +97,16 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "missing": "fractional",
         "prune": "pessimistic",
         "min_samples_leaf": 2,
-        "manner": Manner("observed", every_level=True, needs_gain=True, tolerance=1e-6, quinlan=True),
+        "manner": Manner(
+            "observed",
+            every_level=True,
+            needs_gain=True,
+            tolerance=1e-6,
+            sizes_by_weight=True,
+            corrects_cuts=True,
+            lenient=True,
+            needs_fewer_errors=True,
+        ),
     },
     "id3": {
         "criterion": "entropy",
@@ -93,7 +119,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 
 _CHOICES = {field.name: field.metadata["choices"] for field in fields(Options)}
 _PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
-_CLASSES_ONLY = ("class_weight", "priors", "costs")
+_CLASSES_ONLY = ("class_weight", "priors", "costs", "positive")
 
 
 def _whole(least: int) -> Callable[[Any], bool]:
@@ -140,6 +166,7 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
         "a weight by class, or 'balanced'",
     ),
+    "monotonic_cst": (lambda v: np.iterable(v) and not isinstance(v, str), "1, 0 or -1 by column"),
     "priors": (lambda v: isinstance(v, Mapping), "a share by class"),
     "costs": (lambda v: isinstance(v, Mapping), "costs by class"),
     "n_jobs": (lambda v: _whole(-(1 << 31))(v) and v != 0, "a whole number other than 0"),
@@ -153,8 +180,8 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
 def given_options(options: Options) -> dict[str, Any]:
     """The options that are not None, once each has been checked by itself."""
     given = {name: value for name in _CHOICES if (value := getattr(options, name)) is not None}
-    if isinstance(options.criterion, str) and options.criterion == "log_loss":  # scikit-learn's other name for it
-        given["criterion"] = "entropy"
+    if isinstance(options.criterion, str):
+        given["criterion"] = ALIASES.get(options.criterion, options.criterion)
     for name, value in given.items():
         if (choices := _CHOICES[name]) and not (isinstance(value, str) and value in choices):
             raise OptionError(f"{name} cannot be {value!r}.{hint(value, choices)}")
@@ -168,7 +195,7 @@ def implied_task(options: Options) -> str | None:
     given = given_options(options)
     if "task" in given or "criterion" not in given:
         return options.task
-    return "regression" if options.criterion == "squared_error" else "classification"
+    return loss_of(given["criterion"]).task
 
 
 def resolve(options: Options, schema: Schema) -> Plan:
@@ -197,7 +224,7 @@ def resolve(options: Options, schema: Schema) -> Plan:
 
 def with_least_leaf(plan: Plan, n_rows: int) -> Plan:
     """The plan for a table of so many rows."""
-    if plan.manner.wary and n_rows >= _PRIVATE_FROM and "min_samples_leaf" not in (plan.given or {}):
+    if plan.manner.cautious and n_rows >= _PRIVATE_FROM and "min_samples_leaf" not in (plan.given or {}):
         return replace(plan, min_samples_leaf=_LEAST_LEAF)
     return plan
 
@@ -218,11 +245,16 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
 
     if schema.target.task == "regression":
         wrong = [name for name in _CLASSES_ONLY if name in given]
-        wrong += ["criterion"] * (plan.criterion != "squared_error") + ["prune"] * (plan.prune == "pessimistic")
+        wrong += ["criterion"] * (plan.loss.task != "regression") + ["prune"] * (plan.prune == "pessimistic")
         if wrong:
             raise OptionError(f"{named(wrong[0])} needs classes, but {schema.target.name!r} is read as numbers.")
-    elif plan.criterion == "squared_error":
+    elif plan.loss.task == "regression":
         raise OptionError(f"{named('criterion')} needs numbers, but {schema.target.name!r} is read as classes.")
+    if schema.more_targets and not plan.loss.takes_several:
+        raise OptionError(f"{named('criterion')} takes one target. Several need squared error.")
+    if schema.more_targets and plan.significance is not None:
+        raise OptionError(f"{named('significance')} takes one target.")
+    in_two = plan.monotonic_cst is not None, not plan.loss.is_additive  # each needs every split to have two branches
     priced = plan.prune in ("cost-complexity", "cv", "cv-1se")
     conflicts = (
         ("splits", "missing", plan.splits == "multiway" and plan.missing == "surrogate"),
@@ -232,6 +264,11 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
         ("cp", "prune", plan.cp is not None and not priced),
         ("ccp_alpha", "prune", bool(plan.ccp_alpha) and not priced),
         ("confidence", "prune", "confidence" in given and plan.prune != "pessimistic"),
+        ("monotonic_cst", "splits", in_two[0] and plan.splits == "multiway"),
+        ("monotonic_cst", "missing", in_two[0] and plan.missing == "branch"),
+        ("criterion", "splits", in_two[1] and plan.splits == "multiway"),
+        ("criterion", "missing", in_two[1] and plan.missing == "branch"),
+        ("criterion", "significance", plan.loss.score_name == "D²" and plan.significance is not None),
         ("priors", "class_weight", plan.priors is not None and plan.class_weight is not None),
     )
     for first, second, conflict in conflicts:
@@ -245,8 +282,8 @@ def recorded(plan: Plan) -> dict[str, Any]:
     """The given options as JSON values, less those that hold rows or objects or that cannot change the tree."""
 
     def plain(value: Any) -> Any:
-        if isinstance(value, str | bool):
-            return value
+        if isinstance(value, str | bool | np.bool_):
+            return bool(value) if isinstance(value, np.bool_) else value
         if isinstance(value, Real):
             return int(value) if isinstance(value, Integral) else float(value)
         if isinstance(value, Mapping):

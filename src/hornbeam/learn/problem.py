@@ -13,19 +13,15 @@ from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import class_totals, even_factors, loss_matrix, scaled_by_class, splitting_factors
 from hornbeam.learn.intervals import in_intervals
-from hornbeam.learn.plan import Plan
+from hornbeam.learn.plan import Manner, Plan
 from hornbeam.learn.pruning.rpart import rounded_ones
 from hornbeam.learn.search import state
+from hornbeam.losses.catalogue import CODES, LOSSES, USUAL
+from hornbeam.losses.loss import Loss
+from hornbeam.losses.squared_error import squared
 from hornbeam.threads import thread_count
 from hornbeam.tree.record import Policy
 
-CRITERIA = {
-    "gini": state.GINI,
-    "entropy": state.ENTROPY,
-    "gain_ratio": state.ENTROPY,
-    "misclassification": state.MISCLASSIFICATION,
-    "squared_error": state.SQUARED_ERROR,
-}
 _MISSING = {
     "learn": state.LEARN,
     "drop": state.LEARN,
@@ -35,7 +31,7 @@ _MISSING = {
     "impute": state.IMPUTE,
 }
 _IN_ORDER = itemgetter(*state.RULES.names or ())
-_LEVEL_PRICE = 1.15  # a little over the luck that is to be expected
+_LEVEL_PENALTY = 1.15  # a little over the luck that is to be expected
 _LARGEST_TARGET, _LARGEST_WEIGHT = 1e100, 1e25  # so that products of their sums and squares stay finite
 
 
@@ -46,7 +42,8 @@ class Problem:
     policy: Policy
     rules: Array  # one RULES
     columns: Array  # COLUMN
-    loss: Array  # as `Growth.loss`
+    scales: Array  # as `Search.scales`
+    costs: Array  # as `Growth.costs`
     factors: Array | None  # by class: the splitting weight over the true one
     edges: dict[int, Array]  # of the columns that are in intervals
     threads: int
@@ -56,9 +53,10 @@ class Problem:
     def sized_for(self, rows: Array) -> "Problem":
         """The problem with the limits that these rows would have as a table of their own."""
         weight = len(rows) if self.table.weights is None else float(self.table.weights[rows].sum())
-        rules = rules_of(self.plan, self.table.schema, len(rows), weight)
-        if (price := self.rules["leaf_price"][0]) >= 0:
-            rules["leaf_price"] = price * weight / _total_weight(self.table)
+        rules, own = rules_of(self.plan, self.table.schema, len(rows), weight), self.rules[0]
+        share = weight / _total_weight(self.table)
+        rules["alpha"], rules["reference"] = own["alpha"] * share if own["alpha"] >= 0 else -1.0, own["reference"]
+        rules["min_gain"] = own["min_gain"] * share
         return replace(self, rules=rules)
 
     def take(self, rows: Array, shares: Array | None = None) -> "Problem":
@@ -73,12 +71,18 @@ def _total_weight(table: Table) -> float:
     return table.n_rows if table.weights is None else float(table.weights.sum())
 
 
-def _lone_leaf_risk(table: Table, loss: Array) -> float:
+def lone_error(table: Table, policy: Policy) -> float:
+    """In regression, what a lone leaf loses per unit of weight."""
+    loss, y = LOSSES[policy.loss or USUAL["regression"]], table.target
+    errors = np.average(loss.errors(y, loss.centre(y, table.weights)), axis=0, weights=table.weights)
+    return float(np.dot(errors.ravel(), policy.weights_of(table.schema.n_outputs)))
+
+
+def _lone_leaf_risk(table: Table, policy: Policy, costs: Array) -> float:
     if not table.schema.n_classes:
-        deviations = table.target - np.average(table.target, weights=table.weights)
-        return float(np.average(deviations**2, weights=table.weights)) * _total_weight(table)
+        return lone_error(table, policy) * _total_weight(table)
     totals = class_totals(table)
-    return float((totals @ loss).min() if len(loss) else totals.sum() - totals.max())
+    return float((totals @ costs).min() if len(costs) else totals.sum() - totals.max())
 
 
 def _rows(limit: int | float, total: float) -> float:
@@ -95,14 +99,18 @@ def _drawn_columns(limit: int | float | str | None, n_columns: int) -> int:
 
 def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
     manner = plan.manner
-    size = weight if manner.quinlan else n_rows
+    size = weight if manner.sizes_by_weight else n_rows
     min_leaf = _rows(plan.min_samples_leaf, size) - manner.tolerance
     min_split = max(_rows(plan.min_samples_split, size), 2 * _rows(plan.min_samples_leaf, size)) - manner.tolerance
     depth = min((1 << 30) if plan.max_depth is None else plan.max_depth, (plan.max_leaf_nodes or 1 << 30) - 1, 1 << 30)
     values = {
-        "criterion": CRITERIA[plan.criterion],
+        "loss": CODES[plan.loss.name],
+        "by_medians": not plan.loss.is_additive,
+        "needs_positive": plan.loss.needs_positive,
+        "reference": math.nan,
         "by_ratio": plan.criterion == "gain_ratio",
         "n_classes": schema.n_classes,
+        "n_outputs": schema.n_outputs,
         "missing": _MISSING[plan.missing],
         "multiway": plan.splits == "multiway",
         "every_level": plan.splits == "multiway" and manner.every_level,
@@ -112,14 +120,16 @@ def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
         "min_split": min_split,
         "min_leaf": min_leaf,
         "min_weight": ((plan.min_weight_fraction_leaf or 0.0) - 1e-12) * weight,
-        "level_price": _LEVEL_PRICE * manner.wary,
+        "level_penalty": _LEVEL_PENALTY * manner.cautious,
         "min_gain": (plan.min_impurity_decrease or 0.0) * weight,
         "needs_gain": manner.needs_gain and plan.min_impurity_decrease is None,
-        "leaf_price": -1.0,
+        "alpha": -1.0,
         "tolerance": manner.tolerance * (schema.n_classes > 0),
-        "quinlan": manner.quinlan,
-        "count_candidates": manner.quinlan or plan.significance is not None,
-        "reports_candidates": plan.significance is not None,
+        "sizes_by_weight": manner.sizes_by_weight,
+        "corrects_cuts": manner.corrects_cuts,
+        "two_large_branches": manner.lenient,
+        "below_average": 1e-3 * manner.lenient,
+        "counts_candidates": manner.corrects_cuts or plan.significance is not None,
         "replays_ties": manner.rpart
         and plan.criterion in ("gini", "entropy")
         and (plan.missing, plan.max_features) == ("surrogate", None),
@@ -141,44 +151,61 @@ def _least_gap(cells: Array) -> float:
     return 1e-5 * min(1.0, float(finite.max()) - float(finite.min())) if len(finite) else 0.0
 
 
-def _add_quinlan_habits(columns: Array, table: Table) -> None:
+def _add_habits(columns: Array, table: Table, manner: Manner) -> None:
     """C4.5 cuts no values that are nearly equal, and does not let columns with very many levels set the average."""
-    for index, column in enumerate(table.schema.columns):
+    for index, column in enumerate(table.schema.columns if manner.corrects_cuts else ()):
         if column.kind == "number":
             columns["gap"][index] = _least_gap(table.features.column(index))
-    crowded = columns["n_levels"] >= 0.3 * table.n_rows
-    columns["crowded"] = crowded & (not crowded.all())
+    if manner.lenient:
+        crowded = columns["n_levels"] >= 0.3 * table.n_rows
+        columns["crowded"] = crowded & (not crowded.all())
 
 
 def _classic_part(table: Table, rules: Array) -> Array | None:
     if rules["replays_ties"][0]:
         return rounded_ones(class_totals(table))
-    needed = any(rules[name][0] for name in ("by_ratio", "multiway", "count_candidates"))
+    needed = any(rules[name][0] for name in ("by_ratio", "multiway", "counts_candidates"))
     return np.empty(0) if needed or rules["missing"][0] != state.LEARN else None
 
 
+def check_targets(table: Table, loss: Loss) -> None:
+    name = table.schema.target.name
+    if table.schema.n_classes:
+        return
+    least, most = table.target.min(), table.target.max()
+    if not -_LARGEST_TARGET <= least <= most <= _LARGEST_TARGET:
+        raise DataError(f"The target {name!r} has a value beyond ±{_LARGEST_TARGET:g}.")
+    if loss.needs_positive and least < 0:
+        row = table.take(np.array([table.target.argmin()])).row_numbers[0]  # type: ignore[index]
+        raise DataError(f"criterion={loss.name!r} needs counts, but {name!r} is negative in row {row}.")
+    if loss.needs_positive and most == 0:
+        raise DataError(f"criterion={loss.name!r} needs some count above 0, but {name!r} has none.")
+
+
 def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
-    n_classes = table.schema.n_classes
-    if not n_classes and not np.abs(table.target).max() <= _LARGEST_TARGET:
-        raise DataError(f"The target {table.schema.target.name!r} has a value beyond ±{_LARGEST_TARGET:g}.")
+    schema = table.schema
+    check_targets(table, plan.loss)
     if table.weights is not None and not 1 / _LARGEST_WEIGHT <= table.weights.max() <= _LARGEST_WEIGHT:
         raise DataError(f"The largest weight must lie between {1 / _LARGEST_WEIGHT:g} and {_LARGEST_WEIGHT:g}.")
     factors = splitting_factors(policy, class_totals(table)) if policy.costs or policy.class_scale else None
     factors = even_factors(class_totals(table)) if plan.ranks else factors
-    loss = np.empty((0, 0))
+    costs = np.empty((0, 0))
     if factors is not None:
-        table, loss = scaled_by_class(table, factors), loss_matrix(policy, n_classes) / factors[:, None]
+        table, costs = scaled_by_class(table, factors), loss_matrix(policy, schema.n_classes) / factors[:, None]
     table, edges = in_intervals(table, plan)
-    rules, columns = rules_of(plan, table.schema, table.n_rows, _total_weight(table)), columns_of(table.schema)
+    rules, columns = rules_of(plan, schema, table.n_rows, _total_weight(table)), columns_of(schema)
+    if not schema.n_classes and plan.loss.is_additive and plan.loss.divergence is not squared:
+        rules["reference"] = np.average(table.target, weights=table.weights)
     if plan.prunes_in_one_pass and plan.splits == "binary" and plan.missing != "branch":
-        rules["leaf_price"] = (plan.cp or 0.0) * _lone_leaf_risk(table, loss) * (1 - 1e-9)
+        rules["alpha"] = (plan.cp or 0.0) * _lone_leaf_risk(table, policy, costs) * (1 - 1e-9)
     for index, cuts in edges.items():
         columns["n_levels"][index] = (len(cuts) + 1) * (plan.splits == "multiway")
-    if plan.manner.quinlan:
-        _add_quinlan_habits(columns, table)
-    most_levels = int(columns["n_levels"].max(initial=0))
+    for index, direction in policy.directions.items():
+        columns["direction"][index], columns["n_levels"][index] = direction, 0
+    _add_habits(columns, table, plan.manner)
+    scales, most_levels = np.sqrt(policy.weights_of(len(schema.targets))), int(columns["n_levels"].max(initial=0))
     threads, classic = thread_count(plan.n_jobs), _classic_part(table, rules)
-    return Problem(table, plan, policy, rules, columns, loss, factors, edges, threads, most_levels, classic)
+    return Problem(table, plan, policy, rules, columns, scales, costs, factors, edges, threads, most_levels, classic)
 
 
 def with_rules(problem: Problem, **changes: float) -> Problem:

@@ -22,8 +22,10 @@ def _blanks_per_row(table: Table) -> Array:
     return counts
 
 
-def beyond(limits: tuple[float, float], y: Array) -> Array:
-    return (y < limits[0]) | (y > limits[1])
+def beyond(limits: tuple[tuple[float, float], ...], y: Array) -> Array:
+    """By row: whether some target is outside its limits."""
+    (lows, highs), y = np.array(limits).T, y.reshape(len(y), len(limits))
+    return ((y < lows) | (y > highs)).any(axis=1)
 
 
 def left_out(table: Table, plan: Plan) -> Array:
@@ -43,7 +45,7 @@ def left_out(table: Table, plan: Plan) -> Array:
 def rows_in_use(table: Table, plan: Plan) -> Table:
     """The table without the rows that are left out, for their blanks or for a wild target."""
     dropped = left_out(table, plan)
-    if plan.target_limits is not None and not (wild := beyond(plan.target_limits, table.target)).all():
+    if plan.target_limits and not (wild := beyond(plan.target_limits, table.target)).all():
         dropped = np.union1d(dropped, np.flatnonzero(wild))
     return table.take(np.delete(np.arange(table.n_rows), dropped)) if len(dropped) else table
 

@@ -7,29 +7,36 @@ from msgspec import structs
 
 from hornbeam.data.table import Dense
 from hornbeam.kernels.records import UNSEEN, Array
-from hornbeam.learn.growth.driver import grown
 from hornbeam.learn.growth.finishing import finished
-from hornbeam.learn.problem import CRITERIA, Problem, with_rules
+from hornbeam.learn.growth.greedy import grown
+from hornbeam.learn.problem import Problem, with_rules
 from hornbeam.learn.search import state
 from hornbeam.learn.search.many_sums import fill_impurities, fill_part_gains
+from hornbeam.losses.catalogue import CODES
+from hornbeam.losses.loss import Loss
 from hornbeam.tree.tree import Tree
 
 
-def impurities(counts: Array, criterion: str) -> Array:
+def impurities(counts: Array, loss: Loss) -> Array:
     """Of each row of class counts."""
     counts, result = np.array(counts, float, order="C"), np.empty(len(counts))
-    fill_impurities(CRITERIA[criterion], counts, counts.sum(axis=1), result)
+    fill_impurities(CODES[loss.name], counts, counts.sum(axis=1), result)
     return result
 
 
-def part_gains(weights: Array, amounts: Array, whole_weight: float, whole_amounts: Array, criterion: str) -> Array:
-    """Each branch's part of a split's gain times weight. Amounts are class counts, or one sum of centred targets."""
+def part_gains(
+    weights: Array, amounts: Array, whole_weight: float, whole_amounts: Array, loss: Loss, centre: float = 0.0
+) -> Array:
+    """Each branch's part of a split's gain times weight, under an additive loss.
+
+    Amounts are class counts, or the weighted sums of the targets about `centre`, times their `Problem.scales`.
+    """
     stats = np.zeros((len(weights) + 1, state.AMOUNTS + amounts.shape[1]))
     stats[:, state.WEIGHT] = np.append(weights, whole_weight)
     stats[:, state.AMOUNTS :] = np.vstack([amounts, whole_amounts])
     now, gains = np.zeros(1, state.NOW), np.empty(len(weights))
-    now["criterion"], now["width"] = CRITERIA[criterion], stats.shape[1]
-    fill_part_gains(state.Sums(now, stats), gains)
+    now["loss"], now["width"] = CODES[loss.name], stats.shape[1]
+    fill_part_gains(state.Sums(now, np.full(amounts.shape[1], centre), stats), gains)
     return gains
 
 

@@ -1,6 +1,10 @@
 """Filling in a tree's statistics from the rows that its splits route."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +13,23 @@ from hornbeam.kernels.records import SPREAD, Array, copied
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.scoring import impurities
-from hornbeam.tree.routing import Visits, visits_by_rows
+from hornbeam.losses.absolute_error import HALF
+from hornbeam.tree.routing import Visits, visits, visits_by_rows
 from hornbeam.tree.tree import Tree
+
+
+class LeafSums(NamedTuple):
+    """What some rows give a tree's nodes, under an additive loss. Those of several sets of rows can be added."""
+
+    rows: Array  # of every node; the others are of the leaves alone
+    weights: Array
+    summaries: Array  # as `Tree.summaries`
+    errors: Array  # in regression: the weighted loss about those means
 
 
 def restated(tree: Tree, table: Table) -> Tree:
     """The same splits and fallbacks, with the statistics of a table under the tree's own options."""
-    plan = plan_of(tree)
-    return with_statistics(tree, rows_for_fit(table, plan), plan.criterion)
+    return with_statistics(tree, rows_for_fit(table, plan_of(tree)))
 
 
 def _rows_reaching(tree: Tree, visited: Visits) -> Array:
@@ -25,7 +38,7 @@ def _rows_reaching(tree: Tree, visited: Visits) -> Array:
     whole = visited.shares == 1
     reaching = tree.summed_up(np.bincount(visited.leaves[whole], minlength=size))
     pairs = np.sort(visited.leaves[~whole].astype(np.int64) << 32 | visited.rows[~whole])
-    for level in reversed(tree.levels if len(pairs) else []):
+    for level in reversed(tree.by_depth if len(pairs) else []):
         first = np.searchsorted(pairs, level.start << 32)
         nodes, rows = pairs[first:] >> 32, pairs[first:] & 0xFFFFFFFF
         np.add.at(reaching, nodes, 1)
@@ -34,47 +47,78 @@ def _rows_reaching(tree: Tree, visited: Visits) -> Array:
     return reaching
 
 
-def _add_moments(moments: Array, leaves: Array, y: Array, weights: Array) -> None:
-    """To each leaf's weight, mean and squared error. Sums are about nearby values, so an offset costs no digits."""
-    totals, means, squares = moments
-    size, added, centres = len(totals), np.bincount(leaves, weights, len(totals)), np.zeros(len(totals))
-    centres[leaves] = y
-    centres += np.bincount(leaves, weights * (y - centres[leaves]), size) / np.where(added > 0, added, 1)
-    share = added / np.where(added > 0, totals + added, 1)
-    squares += np.bincount(leaves, weights * (y - centres[leaves]) ** 2, size) + totals * share * (centres - means) ** 2
-    means += share * (centres - means)
-    totals += added
+def _pooled(tree: Tree, size: int, groups: Array, weights: Array, y: Array) -> tuple[Array, Array, Array]:
+    """Each group's weight, means and weighted loss. Sums are about nearby values, so an offset costs no digits."""
+    totals, means = np.bincount(groups, weights, size), np.zeros((size, y.shape[1]))
+    means[groups] = y
+    for mean, values in zip(means.T, y.T, strict=True):
+        mean += np.bincount(groups, weights * (values - mean[groups]), size) / np.where(totals > 0, totals, 1)
+    return totals, means, np.bincount(groups, weights * tree.errors(y, means[groups]), size)
 
 
-def _moments(tree: Tree, totals: Array, means: Array, squares: Array) -> tuple[Array, Array]:
-    """Each node's mean and variance, from its weight and the leaves' means and squared errors."""
-    divisors, parents = np.where(totals > 0, totals, 1), tree.nodes["parent"]
-    for level in reversed(tree.levels[1:]):
-        above = parents[level]
-        np.add.at(means, above, means[level] * (totals[level] / divisors[above]))
-        np.add.at(squares, above, squares[level] + totals[level] * (means[level] - means[above]) ** 2)
-    return means, squares / divisors
+def _sums_of(tree: Tree, table: Table, visited: Visits) -> LeafSums:
+    (rows, leaves, shares), size, n_classes = visited, len(tree.nodes), tree.schema.n_classes
+    y, weights = table.target[rows], shares if table.weights is None else shares * table.weights[rows]
+    if not n_classes:
+        y = y.reshape(len(rows), tree.schema.n_outputs)
+        return LeafSums(_rows_reaching(tree, visited), *_pooled(tree, size, leaves, weights, y))
+    counts = np.bincount(leaves.astype(np.int64) * n_classes + y, weights, size * n_classes).reshape(size, n_classes)
+    return LeafSums(_rows_reaching(tree, visited), np.bincount(leaves, weights, size), counts, np.zeros(size))
 
 
-def with_statistics(tree: Tree, table: Table, criterion: str) -> Tree:
-    nodes, size, n_classes = copied(tree.nodes), len(tree.nodes), tree.schema.n_classes
-    nodes["rows"], counts, moments = 0, np.zeros((size, n_classes)), np.zeros((3, size))
-    for visited in visits_by_rows(tree, table.features):
-        rows, leaves, shares = visited
-        y, weights = table.target[rows], shares if table.weights is None else shares * table.weights[rows]
-        nodes["rows"] += _rows_reaching(tree, visited)
-        if n_classes:
-            counts += np.bincount(leaves.astype(np.int64) * n_classes + y, weights, counts.size).reshape(counts.shape)
-            moments[0] += np.bincount(leaves, weights, size)
-        else:
-            _add_moments(moments, leaves, y, weights)
-    nodes["weight"] = totals = tree.summed_up(moments[0])
-    if n_classes:
-        counts = tree.summed_up(counts)
-        nodes["impurity"] = impurities(counts, criterion)
-    else:
-        nodes["mean"], nodes["impurity"] = _moments(tree, totals, *moments[1:])
-    return with_gains(replace(tree, nodes=nodes, counts=counts))
+def added(tree: Tree, parts: Sequence[LeafSums]) -> LeafSums:
+    if tree.is_classifier:
+        return LeafSums(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
+    rows, weights, means, errors = map(np.array, zip(*parts, strict=True))
+    filled = np.nonzero(weights)
+    totals, means, between = _pooled(tree, len(tree.nodes), filled[1], weights[filled], means[filled])
+    return LeafSums(rows.sum(axis=0), totals, means, errors.sum(axis=0) + between)
+
+
+def leaf_sums(tree: Tree, table: Table, rows: Array | None = None) -> LeafSums:
+    parts = (_sums_of(tree, table, visited) for visited in visits_by_rows(tree, table.features, rows))
+    return reduce(lambda first, second: added(tree, [first, second]), parts)
+
+
+def with_sums(tree: Tree, sums: LeafSums) -> Tree:
+    nodes, summaries, errors = copied(tree.nodes), sums.summaries.astype(float), sums.errors.astype(float)
+    nodes["rows"], nodes["weight"] = sums.rows, tree.summed_up(sums.weights.astype(float))
+    if tree.is_classifier:
+        nodes["impurity"] = impurities(summaries := tree.summed_up(summaries), tree.loss)
+        return with_gains(replace(tree, nodes=nodes, summaries=summaries))
+    for above, depth in reversed(list(pairwise(tree.by_depth))):
+        filled = depth.start + np.flatnonzero(nodes["weight"][depth])
+        parents, size = nodes["parent"][filled] - above.start, above.stop - above.start
+        _, means, between = _pooled(tree, size, parents, nodes["weight"][filled], summaries[filled])
+        summaries[above] += means  # 0 at a leaf, as the node's own were 0 at a split
+        errors[above] += between + np.bincount(parents, errors[filled], size)
+    nodes["impurity"] = errors / np.where(nodes["weight"] > 0, nodes["weight"], 1)
+    return with_gains(replace(tree, nodes=nodes, summaries=summaries))
+
+
+def _with_medians(tree: Tree, table: Table, rows: Array | None) -> Tree:
+    """The rows rise from their leaves, a depth at a time, in the order of their targets."""
+    visited, nodes, medians = visits(tree, table.features, rows), copied(tree.nodes), np.zeros(len(tree.nodes))
+    rows, reached, weights = (array[np.argsort(table.target[visited.rows])] for array in visited)
+    y, weights = table.target[rows], weights if table.weights is None else weights * table.weights[rows]
+    nodes["rows"], nodes["impurity"] = _rows_reaching(tree, visited), 0.0
+    nodes["weight"] = totals = tree.summed_up(np.bincount(reached, weights, len(nodes)).astype(float))
+    for depth in reversed(tree.by_depth):
+        here = np.flatnonzero(reached >= depth.start)
+        here = here[np.argsort(reached[here], kind="stable")]
+        filled, firsts = np.unique(reached[here], return_index=True)
+        passed = np.cumsum(shares := weights[here] / totals[reached[here]])
+        before = (passed - shares)[firsts]
+        low, high = (y[here[np.searchsorted(passed, before + half)]] for half in HALF)
+        medians[filled] = low / 2 + high / 2
+        nodes["impurity"][filled] = np.add.reduceat(shares * np.abs(y[here] - medians[reached[here]]), firsts)
+        reached[here] = nodes["parent"][reached[here]]
+    return with_gains(replace(tree, nodes=nodes, summaries=medians[:, None]))
+
+
+def with_statistics(tree: Tree, table: Table, rows: Array | None = None) -> Tree:
+    """Those of a table, or of some of its rows, under the tree's own loss."""
+    return with_sums(tree, leaf_sums(tree, table, rows)) if tree.loss.is_additive else _with_medians(tree, table, rows)
 
 
 def with_gains(tree: Tree) -> Tree:

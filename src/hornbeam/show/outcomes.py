@@ -57,8 +57,8 @@ def class_text(tree: Tree, index: float) -> str:
 def prediction_texts(tree: Tree, *, full: bool = False) -> dict[int, str]:
     """By leaf. In full, a value is rounded only if it is the mean, which the rows give back."""
     leaves = np.flatnonzero(tree.is_leaf)
-    decisions, nodes, rounded = tree.decisions[leaves], tree.nodes[leaves], cache(partial(decision_text, tree))
-    exact = (decisions != nodes["mean"]) & (full | (decisions == nodes["verdict"])) & (not tree.is_classifier)
+    decisions, rounded = tree.decisions[leaves], cache(partial(decision_text, tree))
+    exact = (decisions != tree.summaries[leaves, 0]) & (full | tree.is_written[leaves]) & (not tree.is_classifier)
     return {
         leaf: number_text(decision) if is_exact else rounded(decision)
         for leaf, decision, is_exact in zip(leaves.tolist(), decisions.tolist(), exact.tolist(), strict=True)

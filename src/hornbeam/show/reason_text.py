@@ -152,7 +152,7 @@ class _Teller:
         if any(turn.placed_by == "share" for turn in turns):
             lines.append(f"That is the largest share's path. All the shares together give {figure(final)}.")
         elif tree.is_classifier and final < tree.values[steps[-1].node if steps else 0].max():
-            is_written = not math.isnan(tree.nodes["verdict"][steps[-1].node if steps else 0])
+            is_written = tree.is_written[steps[-1].node if steps else 0]
             why = "this leaf's label was set by an edit" if is_written else "this one has the least expected cost"
             lines.append(f"Another class is likelier, but {why}.")
         return lines

@@ -57,7 +57,7 @@ def text_width(text: str) -> int:
 def _head(tree: Tree, full: bool) -> Iterator[str]:
     target = tree.schema.target
     size = f"{counted(tree.nodes['rows'][0], 'row')}, {counted(tree.n_leaves, 'leaf', 'leaves')}"
-    yield f"{target.task.capitalize()} tree for {quoted(target.name)}: {size}, depth {len(tree.levels) - 1}"
+    yield f"{target.task.capitalize()} tree for {quoted(target.name)}: {size}, depth {len(tree.by_depth) - 1}"
     if estimate := tree.record.estimate:
         measure, form = ("accuracy", ".1%") if tree.is_classifier else ("R²", "z.3f")
         score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
@@ -98,8 +98,9 @@ def _remarks(tree: Tree, ends: Array) -> list[str]:
         for node, probability, decision in zip(*(column.tolist() for column in columns), strict=True):
             remarks[node] += f", {share(probability)} {name(decision)}"
         return remarks
-    shows_mean = tree.is_leaf & np.isnan(tree.nodes["verdict"])
-    for node, (mean, variance) in zip(nodes.tolist(), tree.nodes[["mean", "impurity"]][nodes].tolist(), strict=True):
+    shows_mean = tree.is_leaf & ~tree.is_written
+    columns = nodes, tree.centres[nodes, 0], tree.nodes["impurity"][nodes]
+    for node, mean, variance in zip(*(column.tolist() for column in columns), strict=True):
         if not shows_mean[node]:
             remarks[node] += f", mean {amount_text(tree, mean)}"
         remarks[node] += f", sd {amount_text(tree, math.sqrt(max(variance, 0)))}"

@@ -93,10 +93,10 @@ class _Parser:
             if directions:
                 raise directions[0].mistake(f"a {directions[0].test} needs branches beside it.")
             if line.label:
-                draft.fields["verdict"] = self._verdict(line)
+                draft.decide(self._written(line), self.schema)
             return []
         if line.label:
-            self._verdict(line)  # branches were added below a leaf; its old label is checked, and gives way
+            self._written(line)  # branches were added below a leaf; its old label is checked, and gives way
         branches = self._branches(below)
         first = branches[0][1]
         assert first
@@ -189,7 +189,7 @@ class _Parser:
             return number if np.isfinite(number) else None
         return None
 
-    def _verdict(self, line: Line) -> float:
+    def _written(self, line: Line) -> float:
         if (decision := self._decision(line, line.label)) is not None:
             return decision
         if _FOLDED.fullmatch(line.label):
@@ -208,8 +208,8 @@ class _Parser:
                     raise gap_mistake(lines[node], missed, self.schema)
                 rows = f"{condition_text(missed, self.schema)} ({counted(len(levels), 'row')})"
                 warn(f"Line {lines[node].number}: no branch takes {rows}, so the heavier one does.")
-        nodes = tree.nodes.copy()
-        for node in () if tree.is_classifier or not self.outline.is_printed else np.flatnonzero(tree.is_leaf).tolist():
-            if nodes["weight"][node] and lines[node].label == amount_text(tree, nodes["mean"][node]):
-                nodes["verdict"][node] = np.nan  # it is the mean as we print it, rounded
-        return replace(tree, nodes=nodes)
+        if tree.is_classifier or not self.outline.is_printed:
+            return tree
+        leaves = np.flatnonzero(tree.is_leaf & (tree.nodes["weight"] > 0)).tolist()
+        rounded = [leaf for leaf in leaves if lines[leaf].label == amount_text(tree, tree.centres[leaf, 0])]
+        return tree.with_stored(np.array(rounded, int), np.array(np.nan))  # it is the mean as we print it

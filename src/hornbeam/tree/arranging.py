@@ -8,19 +8,19 @@ from hornbeam.kernels.records import Array
 
 @kernel
 def breadth_first(old: Any, new: Any, sources: Array) -> Any:
-    """Copy what lies below node 0, level by level, and count the nodes, splits and points. `sources` is scratch.
+    """Copy what lies below node 0, depth by depth, and count the nodes, splits and points.
 
-    `old` and `new` are each a tree's nodes, counts, splits, points and branches.
+    `old` and `new` are each a tree's nodes, summaries, splits, points and branches. `sources` gets the old indices.
     """
-    old_nodes, old_counts, old_splits, old_points, old_branches = old
-    nodes, counts, splits, points, branches = new
+    old_nodes, old_summaries, old_splits, old_points, old_branches = old
+    nodes, summaries, splits, points, branches = new
     n_nodes, n_splits, n_points, done = 1, 0, 0, 0
     nodes[0], sources[0] = old_nodes[0], 0
     nodes[0].parent = -1
     while done < n_nodes:
         node = nodes[done]
-        for label in range(counts.shape[1]):
-            counts[done, label] = old_counts[sources[done], label]
+        for output in range(summaries.shape[1]):
+            summaries[done, output] = old_summaries[sources[done], output]
         first_child, first_split = node.child, node.split
         node.child, node.split = n_nodes, n_splits
         if node.n_children == 0:

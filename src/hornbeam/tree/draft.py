@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Schema
-from hornbeam.kernels.records import NODE, SPLIT, Array, Stop
+from hornbeam.kernels.records import NO_LABEL, NODE, SPLIT, Array, Stop
 from hornbeam.tree.tree import Split, Tree
 
 
 def leaf_records(count: int) -> Array:
     """NODE records of leaves that have no statistics yet."""
     records = np.zeros(count, NODE)
-    records["verdict"] = np.nan
+    records["label"] = NO_LABEL
     records["stop"] = Stop.GIVEN
     return records
 
@@ -23,14 +23,23 @@ class Draft:
     splits: list[Split] = field(default_factory=list)
     children: list["Draft"] = field(default_factory=list)
     fields: Any = field(default_factory=lambda: leaf_records(1)[0])  # a NODE record, whose links are ignored
-    counts: Array | None = None
+    summary: Array | None = None  # its row of `Tree.summaries`
+    stored: Array | float | None = None  # of `Tree.stored`
+
+    def decide(self, decision: Array | float, schema: Schema) -> None:
+        """Fix its class index, or its value, whatever its statistics."""
+        if schema.n_classes:
+            self.fields["label"] = decision
+        else:
+            self.stored = decision
 
 
 def drafts_of(tree: Tree) -> list[Draft]:
     """A draft for each node, by id."""
     records = tree.nodes.copy()
-    drafts = [Draft(tree.splits_of(node), [], records[node], tree.counts[node]) for node in range(len(records))]
+    drafts = [Draft(tree.splits_of(node), [], records[node], tree.summaries[node]) for node in range(len(records))]
     for node, draft in enumerate(drafts):
+        draft.stored = None if tree.stored is None else tree.stored[node]
         draft.children = [drafts[child] for child in tree.children(node)]
     return drafts
 
@@ -52,13 +61,15 @@ def built(root: Draft, like: Schema | Tree) -> Tree:
     nodes["stop"] = np.where(inner, Stop.SPLIT, np.where(nodes["stop"] == Stop.SPLIT, Stop.GIVEN, nodes["stop"]))
     for name in ("fallback", "pinned", "gain"):
         nodes[name][~inner] = 0
-    counts = np.zeros((len(drafts), schema.n_classes))
+    summaries, stored = np.zeros((len(drafts), schema.n_outputs)), np.full((len(drafts), schema.n_outputs), np.nan)
     records: list[tuple[Any, ...]] = []
     points: list[float] = []
     branches: list[int] = []
     for index, draft in enumerate(drafts):
-        if draft.counts is not None:
-            counts[index] = draft.counts
+        if draft.summary is not None:
+            summaries[index] = draft.summary
+        if draft.stored is not None:
+            stored[index] = draft.stored
         for split in draft.splits if draft.children else ():
             span = len(points), len(points) + len(split.points)
             records.append(
@@ -66,5 +77,6 @@ def built(root: Draft, like: Schema | Tree) -> Tree:
             )
             points.extend(split.points)
             branches.extend(split.branches)
-    tree = Tree(schema, nodes, counts, np.array(records, SPLIT), np.array(points, float), np.array(branches, np.int32))
+    routing = np.array(records, SPLIT), np.array(points, float), np.array(branches, np.int32)
+    tree = Tree(schema, nodes, summaries, *routing, stored=None if np.isnan(stored).all() else stored)
     return tree if isinstance(like, Schema) else replace(tree, policy=like.policy, record=like.record)

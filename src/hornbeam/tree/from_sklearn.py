@@ -11,18 +11,13 @@ from msgspec import structs
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.values import text_of
 from hornbeam.errors import ModelError
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import NO_LABEL, Array
+from hornbeam.losses.catalogue import LOSSES
 from hornbeam.tree.draft import Draft, built, leaf_records
-from hornbeam.tree.record import Record
+from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Split, Tree
 
-_OUR_CRITERIA = {
-    "gini": "gini",
-    "entropy": "entropy",
-    "log_loss": "entropy",
-    "squared_error": "squared_error",
-    "friedman_mse": "squared_error",
-}
+_ALIASES = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 Codes = list[tuple[float, int | None]]  # scikit-learn's code of each category, and our level or None for a blank
 
@@ -31,8 +26,8 @@ def imported(model: Any) -> Tree:
     _check(model)
     source = model.tree_
     schema, codes = _schema(model)
-    records, counts = _statistics(source, schema.n_classes)
-    drafts = [Draft(fields=record, counts=row) for record, row in zip(records, counts, strict=True)]
+    records, summaries = _statistics(source, schema.n_classes)
+    drafts = [Draft(fields=record, summary=row) for record, row in zip(records, summaries, strict=True)]
     links = source.children_left, source.children_right, source.feature, 1 - source.missing_go_to_left
     rows = zip(drafts, double_cuts(source.threshold).tolist(), *(array.tolist() for array in links), strict=True)
     for node, (draft, cut, left, right, column, blank) in enumerate(rows):
@@ -45,7 +40,8 @@ def imported(model: Any) -> Tree:
             draft.splits = [Split(column, False, (cut,), (0,), blank)]
         else:
             draft.splits = [Split(column, False, (cut, math.inf), (0, 1), blank)]
-    return replace(built(drafts[0], schema), record=_record(model))
+    record = Record({"algorithm": "greedy", "criterion": _criterion(model)})
+    return replace(built(drafts[0], schema), policy=Policy(loss=_criterion(model)), record=record)
 
 
 def double_cuts(thresholds: Array) -> Array:
@@ -67,19 +63,16 @@ def _check(model: Any) -> None:
         raise ModelError(f"from_sklearn takes a single scikit-learn decision tree, not a {kind}.{advice}")
     if not hasattr(model, "tree_"):
         raise ModelError(f"This {kind} is not fitted yet: call its fit first.")
-    if model.n_outputs_ > 1:
-        raise ModelError(f"This {kind} predicts {model.n_outputs_} targets; a hornbeam tree predicts one.")
+    if model.n_outputs_ > 1 and (hasattr(model, "classes_") or not LOSSES[_criterion(model)].takes_several):
+        raise ModelError(f"This {kind} predicts {model.n_outputs_} targets, which needs numbers and squared error.")
 
 
-def _record(model: Any) -> Record:
-    options = {"algorithm": "greedy", "criterion": _OUR_CRITERIA.get(model.criterion, "squared_error")}
-    if model.criterion in _OUR_CRITERIA:
-        return Record(options)
-    return Record(options, (f"The values, impurities and gains are those of scikit-learn's {model.criterion!r}.",))
+def _criterion(model: Any) -> str:
+    return _ALIASES.get(model.criterion, model.criterion)
 
 
 def _statistics(source: Any, n_classes: int) -> tuple[Array, Array]:
-    """A NODE record and the class counts for each of scikit-learn's nodes, in its order."""
+    """A NODE record and the summary of each of scikit-learn's nodes, in its order."""
     records, values = leaf_records(source.node_count), source.value[:, 0]
     weights, impurities = source.weighted_n_node_samples, source.impurity
     records["rows"], records["weight"], records["impurity"] = source.n_node_samples, weights, impurities
@@ -90,13 +83,12 @@ def _statistics(source: Any, n_classes: int) -> tuple[Array, Array]:
         records["share"][children] = weights[children] / weights[inner]
         records["gain"][inner] -= records["share"][children] * impurities[children]
     if not n_classes:
-        records["mean"] = values[:, 0]
-        return records, np.zeros((len(records), 0))
+        return records, source.value[:, :, 0]
     counts = values * weights[:, None]
     counts = np.where(np.isclose(counts, counts.round(), rtol=1e-14, atol=0), counts.round(), counts)
     # Rounding settles scikit-learn's near ties, which we would give to the first class.
     first = (values >= values.max(axis=1, keepdims=True) * (1 - 1e-11)).argmax(axis=1)
-    records["verdict"] = np.where(first == values.argmax(axis=1), np.nan, values.argmax(axis=1))
+    records["label"] = np.where(first == values.argmax(axis=1), NO_LABEL, values.argmax(axis=1))
     return records, counts
 
 
@@ -118,8 +110,9 @@ def _schema(model: Any) -> tuple[Schema, dict[int, Codes]]:
             raise ModelError(f"The model's classes are of type {model.classes_.dtype}, not text, numbers or booleans.")
         target = Target("y", "classification", labels, "O" if isinstance(labels[0], str) else model.classes_.dtype.name)
     else:
-        target = Target("y", "regression")
-    return Schema(tuple(columns), target, named), codes
+        target = Target("y0" if model.n_outputs_ > 1 else "y", "regression")
+    more = tuple(Target(f"y{index}", "regression") for index in range(1, model.n_outputs_))
+    return Schema(tuple(columns), target, named, more_targets=more), codes
 
 
 def _categories(model: Any) -> dict[int, list[Any]]:

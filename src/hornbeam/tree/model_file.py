@@ -12,8 +12,8 @@ from msgspec import Raw, Struct
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.files import PathLike, write_file
-from hornbeam.kernels.records import NODE, SPLIT, Array, Stop
-from hornbeam.tree.migration import from_version_1
+from hornbeam.kernels.records import NO_LABEL, NODE, SPLIT, Array, Stop
+from hornbeam.tree.migration import from_version_1, laid_out_as_version_2
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.soundness import check_tree, require
 from hornbeam.tree.tree import Tree
@@ -22,6 +22,7 @@ FORMAT, VERSION = "hornbeam-tree", 2
 MAX_BYTES = 2**31
 
 _STOPS = {stop.name.lower(): int(stop) for stop in Stop}
+_USUAL = {"label": NO_LABEL}  # what a list that is left out would hold, if not 0
 _Reals = list[float | Literal["inf", "-inf"] | None]  # JSON has no infinity, and null stands for NaN
 
 
@@ -37,8 +38,7 @@ class _Nodes(Struct, forbid_unknown_fields=True):
     fallback: list[int] | None = None
     pinned: list[int] | None = None
     removed: list[int] | None = None
-    mean: list[float] | None = None
-    verdict: list[float | None] | None = None
+    label: list[int] | None = None
 
 
 class _Splits(Struct, forbid_unknown_fields=True):
@@ -62,8 +62,9 @@ class _Model(_Heading, forbid_unknown_fields=True):
     policy: Policy
     record: Raw
     nodes: _Nodes
-    counts: list[list[float]]
+    summaries: list[list[float]]
     splits: _Splits
+    values: list[list[float | None]] | None = None
 
 
 def write_model(tree: Tree, path: PathLike) -> None:
@@ -102,9 +103,11 @@ def encoded(tree: Tree) -> bytes:
         "policy": msgspec.to_builtins(tree.policy),
         "record": _spelled(msgspec.to_builtins(tree.record)),
         "nodes": nodes,
-        "counts": [_listed(column) for column in tree.counts.T],
+        "summaries": [_listed(column) for column in tree.summaries.T],
         "splits": splits,
     }
+    if tree.stored is not None:
+        model["values"] = [_listed(column) for column in tree.stored.T]
     return _laid_out(model, b"\n") + b"\n"
 
 
@@ -114,7 +117,7 @@ def _columns(layout: type[Struct], records: Array) -> dict[str, list[Any]]:
     for field in msgspec.structs.fields(layout):
         if field.name in (records.dtype.names or ()):
             values = records[field.name]
-            if field.required or not (np.isnan(values) if field.name == "verdict" else values == 0).all():
+            if field.required or (values != _USUAL.get(field.name, 0)).any():
                 columns[field.name] = _listed(values)
     return columns
 
@@ -155,6 +158,7 @@ def decoded(content: bytes) -> Tree:
         require(heading.format == FORMAT, f"its format is not {FORMAT!r}")
         require(heading.version <= VERSION, f"its format is version {heading.version}, which needs a newer hornbeam")
         require(heading.version >= 1, "its version is below 1")
+        content = laid_out_as_version_2(content) if heading.version == 1 else content
         tree = _tree_of(msgspec.json.decode(content, type=_Model))
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError) as error:
         raise ModelError(" ".join(str(error).split())[:200]) from None
@@ -170,7 +174,6 @@ def _tree_of(model: _Model) -> Tree:
     points, branches = np.array(model.splits.points, float), np.array(model.splits.branches, np.int32)
     n_points, inner = np.array(model.splits.n_points, np.int32), nodes["n_children"] > 0
     require(len(n_points) == len(splits) and len(branches) == len(points), "the lists in `splits` differ in length")
-    require(all(len(column) == len(nodes) for column in model.counts), "`counts` and `nodes` differ in length")
 
     nodes["child"] = inner * (1 + _starts(nodes["n_children"], len(nodes) - 1, "n_children"))
     nodes["split"] = inner * _starts(nodes["n_splits"], len(splits), "n_splits")
@@ -180,9 +183,15 @@ def _tree_of(model: _Model) -> Tree:
     with_levels = [index for index, column in enumerate(model.schema.columns) if column.has_levels]
     splits["by_level"] = np.isin(splits["column"], with_levels)
 
-    counts = np.array(model.counts, float).reshape(-1, len(nodes)).T.copy()
+    summaries = _by_node(model.summaries, len(nodes), "summaries")
+    stored = None if model.values is None else _by_node(model.values, len(nodes), "values")
     record = msgspec.json.decode(model.record, type=Record, strict=False)  # which reads "inf" and "nan" as numbers
-    return Tree(model.schema, nodes, counts, splits, points, branches, model.policy, record)
+    return Tree(model.schema, nodes, summaries, splits, points, branches, model.policy, record, stored)
+
+
+def _by_node(columns: list[Any], n_nodes: int, name: str) -> Array:
+    require(all(len(column) == n_nodes for column in columns), f"`{name}` and `nodes` differ in length")
+    return np.array(columns, float).reshape(-1, n_nodes).T.copy()
 
 
 def _records(columns: dict[str, Any], dtype: np.dtype, length: int) -> Array:
@@ -190,7 +199,7 @@ def _records(columns: dict[str, Any], dtype: np.dtype, length: int) -> Array:
     for name, values in columns.items():
         if name in (dtype.names or ()):
             require(values is None or len(values) == length, f"`{name}` differs in length from the lists beside it")
-            records[name] = (np.nan if name == "verdict" else 0) if values is None else np.array(values, dtype[name])
+            records[name] = _USUAL.get(name, 0) if values is None else np.array(values, dtype[name])
     return records
 
 

@@ -13,6 +13,13 @@ class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     shrink: float = 0.0  # the weight of imagined rows that pull a node's estimate toward its parent's
     class_scale: tuple[float, ...] = ()  # each class's prior over its share in training; empty for observed priors
     costs: tuple[tuple[float, ...], ...] = ()  # costs[true][predicted]; empty where every error costs one
+    loss: str = ""  # that the impurities and centres are of; by default Gini or squared error
+    target_weights: tuple[float, ...] = ()  # of each target's error; by default they are equal, and sum to 1
+    directions: dict[int, int] = {}  # by column: 1 or -1, as the value or the second class's probability must go
+    positive: int | None = None  # the class of interest, where it was named
+
+    def weights_of(self, n_targets: int) -> tuple[float, ...]:
+        return self.target_weights or (1 / n_targets,) * n_targets
 
 
 class SizePoint(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,5 +47,5 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     sizes: tuple[SizePoint, ...] = ()  # smallest first; empty unless sizes were validated
     estimate: Estimate | None = None
     identifiers: tuple[str, ...] = ()  # the columns that were set aside because they name a row, or whom it is about
-    target_limits: tuple[float, float] | None = None  # training rows with a target outside these were left out
+    target_limits: tuple[tuple[float, float], ...] = ()  # by target: training rows outside these were left out
     class_weights: tuple[float, ...] = ()  # what `class_weight` multiplied each class's rows by

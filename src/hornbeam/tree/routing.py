@@ -104,14 +104,15 @@ def visits(tree: Tree, features: Features, rows: Array | None = None) -> Visits:
     return Visits(*map(np.concatenate, zip(*visits_in_parts(tree, features, rows), strict=True)))
 
 
-def visits_by_rows(tree: Tree, features: Features) -> Iterator[Visits]:
+def visits_by_rows(tree: Tree, features: Features, rows: Array | None = None) -> Iterator[Visits]:
     """In parts that fit in memory, each of which has every visit of its rows."""
-    if not tree.spreads or features.n_rows * tree.n_leaves <= _MOST_VISITS:
-        yield visits(tree, features)
+    rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)
+    if not tree.spreads or len(rows) * tree.n_leaves <= _MOST_VISITS:
+        yield visits(tree, features, rows)
         return
-    ended = tree.is_leaf[reached := stops(tree, features)]
-    yield Visits(np.flatnonzero(ended), reached[ended], np.ones(np.count_nonzero(ended)))
-    rows, count = np.flatnonzero(~ended), max(4 * _MOST_VISITS // tree.n_leaves, 1)
+    ended = tree.is_leaf[reached := _descended(tree, features, rows, np.zeros(len(rows), np.intp))]
+    yield Visits(rows[ended], reached[ended], np.ones(np.count_nonzero(ended)))
+    rows, count = rows[~ended], max(4 * _MOST_VISITS // tree.n_leaves, 1)
     for start in range(0, len(rows), count):
         yield visits(tree, features, rows[start : start + count])
 
@@ -120,7 +121,7 @@ def visits_below(tree: Tree, features: Features, node: int, rows: Array | None =
     """The rows that reach a node, of all or of those at these indices, and the share of each that does."""
     path, nodes = tree.path(node), tree.nodes
     below = np.arange(len(nodes)) == node
-    for level in tree.levels[len(path) :]:
+    for level in tree.by_depth[len(path) :]:
         below[level] = below[nodes["parent"][level]]
     onward = np.zeros(len(nodes), np.intp)  # a row that is spread need only follow the branch towards the node
     onward[path[:-1]] = path[1:]
@@ -148,7 +149,7 @@ def leaves_of(tree: Tree, features: Features) -> Array:
 
 
 def values_of(tree: Tree, features: Features) -> Array:
-    """Each row's class probabilities, or in regression a single column with its prediction."""
+    """Each row's class probabilities, or a column for each numeric target."""
     if not tree.spreads:
         return at_stops(tree, features, tree.values)
     values = np.zeros((features.n_rows, tree.values.shape[1]))
@@ -161,10 +162,10 @@ def values_of(tree: Tree, features: Features) -> Array:
 def decisions_of(tree: Tree, features: Features) -> Array:
     """Each row's class index, or in regression its prediction."""
     reached = stops(tree, features)
-    decisions = tree.decisions.take(reached)
+    decisions = tree.decisions.take(reached, axis=0)
     if tree.spreads and len(spread := np.flatnonzero(~tree.is_leaf[reached])):
         blended = values_of(tree, features.take(spread))
-        decisions[spread] = tree.decide(blended) if tree.is_classifier else blended[:, 0]
+        decisions[spread] = tree.decide(blended) if tree.is_classifier else blended.reshape(-1, *decisions.shape[1:])
     return decisions
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from hornbeam.data.dates import DAY
 from hornbeam.data.schema import Column, Target
 from hornbeam.errors import ModelError
-from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
+from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
+from hornbeam.losses.catalogue import LOSSES
+from hornbeam.tree.monotonic import check_monotonic
 from hornbeam.tree.tree import Tree
 
 _DAYS = (-719_162, 2_932_897)  # the years 1 to 9999, counted from 1970
@@ -127,11 +129,22 @@ def _whole(values: Array) -> bool:
 
 def _check_answers(tree: Tree) -> None:
     n_classes, policy = tree.schema.n_classes, tree.policy
-    require(tree.counts.shape[1] == n_classes, "`counts` does not have a list for each class")
+    width = tree.schema.n_outputs
+    require(tree.summaries.shape[1] == width, "`summaries` does not have a list for each class or target")
+    require(
+        tree.stored is None or tree.stored.shape[1] == width, "`values` does not have a list for each class or target"
+    )
     require(_within(tree.counts, 0), "a count is negative")
-    if n_classes:
-        verdicts = tree.nodes["verdict"][~np.isnan(tree.nodes["verdict"])]
-        require(_within(verdicts, 0, n_classes) and _whole(verdicts), "a `verdict` is no class")
+    require(_within(tree.nodes["label"], NO_LABEL, n_classes), "a `label` is no class")
+    require(not policy.loss or policy.loss in LOSSES, "the `loss` is unknown")
+    suited = tree.loss.task == tree.schema.target.task and (tree.loss.takes_several or not tree.schema.more_targets)
+    require(suited, "the `loss` does not suit the targets")
+    for name, listed in ("target_weights", policy.target_weights), ("target_limits", tree.record.target_limits):
+        require(len(listed) in (0, 0 if n_classes else width), f"`{name}` does not have an item for each target")
+    require(policy.positive is None or 0 <= policy.positive < n_classes, "`positive` is no class")
+    known = all(0 <= at < len(tree.schema.columns) and way in (-1, 1) for at, way in policy.directions.items())
+    require(known and (not policy.directions or width == 1 + (n_classes > 0)), "`directions` do not suit the schema")
+    check_monotonic(tree)
     require(policy.shrink >= 0, "`shrink` is negative")
     scale = np.array(policy.class_scale)
     require(len(scale) in (0, n_classes) and _within(scale, 0), "`class_scale` does not have a factor for each class")

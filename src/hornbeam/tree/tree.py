@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Schema
-from hornbeam.kernels.records import PASS, SPREAD, Array, Stop, copied
+from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop, copied
+from hornbeam.losses.catalogue import LOSSES, USUAL
+from hornbeam.losses.loss import Loss
+from hornbeam.tree.monotonic import Bounds
 from hornbeam.tree.record import Policy, Record
 
 
@@ -27,26 +30,45 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes lie level by level from the root, so siblings are neighbours and a parent comes before its children.
+    """Nodes lie depth by depth from the root, so siblings are neighbours and a parent comes before its children.
 
     `kernels/records.py` describes the fields. No array is changed once the tree exists.
     """
 
     schema: Schema
     nodes: Array  # NODE records
-    counts: Array  # nodes x classes: the weight of each class; no columns in regression
+    summaries: Array  # nodes x outputs: each class's weight, or the value that fits each target best
     splits: Array  # SPLIT records
     points: Array  # float64
     branches: Array  # int32
     policy: Policy = field(default_factory=Policy)
     record: Record = field(default_factory=Record)
+    stored: Array | None = None  # nodes x outputs: values that do not follow from the statistics, and else NaN
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @property
+    def arrays(self) -> tuple[Array, Array, Array, Array, Array]:
+        return self.nodes, self.summaries, self.splits, self.points, self.branches
+
+    @property
     def is_classifier(self) -> bool:
         return self.schema.target.task == "classification"
+
+    @property
+    def loss(self) -> Loss:
+        return LOSSES[self.policy.loss or USUAL[self.schema.target.task]]
+
+    @property
+    def counts(self) -> Array:
+        """Nodes x classes."""
+        return self.summaries if self.is_classifier else self.summaries[:, :0]
+
+    @property
+    def centres(self) -> Array:
+        """Nodes x numeric targets: means, or under absolute error medians."""
+        return self.summaries[:, :0] if self.is_classifier else self.summaries
 
     @cached_property
     def is_leaf(self) -> Array:
@@ -62,17 +84,17 @@ class Tree:
         return bool((self.nodes["fallback"] == SPREAD).any())
 
     @cached_property
-    def levels(self) -> list[slice]:
+    def by_depth(self) -> list[slice]:
         """The nodes at each depth, from the root down."""
         ends = np.cumsum(self.nodes["n_children"]) + 1
-        levels = [slice(0, 1)]
-        while levels[-1].stop < len(self.nodes):
-            levels.append(slice(levels[-1].stop, int(ends[levels[-1].stop - 1])))
-        return levels
+        depths = [slice(0, 1)]
+        while depths[-1].stop < len(self.nodes):
+            depths.append(slice(depths[-1].stop, int(ends[depths[-1].stop - 1])))
+        return depths
 
     @cached_property
     def depths(self) -> Array:
-        return np.repeat(np.arange(len(self.levels)), [level.stop - level.start for level in self.levels])
+        return np.repeat(np.arange(len(self.by_depth)), [nodes.stop - nodes.start for nodes in self.by_depth])
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -120,27 +142,51 @@ class Tree:
 
     @cached_property
     def values(self) -> Array:
-        """Each node's class probabilities, or in regression a single column with its prediction."""
-        values = self._estimates()
-        if not self.is_classifier:
-            verdicts = self.nodes["verdict"][:, None]
-            values = np.where(np.isnan(verdicts), values, verdicts)
+        """Nodes x outputs: the class probabilities, or each target's prediction."""
+        values = self.estimates(Bounds(self) if self.policy.directions else None)
+        return values if self.stored is None else np.where(np.isnan(self.stored), values, self.stored)
+
+    def estimates(self, bounds: Bounds | None) -> Array:
+        """The values that follow from the statistics: under priors, shrunk, and within any bounds."""
+        weights, shrink, values = self.nodes["weight"][:, None], self.policy.shrink, self.summaries.copy()
+        if self.is_classifier:
+            values *= self.policy.class_scale or 1.0
+            totals = values.sum(axis=1, keepdims=True)
+            values /= np.where(totals > 0, totals, 1)
+        if not (shrink or bounds) and weights.all():
+            return values
+        trust = np.divide(weights, weights + shrink, out=np.zeros_like(weights), where=weights > 0)
+        for depth in self.by_depth[1:]:  # an empty node takes its parent's estimate
+            values[depth] = trust[depth] * values[depth] + (1 - trust[depth]) * values[self.nodes["parent"][depth]]
+            if bounds:
+                values[depth, -1] = bounds.applied(depth, values[depth, -1])
+                values[depth, :-1] = 1 - values[depth, -1:]
         return values
 
-    def _estimates(self) -> Array:
-        weights, shrink = self.nodes["weight"][:, None], self.policy.shrink
-        if self.is_classifier:
-            scaled = self.counts * self.policy.class_scale if self.policy.class_scale else self.counts
-            totals = scaled.sum(axis=1, keepdims=True)
-            values = scaled / np.where(totals > 0, totals, 1)
-        else:
-            values = self.nodes["mean"][:, None].copy()
-        if shrink or not weights.all():  # an empty node takes its parent's estimate
-            trust = np.divide(weights, weights + shrink, out=np.zeros_like(weights), where=weights > 0)
-            parents = self.nodes["parent"]
-            for level in self.levels[1:]:
-                values[level] = trust[level] * values[level] + (1 - trust[level]) * values[parents[level]]
-        return values
+    def with_stored(self, nodes: Array, values: Array) -> "Tree":
+        """A tree in which these nodes, given as indices or as a mask, predict these values; with NaN, their own."""
+        stored = np.full(self.summaries.shape, np.nan) if self.stored is None else self.stored.copy()
+        stored[nodes] = values
+        return replace(self, stored=None if np.isnan(stored).all() else stored)
+
+    @cached_property
+    def is_written(self) -> Array:
+        """By node: whether its label or value was given, and does not follow from its statistics."""
+        labelled = self.nodes["label"] != NO_LABEL
+        return labelled if self.stored is None or self.is_classifier else ~np.isnan(self.stored[:, 0])
+
+    def unwritten(self) -> "Tree":
+        """A tree in which every node's answer follows from its statistics."""
+        nodes = copied(self.nodes)
+        nodes["label"] = NO_LABEL
+        return replace(self, nodes=nodes, stored=None)
+
+    def errors(self, y: Array, predictions: Array) -> Array:
+        """In regression, each row's loss. Several targets are averaged, by their weights."""
+        errors = self.loss.errors(y, predictions)
+        if y.ndim == 1 or y.shape[1] == 1:
+            return errors.ravel()
+        return errors @ self.policy.weights_of(y.shape[1])
 
     def decide(self, probabilities: Array) -> Array:
         """The class of least expected cost for each row of probabilities; the first on a tie."""
@@ -150,11 +196,10 @@ class Tree:
 
     @cached_property
     def decisions(self) -> Array:
-        """Each node's class index, or in regression its prediction."""
+        """Each node's class index, or its prediction: a number, or a row of them for several targets."""
         if not self.is_classifier:
-            return self.values[:, 0]
-        verdicts = self.nodes["verdict"]
-        return np.where(np.isnan(verdicts), self.decide(self.values), verdicts).astype(np.intp)
+            return self.values if self.schema.more_targets else self.values[:, 0]
+        return np.where(self.is_written, self.nodes["label"], self.decide(self.values)).astype(np.intp)
 
     @cached_property
     def predictions(self) -> Array:
@@ -179,11 +224,12 @@ class Tree:
         """The standard order, from records in which only siblings need be neighbours and some may be unreachable."""
         from hornbeam.tree.arranging import breadth_first
 
-        old = self.nodes, self.counts, self.splits, self.points, self.branches
+        old, sources = self.arrays, np.empty(len(self.nodes), np.int32)
         new = tuple(np.empty(array.shape, array.dtype) for array in old)
-        n_nodes, n_splits, n_points = breadth_first(old, new, np.empty(len(self.nodes), np.int32))
+        n_nodes, n_splits, n_points = breadth_first(old, new, sources)
         kept = [
             array[:length] for array, length in zip(new, (n_nodes, n_nodes, n_splits, n_points, n_points), strict=True)
         ]
-        nodes, counts, splits, points, branches = kept if 2 * n_nodes > len(self.nodes) else map(copied, kept)
-        return Tree(self.schema, nodes, counts, splits, points, branches, self.policy, self.record)
+        nodes, summaries, splits, points, branches = kept if 2 * n_nodes > len(self.nodes) else map(copied, kept)
+        stored = None if self.stored is None else self.stored[sources[:n_nodes]]
+        return Tree(self.schema, nodes, summaries, splits, points, branches, self.policy, self.record, stored)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.estimate import Scored, concluded, estimate_of, pruned_trials, verdict_on
+from hornbeam.learn.auto.estimate import Scored, best_shrinkage, concluded, cut_to_size, estimate_of
 from hornbeam.learn.auto.sizing import (
     Validation,
     effective_rows,
@@ -22,7 +22,7 @@ from hornbeam.learn.problem import with_rules
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation.chronology import ONE_CUT, clocks_of
 from hornbeam.learn.validation.folds import Fold, fold_numbers, later_folds
-from hornbeam.learn.validation.held_out import PARTS, held_out_sums
+from hornbeam.learn.validation.held_out import PARTS, held_out
 from hornbeam.learn.validation.relations import set_aside
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.tree import Tree
@@ -33,25 +33,24 @@ _LEAST_GAIN = 3  # rows' impurity: a large table's splits gain as much by luck
 
 def at_best_step(validation: Validation) -> Tree:
     whole = validation.whole
-    return whole.at(validation.prices[validation.best_step()] * whole.tree.nodes["weight"][0])
+    return whole.at(validation.alphas[validation.best_step()] * whole.tree.nodes["weight"][0])
 
 
-def _first_round(folds: tuple[Fold, ...], parts: Array) -> list[Fold]:
+def _first_round(folds: list[Fold], parts: Array) -> list[Fold]:
     """The folds up to the first that holds a row out again, or until enough rows are held out."""
-    held_out, chosen = np.zeros(len(parts), bool), []
+    taken, chosen = np.zeros(len(parts), bool), []
     for fold in folds:
-        if held_out[fold[1]].any() or held_out.sum() >= _ESTIMATE_ROWS:
+        if taken[fold[1]].any() or taken.sum() >= _ESTIMATE_ROWS:
             break
-        held_out[fold[1]] = True
+        taken[fold[1]] = True
         chosen.append(fold)
     return chosen
 
 
 def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
-    """A search at the pilot's price; and one for each fold, at the price that the pilot chooses without it."""
+    """A search at the pilot's alpha; and one for each fold, at the alpha that the pilot chooses without it."""
     table, pilot = searcher.table, searcher.pilot
-    assert pilot.parts is not None
-    folds = _first_round(pilot.folds, pilot.parts) if table.times is None else list(pilot.folds)
+    folds = _first_round(pilot.folds, pilot.parts) if table.times is None else pilot.folds
     steps = [pilot.best_step(part) for part in range(PARTS)]
     step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table, folds)
     jobs = [(np.arange(table.n_rows), np.empty(0, int), pilot.best_step())]
@@ -59,8 +58,8 @@ def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[
         jobs += [(train, rows[step_of_row[rows] == step], step) for step in np.unique(step_of_row[rows])]
 
     def search(job: tuple[Array, Array, int]) -> Scored:
-        tree = searcher.searched(job[0], pilot.prices[job[2]])
-        return Scored(tree, held_out_sums(tree, table, job[1], slices), np.tile(tree.is_leaf, (PARTS, 1)))
+        tree = searcher.searched(job[0], pilot.alphas[job[2]])
+        return Scored(tree, held_out(tree, table, job[1], slices), np.tile(tree.is_leaf, (PARTS, 1)))
 
     final, *scored = watched_map("Searching", search, jobs, searcher.problem.threads)
     return final.tree, pilot, scored, folds
@@ -71,40 +70,31 @@ def _pruned(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold
     table, folds = learner.table, validation_folds(learner.table, learner.plan)
     whole, *trees = learner.grow_each([np.arange(table.n_rows), *(train for train, _ in folds)])
     validation = validated(whole, trees, table, folds, objective_of(learner.problem, table))
-    return at_best_step(validation), validation, pruned_trials(validation), folds
+    return at_best_step(validation), validation, cut_to_size(validation), folds
 
 
 def _one_part(table: Table, seed: int) -> Fold:
     if table.times is not None:
         return later_folds(table, ONE_CUT)[0]
-    held_out = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
-    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
-
-
-def grown_past_luck(learner: Learner) -> Tree:
-    """A large table's tree, short of the splits that gain no more than noise does."""
-    table, problem = learner.table, learner.problem
-    weight = 1.0 if table.weights is None else float(table.weights.mean())
-    least_gain = _LEAST_GAIN * weight * objective_of(problem, table).lone_impurity
-    learner.problem = with_rules(problem, min_gain=max(least_gain, problem.rules["min_gain"][0]))
-    return learner.grow()
+    taken = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
+    return np.flatnonzero(~taken), np.flatnonzero(taken)
 
 
 def _pruned_on_one_part(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
     """A tree of most of the rows, cut back on the others, and then given the statistics of all.
 
-    Dated rows are all grown on again, as the latest matter most.
+    It stops short of the splits that gain no more than noise does. Dated rows are all grown on again, as the latest
+    matter most.
     """
-    table, plan = learner.table, learner.plan
-    fold, objective = _one_part(table, plan.seed), objective_of(learner.problem, table)
-    tree = grown_past_luck(type(learner)(table.take(fold[0]), plan))
-    validation = validated(tree if table.times is None else grown_past_luck(learner), [tree], table, [fold], objective)
-    return (
-        with_statistics(at_best_step(validation), table, plan.criterion),
-        validation,
-        pruned_trials(validation),
-        [fold],
+    table, problem = learner.table, learner.problem
+    fold, objective = _one_part(table, learner.plan.seed), objective_of(problem, table)
+    luck = _LEAST_GAIN * (1.0 if table.weights is None else float(table.weights.mean())) * objective.lone_impurity
+    learner.problem = with_rules(
+        problem, min_gain=max(luck * table.n_rows / len(fold[0]), problem.rules["min_gain"][0])
     )
+    tree = learner.grow(fold[0])
+    validation = validated(tree if table.times is None else learner.grow(), [tree], table, [fold], objective)
+    return with_statistics(at_best_step(validation), table), validation, cut_to_size(validation), [fold]
 
 
 def shrink_for(learner: Learner) -> float:
@@ -112,8 +102,8 @@ def shrink_for(learner: Learner) -> float:
     if not (learner.plan.prune == "none" and isinstance(learner, Searcher) and learner.has_pilot):
         return 1.0
     pilot = learner.pilot
-    scored = [Scored(own.tree, sums, np.tile(own.tree.is_leaf, (PARTS, 1))) for own, sums in pilot.trials]
-    return verdict_on(pilot, scored, fixed_shrink=False, class_shares=None).shrink or 0.0
+    scored = [Scored(own.tree, rows, np.tile(own.tree.is_leaf, (PARTS, 1))) for own, rows in pilot.trees]
+    return best_shrinkage(pilot, scored, given=False, class_shares=None).rows or 0.0
 
 
 def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
@@ -150,24 +140,10 @@ def default_tree(learner: Learner, class_shares: Array | None, respected: str) -
     else:
         tree, validation, scored, folds = _pruned(learner)
     if plan.ranks:  # its impurities are those of even classes
-        tree = with_statistics(tree, table, plan.criterion)
+        tree = with_statistics(tree, table)
     rows = np.unique(np.concatenate([rows for _, rows in folds]))
     method = _method(folds, len(rows), table) + respected
-    return judged(tree, validation, scored, learner, class_shares, effective_rows(table, rows), method)
-
-
-def judged(
-    tree: Tree,
-    validation: Validation,
-    scored: list[Scored],
-    learner: Learner,
-    class_shares: Array | None,
-    n_scored: float,
-    method: str,
-) -> Sized:
-    """A tree of the chosen size, with the shrinkage and the estimate that the scored trees give it."""
-    fixed_shrink = "shrink" in (learner.plan.given or {})
-    verdict = verdict_on(validation, scored, fixed_shrink=fixed_shrink, class_shares=class_shares)
-    estimate = estimate_of(validation, verdict, n_scored, method, learner.table)
-    loss = validation.mixed(verdict.losses.sum(axis=0), validation.curve[0].sum(axis=0))
-    return Sized(concluded(tree, validation, verdict, estimate), float(loss))
+    shrinkage = best_shrinkage(validation, scored, given="shrink" in (plan.given or {}), class_shares=class_shares)
+    estimate = estimate_of(validation, shrinkage, effective_rows(table, rows), method, table)
+    loss = validation.mixed(shrinkage.losses.sum(axis=0), validation.curve[0].sum(axis=0))
+    return Sized(concluded(tree, validation, shrinkage, estimate), float(loss))

@@ -31,7 +31,7 @@ def _copies_target(tree: Tree, table: Table, column: int) -> bool:
 
 def warn_of_giveaway(tree: Tree, table: Table) -> None:
     """A column that copies the target is always the first that a tree splits on."""
-    if len(tree.nodes) > 1 and len(tree.schema.columns) > 1:
+    if len(tree.nodes) > 1 and len(tree.schema.columns) > 1 and not tree.schema.more_targets:
         column = tree.splits_of(0)[0].column
         if _copies_target(tree, table, column):
             name, target = tree.schema.columns[column].name, tree.schema.target.name

@@ -9,7 +9,7 @@ from msgspec import structs
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.rare_levels import unpooled
-from hornbeam.learn.auto.wild_targets import target_limits, warn_of_wild_rows
+from hornbeam.learn.auto.wild_targets import can_be_wild, target_limits, warn_of_wild_rows
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.rows import beyond
 from hornbeam.learn.validation.folds import Fold, folds_of
@@ -26,11 +26,11 @@ def _renumbered(folds: list[Fold], kept: Array) -> list[Fold]:
 def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
     """The rows that stay, and their relations. The plan gets the target's limits, and folds that suit those rows."""
     relations = relations_of(table, plan)
-    if not plan.manner.wary or table.schema.n_classes:
+    if not can_be_wild(plan):
         return table, relations
     distinct = without_copies(relations)
     plan.target_limits = target_limits(distinct, distinct.n_rows)
-    if plan.target_limits is None:
+    if not plan.target_limits:
         return table, relations
     wild = beyond(plan.target_limits, table.target)
     warn_of_wild_rows(table, np.flatnonzero(wild))

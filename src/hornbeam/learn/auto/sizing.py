@@ -1,4 +1,4 @@
-"""Choosing the price of a leaf, and so the size of a tree, from held-out losses."""
+"""Choosing alpha, which is the price of a leaf, and so the size of the default tree, from held-out losses."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,30 +12,35 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.lookahead.objective import Objective
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.pruning.cost_complexity import Sequence
+from hornbeam.learn.validation.curves import FoldTree, curve_of
 from hornbeam.learn.validation.folds import Fold, fold_numbers, folds_from, folds_of, later_folds
-from hornbeam.learn.validation.held_out import COST, PARTS, SMOOTH, WEIGHT, held_out_sums, node_losses
+from hornbeam.learn.validation.held_out import COST, PARTS, SMOOTH, WEIGHT, HeldOut, held_out
 from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated
 ENOUGH_ROWS = 4000  # to hold out, over all folds
 N_FOLDS, _MOST_FOLDS = 5, 10
-_PILOT_SHRINK = 2.0  # in rows
-_AMPLE_GAIN = 0.3  # where the best size saves less of the loss, the toll falls in step, or it would take it all
+_PILOT_SHRINK = 2.0  # in rows that tell much
+_AMPLE_GAIN = 0.3  # where the best size saves less of the loss, the penalty falls in step, or it would take it all
 
 
 class Balance(NamedTuple):
-    """How a size is chosen. Losses are shares of the lone leaf's.
+    """How a size and a shrinkage are chosen. Losses are shares of the lone leaf's.
 
-    The toll and the usual price fall with the least loss on the curve, so that a table without noise is fitted exactly.
+    The penalty and the usual alpha fall with the least loss on the curve, so a table without noise is fitted exactly.
     """
 
     smooth: float  # the part of the loss that is the probabilities'; the rest is the decisions'
-    toll: float  # what multiplying the leaves by e must save
-    usual_price: float  # of a leaf, in rows' risk: about what the best split of noise saves
-    pull: float  # toward that price, over the number of rows: few rows validate badly
+    size_penalty: float  # what multiplying the leaves by e must save
+    usual_alpha: float  # in rows' risk: about what the best split of noise saves
+    prior_weight: float  # of a prior at that alpha, over the number of rows: few rows validate badly
+    shrinks: tuple[float, ...]  # the candidates, in rows of average weight; for counts, in rows above 0
 
 
-LABELS, NUMBERS, RANKS = Balance(0.4, 0.06, 6.7, 10.0), Balance(0.0, 0.045, 6.0, 3.0), Balance(0.8, 0.005, 2.5, 12.0)
+LABELS = Balance(0.4, 0.06, 6.7, 10.0, (1.0, 3.0, 9.0, 27.0))
+RANKS = Balance(0.8, 0.005, 2.5, 12.0, (1.0, 9.0, 27.0, 81.0, 243.0))
+NUMBERS = Balance(0.0, 0.045, 6.0, 3.0, (0.0, 1.0, 3.0, 9.0, 27.0))
+COUNTS = Balance(0.0, 0.005, 4.0, 3.0, (1.0, 3.0, 9.0, 27.0, 81.0))
 
 
 def validation_folds(table: Table, plan: Plan) -> list[Fold]:
@@ -66,76 +71,60 @@ def shrunk(tree: Tree, rows: float) -> Tree:
     return replace(tree, policy=structs.replace(tree.policy, shrink=float(rows * root["weight"] / root["rows"])))
 
 
-class Trial(NamedTuple):
-    """A tree's subtrees, and the `held_out_sums` of rows that it was not grown on."""
-
-    sequence: Sequence
-    sums: Array
-
-    def leaves_at(self, prices: Array) -> Array:
-        """Prices per unit of weight x nodes: whether the node is a leaf."""
-        tree, own = self.sequence.tree, self.sequence.prices
-        split = own > prices[:, None] * tree.nodes["weight"][0]
-        reached = split[:, tree.nodes["parent"]]
-        reached[:, 0] = True
-        return reached & ~split
-
-
 @dataclass
 class Validation:
-    """Trials along a ladder of prices. Step 0 is the lone leaf."""
+    """The folds' trees along a ladder of alphas. Step 0 is the lone leaf."""
 
     whole: Sequence
-    trials: list[Trial]
+    trees: list[FoldTree]
     objective: Objective
     n_held_out: float  # the distinct rows
-    folds: tuple[Fold, ...] = ()
-    parts: Array | None = None  # by row
+    folds: list[Fold]
+    parts: Array  # by row
 
     @cached_property
     def shares(self) -> Array:
-        """The prices, as shares of the lone leaf's risk, which no split can save more than."""
+        """The alphas, as shares of the lone leaf's risk, which no split can save more than."""
         return 2 ** (-np.arange(2 * np.log2(self.whole.tree.nodes["rows"][0]) + 10) / 2)
 
     @cached_property
-    def prices(self) -> Array:
+    def alphas(self) -> Array:
         """Per unit of weight."""
-        prices = self.shares * self.whole.risks[0] / self.whole.tree.nodes["weight"][0]
-        prices[0] *= 2  # a fold's root may be riskier
-        return prices
+        alphas = self.shares * self.whole.risks[0] / self.whole.tree.nodes["weight"][0]
+        alphas[0] *= 2  # a fold's root may be riskier
+        return alphas
 
     @cached_property
     def leaves(self) -> Array:
         tree = self.whole.tree
-        return self.whole.totals(np.ones(len(tree.nodes)), self.prices * tree.nodes["weight"][0]).round()
+        return self.whole.totals(np.ones(len(tree.nodes)), self.alphas * tree.nodes["weight"][0]).round()
 
-    def losses(self, tree: Tree, sums: Array, class_shares: Array | None = None) -> Array:
-        unit = float(self.whole.tree.nodes["impurity"][0]) or 1.0
-        return node_losses(tree, sums, ranking=self.objective.ranking, class_shares=class_shares, unit=unit)
+    @property
+    def unit(self) -> float:
+        """Of a regression's measures."""
+        return float(self.whole.tree.nodes["impurity"][0]) or 1.0
+
+    def measures(self, rows: HeldOut, tree: Tree, class_shares: Array | None = None) -> Array:
+        return rows.measures(tree, self.unit, ranking=self.objective.ranking, class_shares=class_shares)
 
     @cached_property
     def curve(self) -> Array:
-        """Steps x parts x losses."""
-        total, shrink = 0, _PILOT_SHRINK / self.objective.rarity
-        for trial in self.trials:
-            tree = trial.sequence.tree
-            losses = self.losses(tree if tree.policy.shrink else shrunk(tree, shrink), trial.sums)
-            total += np.tensordot(trial.leaves_at(self.prices), losses, 1)
-        return np.asarray(total)
+        """Steps x parts x measures."""
 
-    @property
-    def variance(self) -> float:
-        """Of all the held-out amounts together, in the units of the losses."""
-        weights, sums, squares = np.array([trial.sums[0].sum(axis=0)[:3] for trial in self.trials]).T
-        roots = np.array([trial.sequence.tree.nodes[0] for trial in self.trials])
-        units = np.where(roots["impurity"] > 0, roots["impurity"], 1.0)
-        means = roots["mean"] + np.sqrt(units) * sums / weights
-        total = units @ (squares - sums**2 / weights) + weights @ (means - np.average(means, weights=weights)) ** 2
-        return float(total / weights.sum() / (self.whole.tree.nodes["impurity"][0] or 1.0))
+        def measure(rows: HeldOut, tree: Tree) -> Array:
+            return self.measures(
+                rows, tree if tree.policy.shrink else shrunk(tree, _PILOT_SHRINK / self.objective.rarity)
+            )
+
+        return curve_of(self.trees, self.alphas, measure)
 
     @property
     def balance(self) -> Balance:
-        return RANKS if self.objective.ranking else LABELS if self.whole.tree.is_classifier else NUMBERS
+        if self.whole.tree.is_classifier:
+            return RANKS if self.objective.ranking else LABELS
+        if not self.whole.tree.loss.needs_positive:
+            return NUMBERS
+        return COUNTS._replace(shrinks=tuple(shrink / self.objective.rarity for shrink in COUNTS.shrinks))
 
     def mixed(self, losses: Array, lone: Array) -> Array:
         """One number for each set of losses, as a share of the lone leaf's."""
@@ -150,14 +139,14 @@ class Validation:
         if not lone[WEIGHT] or not lone[SMOOTH]:
             return 0
         losses = self.mixed(curve, lone)
-        _, toll, usual, pull = self.balance
+        _, penalty, usual, prior_weight, _ = self.balance
         noise, n_rows = np.sqrt(max(losses.min(), 1e-4)), self.whole.tree.nodes["rows"][0]
         n_rows = n_rows * min(4 * self.objective.rarity, 1)  # as many rows of even classes tell as much
-        toll *= np.clip((1 - losses.min()) / _AMPLE_GAIN, 0, 1)
-        totals = losses + toll * noise * np.log(self.leaves)
+        penalty *= np.clip((1 - losses.min()) / _AMPLE_GAIN, 0, 1)
+        totals = losses + penalty * noise * np.log(self.leaves)
         nearness = np.exp(-((steps[:, None] - steps) ** 2) / 2)
         totals = nearness @ totals / nearness.sum(axis=1)
-        totals += pull / n_rows * np.log(self.shares * n_rows / (usual * noise**0.5)) ** 2
+        totals += prior_weight / n_rows * np.log(self.shares * n_rows / (usual * noise**0.5)) ** 2
         # Some size will beat the lone leaf by luck, but hardly by this much.
         clear = (curve[:, SMOOTH] < lone[SMOOTH] * (1 - 2 / self.n_held_out)) | (
             curve[:, COST] < lone[COST] * (1 - 2.5 / np.sqrt(self.n_held_out))
@@ -184,9 +173,9 @@ def parts_of(table: Table, folds: list[Fold]) -> Array:
 def validated(whole: Tree, trees: list[Tree], table: Table, folds: list[Fold], objective: Objective) -> Validation:
     """The validation of a tree of all the rows by a tree for each fold."""
     parts = parts_of(table, folds)
-    trials = [
-        Trial(objective.sequence(tree), held_out_sums(tree, table, rows, parts))
+    fold_trees = [
+        FoldTree(objective.sequence(tree), held_out(tree, table, rows, parts))
         for tree, (_, rows) in zip(trees, folds, strict=True)
     ]
     n_held_out = effective_rows(table, np.flatnonzero(parts >= 0))
-    return Validation(objective.sequence(whole), trials, objective, n_held_out, tuple(folds), parts)
+    return Validation(objective.sequence(whole), fold_trees, objective, n_held_out, folds, parts)

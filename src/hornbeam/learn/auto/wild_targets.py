@@ -4,12 +4,14 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.cells import row_array
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.plan import Plan
+from hornbeam.losses.squared_error import SQUARED_ERROR
 from hornbeam.notices import warn
 
 TAIL = 30  # the next farthest rows, which show how fast the target's own tail spreads
@@ -19,6 +21,7 @@ _SURPRISE = 7.0  # a tail that follows a power law leaves such a gap with a chan
 _HARM = 0.25  # of the other rows' squared error
 _SEGMENT = 3  # rows that a leaf can tell apart are no accident
 _NAMED = 10
+_NONE = 1e300  # a limit that no target passes
 
 
 def most_wild(n_rows: int) -> int:
@@ -42,15 +45,25 @@ def _explained(table: Table, wild: Array) -> bool:
         return False
     plan = Plan(criterion="squared_error", max_depth=2, min_samples_leaf=_SEGMENT)
     tree = Learner(replace(table, y=wild.astype(float), weights=None), plan).grow()
-    leaves = tree.nodes[tree.is_leaf]
-    found = (leaves["rows"] * leaves["mean"]).round()
-    return bool(found[(found >= _SEGMENT) & (leaves["mean"] > 0.2)].sum() > wild.sum() / 2)
+    leaves, shares = tree.nodes[tree.is_leaf], tree.centres[tree.is_leaf, 0]
+    found = (leaves["rows"] * shares).round()
+    return bool(found[(found >= _SEGMENT) & (shares > 0.2)].sum() > wild.sum() / 2)
 
 
-def target_limits(table: Table, n_rows: int) -> tuple[float, float] | None:
-    """The values beyond which a target is wild, if some are. The table holds the most extreme of `n_rows` rows."""
-    if table.schema.n_classes:
-        return None
+def can_be_wild(plan: Plan) -> bool:
+    """No other loss is so swayed by one target."""
+    return plan.manner.cautious and plan.loss is SQUARED_ERROR
+
+
+def target_limits(table: Table, n_rows: int) -> tuple[tuple[float, float], ...]:
+    """By target, the values beyond which it is wild, if any are. The table holds the most extreme of `n_rows` rows."""
+    schemas = (structs.replace(table.schema, target=target, more_targets=()) for target in table.schema.targets)
+    columns = table.target.reshape(table.n_rows, -1).T
+    found = [_limits(replace(table, schema=schema, y=y), n_rows) for schema, y in zip(schemas, columns, strict=True)]
+    return tuple(limits or (-_NONE, _NONE) for limits in found) if any(found) else ()
+
+
+def _limits(table: Table, n_rows: int) -> tuple[float, float] | None:
     median = float(np.median(table.target))
     distances = np.abs(table.target - median)
     unit, most = float(distances.max()) or 1.0, most_wild(n_rows)
@@ -68,7 +81,8 @@ def target_limits(table: Table, n_rows: int) -> tuple[float, float] | None:
 def warn_of_wild_rows(table: Table, rows: Array) -> None:
     numbers = (rows + 1 if table.row_numbers is None else row_array(table.row_numbers)[rows]).tolist()
     named = ", ".join(map(str, numbers[:_NAMED])) + f" and {len(numbers) - _NAMED:,} more" * (len(numbers) > _NAMED)
+    what = "a target" if table.schema.more_targets else repr(table.schema.target.name)
     warn(
-        f"Left out row{'s' * (len(rows) > 1)} {named}, where {table.schema.target.name!r} is wildly far from its "
+        f"Left out row{'s' * (len(rows) > 1)} {named}, where {what} is wildly far from its "
         "other values. If that is no mistake, algorithm='greedy' keeps every row."
     )

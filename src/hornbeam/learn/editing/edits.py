@@ -7,18 +7,20 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
-from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
+from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
 from hornbeam.learn.classes import class_weighted
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning.cost_complexity import pruned_to
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
+from hornbeam.tree.monotonic import broken_at, check_monotonic, split_directions
 from hornbeam.tree.tree import Split, Tree
 
 
 def edited(tree: Tree) -> Tree:
-    """The tree without what validation said of it as it was fitted."""
+    """The tree without what validation said of it as it was fitted. It must still keep to its constraints."""
+    check_monotonic(tree)
     return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=()))
 
 
@@ -57,8 +59,13 @@ def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
     draft = drafts[node]
     draft.splits, draft.children = [split], [Draft(), Draft()]
     draft.fields["fallback"] = SPREAD if tree.spreads else PASS
-    draft.fields["verdict"], draft.fields["removed"] = np.nan, 0
-    return edited(settled(built(drafts[0], tree), table)[0])
+    draft.fields["label"], draft.fields["removed"], draft.stored = NO_LABEL, 0, None
+    tree = settled(built(drafts[0], tree), table)[0]
+    if tree.policy.directions:  # bounds would hide a split that goes against one, by giving both leaves one value
+        first, second = tree.estimates(None)[tree.children(node := in_order(drafts[0]).index(draft)), -1]
+        if split_directions(tree)[node] * (second - first) < 0:
+            raise broken_at(tree, node)
+    return edited(tree)
 
 
 def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
@@ -76,7 +83,7 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
     reached: Array = np.zeros(table.n_rows, np.int32)
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     strays: dict[int, list[int]] = {}
-    for level, below in zip(tree.levels, tree.levels[1:], strict=False):
+    for level, below in zip(tree.by_depth, tree.by_depth[1:], strict=False):
         going = ~tree.is_leaf[reached] & (weights > 0)
         rows, reached, weights = rows[going], reached[going], weights[going]
         gates["n_children"][level] = nodes["n_children"][level]
@@ -104,4 +111,4 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
         rows, reached, weights, spread = (np.repeat(array, copies) for array in (rows, reached, weights, spread))
         reached += np.arange(len(rows)) - np.repeat(np.cumsum(copies) - copies, copies)
         weights = np.where(spread, weights * nodes["share"][reached], weights)
-    return with_statistics(replace(tree, nodes=nodes), table, plan.criterion), strays
+    return with_statistics(replace(tree, nodes=nodes), table), strays

@@ -8,7 +8,6 @@ import numpy as np
 
 from hornbeam.kernels.records import PASS, SPREAD, Array, Stop
 from hornbeam.learn.editing.edits import edited, in_order
-from hornbeam.learn.plan import plan_of
 from hornbeam.learn.scoring import impurities
 from hornbeam.learn.statistics import with_gains
 from hornbeam.tree.conditions import split_conditions
@@ -19,7 +18,7 @@ from hornbeam.tree.tree import Split, Tree
 def merged_branches(tree: Tree) -> Tree:
     """Sibling branches become one where they are leaves, or the same subtree, with the same predictions."""
     drafts = drafts_of(tree)
-    decisions = dict(zip(drafts, tree.decisions.tolist(), strict=True))
+    sources = {draft: node for node, draft in enumerate(drafts)}
     blended = _blended(tree)
     kinds: dict[Draft, int] = {}  # drafts of one kind predict alike
     numbers: dict[Hashable, int] = {}
@@ -29,25 +28,25 @@ def merged_branches(tree: Tree) -> Tree:
             alike.setdefault(kinds[child], []).append(branch)
         groups = list(alike.values())
         if len(groups) < len(draft.children):
-            _regroup(draft, groups, [_joined([draft.children[branch] for branch in group]) for group in groups])
+            _regroup(draft, groups, [_joined([draft.children[branch] for branch in group], tree) for group in groups])
         kind: Hashable
         if len(groups) == 1:  # nothing is left to ask
             (only,) = draft.children
             draft.splits, draft.children = only.splits, only.children
-            decisions[draft], kinds[draft] = decisions[only], kinds[only]
+            sources[draft], kinds[draft] = sources[only], kinds[only]
             draft.fields["fallback"], draft.fields["pinned"] = only.fields["fallback"], only.fields["pinned"]
             continue
         if not groups and blended[node] and tree.policy.shrink:  # more rows would shrink it less
             kind = node
         elif not groups:
-            kind = decisions[draft], tree.values[node].round(12).tobytes() if blended[node] else b""
+            kind = tree.decisions[node].tobytes(), tree.values[node].round(12).tobytes() if blended[node] else b""
         elif draft.fields["fallback"] == SPREAD:  # its shares are its own
             kind = node
         else:
             fallback = int(draft.fields["fallback"])
             kind = tuple(alike), *(tuple(split_conditions(split, len(groups))) for split in draft.splits), fallback
         kinds[draft] = numbers.setdefault(kind, len(numbers))
-    return _finished(drafts[0], tree, decisions)
+    return _finished(drafts[0], tree, sources, same_leaves=False)
 
 
 def _blended(tree: Tree) -> Array:
@@ -59,30 +58,30 @@ def _blended(tree: Tree) -> Array:
     below_spread = np.zeros(len(nodes), bool)
     if not (tree.spreads and tree.is_classifier):
         return below_spread
-    for level in tree.levels[1:]:
+    for level in tree.by_depth[1:]:
         below_spread[level] = below_spread[parents[level]] | (nodes["fallback"][parents[level]] == SPREAD)
     pools = np.isclose(nodes["share"] * nodes["weight"][parents], nodes["weight"], rtol=1e-12)
     pools &= (tree.decisions == tree.decide(tree.values)) & (not tree.policy.class_scale and not tree.policy.shrink)
     return below_spread & (below_spread[parents] | ~pools)
 
 
-def _add_up(total: Draft, parts: list[Draft]) -> None:
-    """Give `total` the statistics of all the parts' rows."""
-    records = np.array([part.fields for part in parts])
+def _add_up(total: Draft, parts: list[Draft], tree: Tree) -> None:
+    """Give `total` the statistics of all the parts' rows. Medians are pooled only where they are equal."""
+    records, summaries = np.array([part.fields for part in parts]), np.array([part.summary for part in parts])
     shares = records["weight"] / (records["weight"].sum() or 1)
-    mean = shares @ records["mean"]
-    total.fields["impurity"] = shares @ (records["impurity"] + (records["mean"] - mean) ** 2)
-    total.fields["mean"], total.counts = mean, np.array([part.counts for part in parts]).sum(axis=0)
+    total.summary = summaries.sum(axis=0) if tree.is_classifier else shares @ summaries
+    if not tree.is_classifier:
+        total.fields["impurity"] = shares @ (records["impurity"] + tree.errors(summaries, total.summary))
     for name in "rows", "weight", "share":
         total.fields[name] = records[name].sum()
 
 
-def _joined(twins: list[Draft]) -> Draft:
+def _joined(twins: list[Draft], tree: Tree) -> Draft:
     """The first of some subtrees of one shape, now with the rows of all."""
     stack = [twins] if len(twins) > 1 else []
     while stack:
         same = stack.pop()
-        _add_up(same[0], same)
+        _add_up(same[0], same, tree)
         same[0].fields["stop"], same[0].fields["removed"] = Stop.GIVEN, 0
         stack.extend(map(list, zip(*(draft.children for draft in same), strict=True)))
     return twins[0]
@@ -109,7 +108,7 @@ def _renumbered(split: Split, places: dict[int, int]) -> Split:
 def binary(tree: Tree) -> Tree:
     """A node with more than two branches halves them, again and again. The leaves stay as they are."""
     drafts = drafts_of(tree)
-    decisions = dict(zip(drafts, tree.decisions.tolist(), strict=True))
+    sources = {draft: node for node, draft in enumerate(drafts)}
     for draft in drafts:  # the list grows as it is read
         if len(draft.children) <= 2:
             continue
@@ -118,7 +117,7 @@ def binary(tree: Tree) -> Tree:
             members = [draft.children[branch] for branch in group]
             if len(members) > 1:
                 drafts.append(half := Draft(draft.splits, fields=draft.fields.copy()))
-                _add_up(half, members)
+                _add_up(half, members, tree)
                 for member in members:
                     member.fields["share"] = (
                         member.fields["share"] / half.fields["share"] if half.fields["share"] else 1 / len(members)
@@ -126,7 +125,7 @@ def binary(tree: Tree) -> Tree:
                 _regroup(half, [[branch] for branch in group], members)
             children.append(half if len(members) > 1 else members[0])
         _regroup(draft, groups, children)
-    return _finished(drafts[0], tree, decisions)
+    return _finished(drafts[0], tree, sources, same_leaves=True)
 
 
 def _halves(draft: Draft) -> list[list[int]]:
@@ -142,16 +141,22 @@ def _measured(tree: Tree) -> Tree:
     """The tree with the impurities, gains and shares that its counts and weights give."""
     nodes = tree.nodes.copy()
     if tree.is_classifier:
-        nodes["impurity"] = impurities(tree.counts, plan_of(tree).criterion)
-    for level in tree.levels[1:]:  # a row that was spread over joined branches has been counted in each
+        nodes["impurity"] = impurities(tree.counts, tree.loss)
+    for level in tree.by_depth[1:]:  # a row that was spread over joined branches has been counted in each
         nodes["rows"][level] = np.minimum(nodes["rows"][level], nodes["rows"][nodes["parent"][level]])
     return with_gains(replace(tree, nodes=nodes))
 
 
-def _finished(root: Draft, old: Tree, decisions: dict[Draft, float]) -> Tree:
-    """A leaf whose statistics would now decide otherwise keeps its decision as a verdict."""
-    tree, drafts = _measured(built(root, old)), in_order(root)
-    nodes, wanted = tree.nodes.copy(), np.array([decisions.get(draft, np.nan) for draft in drafts])
-    moved = tree.is_leaf & (tree.decisions != wanted)
-    nodes["verdict"][moved] = wanted[moved]
-    return edited(replace(tree, nodes=nodes))
+def _finished(root: Draft, old: Tree, sources: dict[Draft, int], *, same_leaves: bool) -> Tree:
+    """Each leaf answers as its source in the old tree did, even where its statistics would now say otherwise."""
+    tree = _measured(built(root, old))
+    leaves = np.flatnonzero(tree.is_leaf)
+    before = np.array([sources.get(draft, 0) for draft in in_order(root)])[leaves]
+    if same_leaves or not tree.is_classifier or tree.policy.directions:
+        moved = (tree.values[leaves] != old.values[before]).any(axis=1)
+        tree = tree.with_stored(leaves[moved], old.values[before[moved]])
+    if tree.is_classifier:
+        nodes, moved = tree.nodes.copy(), tree.decisions[leaves] != old.decisions[before]
+        nodes["label"][leaves[moved]] = old.decisions[before[moved]]
+        tree = replace(tree, nodes=nodes)
+    return edited(tree)

@@ -6,17 +6,10 @@ from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.learn.growth.state import Growth
+from hornbeam.learn.search.entries import closed, column_at, row_at, segment_end
 from hornbeam.learn.search.optional import left_out
-from hornbeam.learn.search.state import LOW, Growth, Search
-
-
-@inline
-def closed(arena: Array, header: int, stop: int, column: int, n_rows: int) -> int:
-    """Finish a segment and return its end; or its start, where the column no longer varies."""
-    length = stop - header - 1
-    arena[uint64(header)] = column << 32 | length
-    constant = (length == n_rows) & (arena[uint64(header + 1)] >> 32 == arena[uint64(stop - 1)] >> 32)
-    return header if (length == 0) | constant else stop
+from hornbeam.learn.search.state import Search
 
 
 @inner
@@ -40,13 +33,12 @@ def divide_in_two(arena: Array, g: Growth, start: int, stop: int, staying: Any, 
             there += side
     at = start + 2 * n_rows
     while at < stop:
-        column, end = arena[at] >> 32, at + 1 + (arena[at] & LOW)
+        column, end = column_at(arena, at), segment_end(arena, at)
         here_header, there_header = here, there
         here += 1
         there += 1
         for i in range(at + 1, end):
-            word = arena[uint64(i)]
-            side = sides[uint64(word & LOW)] == moves
+            word, side = arena[uint64(i)], sides[row_at(arena, i)] == moves
             arena[uint64(here)] = arena[uint64(there)] = word
             here += 1 - side
             there += side
@@ -63,25 +55,15 @@ def room_for(n_rows: int, n_segments: int, parent_length: int) -> int:
 
 
 @inner
-def divide(
-    s: Search,
-    classic: Array | None,
-    g: Growth,
-    node: Any,
-    start: int,
-    stop: int,
-    n_segments: int,
-    first: int,
-    last: int,
-) -> None:
-    """Write a block after the parent's for each of the frames from `first` to `last`. A spread row enters them all.
+def divide(s: Search, classic: Array | None, g: Growth, parent: Any, n_segments: int, first: int, last: int) -> bool:
+    """Write a block after the parent's for each of the frames from `first` to `last`, which hold neighbouring children.
 
-    The frames hold neighbouring children. Each one's `split` field holds its frame, or -1 where it is to stay a leaf.
+    A spread row enters them all.
     """
     if classic is None:
-        left_out(s)
-        return
+        return left_out(s)
     arena, frames, nodes, sides = s.arena, g.frames, g.nodes, g.sides
+    node, start, stop = nodes[parent.node], parent.start, parent.stop
     top, lowest, highest = stop, frames[first].node - node.child, frames[last - 1].node - node.child
     for index in range(first, last):
         frames[index].start = frames[index].stop = top
@@ -89,8 +71,8 @@ def divide(
     at, end = start - 1, start + node.rows  # the row ids are dealt out as a segment's entries are
     while at < stop:
         for i in range(at + 1, end):
-            side = sides[uint64(arena[uint64(i)] & LOW)]
-            low = first if side == SPREAD else nodes[node.child + side].split if lowest <= side <= highest else -1
+            side = sides[row_at(arena, i)]
+            low = first if side == SPREAD else g.child_frames[side] if lowest <= side <= highest else -1
             for index in range(max(low, 0), last if side == SPREAD else low + 1):
                 frame = frames[uint64(index)]
                 arena[uint64(frame.stop)] = arena[uint64(i)]
@@ -102,11 +84,13 @@ def divide(
         for index in range(first, last):
             frame = frames[index]
             n_rows = nodes[frame.node].rows
-            frame.mark = (
-                frame.stop + n_rows if at < start else closed(arena, frame.mark, frame.stop, arena[at] >> 32, n_rows)
-            )
-            frame.stop = frame.mark + 1
+            if at < start:
+                frame.header = frame.stop + n_rows
+            else:
+                frame.header = closed(arena, frame.header, frame.stop, column_at(arena, at), n_rows)
+            frame.stop = frame.header + 1
         at = end + node.rows * (at < start)
-        end = at + 1 + (arena[at] & LOW)
+        end = segment_end(arena, at)
     for index in range(first, last):
         frames[index].stop -= 1
+    return True

@@ -1,183 +1,112 @@
-"""Growing a whole tree in memory: large nodes from histograms, and the rest from sorted rows."""
+"""Growing a tree from histograms, wherever its rows are. A store counts, gathers and partitions them."""
 
-import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
-from itertools import count
-from operator import iadd
-from typing import TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from hornbeam.data.table import Dense
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.growth.finishing import Piece, joined
-from hornbeam.learn.growth.leaf_limit import enter, new_podium, stays_in_the_running
-from hornbeam.learn.growth.sorted_rows import Job, SortedRows, root_frame
-from hornbeam.learn.histograms.binned_rows import BinnedRows, bins_of, n_channels, sampled
-from hornbeam.learn.histograms.binning import MAX_BINS
-from hornbeam.learn.histograms.large_nodes import Cut, LargeNode, Wanted, can_use_histograms
+from hornbeam.learn.growth.leaf_limit import LeafLimit
+from hornbeam.learn.growth.pieces import Piece, joined
+from hornbeam.learn.histograms.binning import Bins
+from hornbeam.learn.histograms.large_nodes import Cut, LargeNode
 from hornbeam.learn.problem import Problem
-from hornbeam.notices import progress
-from hornbeam.threads import drain, spans, thread_map
 from hornbeam.tree.tree import Tree
 
-Result = TypeVar("Result")
 
-# Rough costs in nanoseconds. They choose between two paths to the same tree.
-_SORTED_LEVEL, _SORTING = 3.0, 14.0  # per cell
-_NODE, _CHANNEL = 400_000.0, 4.0  # per large node, and per number in its histogram
-_BINNING_PAYS = 16  # times a large node's cost
-_SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
-_HUGE = 1.3  # times one thread's fair share of the rows
-_PARTS, _PART_ROWS = 8, 1 << 16
+class Division(NamedTuple):
+    rows: tuple[Any, Any]  # of each branch, as `LargeNode.rows`
+    tallies: list[Array]  # of both branches, for each part of the rows
 
 
-def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
-    """Whether a node is split sooner from a histogram than from sorted rows."""
-    levels_left = min(int(problem.rules["max_depth"][0]) - depth, 16)
-    saving = n_rows * len(problem.columns) * (_SORTED_LEVEL + _SORTING / max(levels_left, 1))
-    n_bins = (MAX_BINS + 1) * len(problem.columns) + problem.most_levels
-    return saving > margin * (_NODE + _CHANNEL * n_bins * n_channels(problem.table.schema.n_classes, False))
-
-
-def run_jobs(job: Job, threads: int) -> list[Piece]:
-    """Finish a job, and return its pieces."""
-    pieces = [job.piece]
-    words = int(job.growth.frames["stop"][0] - job.growth.frames["start"][0])
-    shared = threads > 1 and words > 2 * _SHARED_WORDS and not len(job.growth.podium)
-    handover = max(_SHARED_WORDS // 2, words // (8 * threads)) if shared else words + 1
-
-    def step(job: Job) -> list[Job]:
-        jobs = list(job.step(handover))
-        pieces.extend(new.piece for new in jobs[1:])
-        return jobs
-
-    drain(step, [job], threads if shared else 1)
-    return pieces
-
-
-@dataclass
-class _Task:
-    node: LargeNode
-    ranges: Array
+class Store(Protocol):
+    bins: Bins
     n_rows: int
-    threads: int = 1
+    batch_size: int  # the most nodes that one call takes
 
-    def in_parts(self, work: Callable[[Array], Result]) -> list[Result]:
-        """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
-        n_parts = min(_PARTS, self.n_rows // _PART_ROWS)
-        if n_parts < 2:
-            return [work(self.ranges)]
-        parts = spans(len(self.ranges), -(-len(self.ranges) // n_parts))
-        return thread_map(work, [self.ranges[span] for span in parts], self.threads)
+    def start(self, root: LargeNode) -> None:
+        """Give the root its rows and its statistics."""
+
+    def count(self, requests: list[tuple[Any, Array]]) -> list[Array]:
+        """A histogram of each set of rows, about its centres."""
+
+    def cuts(self, nodes: list[LargeNode]) -> list[Cut | None]:
+        """Screen each node, gather the cells that it wants, and resolve it."""
+
+    def partition(self, cuts: dict[LargeNode, Cut]) -> list[Division]: ...
+
+    def is_large(self, node: LargeNode) -> bool:
+        """Whether a node is to be split from a histogram."""
+
+    def is_shared(self, node: LargeNode) -> bool:
+        """Whether a large node needs all the workers, and so is not left to `finish`."""
+
+    def finish(
+        self, nodes: list[LargeNode], split: Callable[[list[LargeNode]], list[LargeNode]], limit: LeafLimit
+    ) -> list[Piece]:
+        """Grow these nodes' subtrees side by side, and return the pieces that `split` did not make."""
 
 
-class _Grower:
-    def __init__(self, problem: Problem, podium: Array) -> None:
-        self.problem, self.podium = problem, podium
-        bins = bins_of(sampled(problem.table), problem.columns["n_levels"])
-        self.rows = BinnedRows(problem.table, bins, problem.threads)
-        bins.values[self.rows.mixed] = np.nan
+class _Driver:
+    def __init__(self, store: Store, limit: LeafLimit) -> None:
+        self.store, self.limit = store, limit
         self.pieces: list[Piece] = []
-        self.rows_left = problem.table.n_rows
 
-    def _count(self, task: _Task, centre: float) -> Array:
-        return reduce(iadd, task.in_parts(lambda ranges: self.rows.count(ranges, centre)))
+    def split(self, nodes: list[LargeNode]) -> list[LargeNode]:
+        """Split these nodes, and return the children that are to be split in turn."""
+        self.pieces += [node.piece for node in nodes]
+        if lacking := [node for node in nodes if not len(node.histogram)]:
+            counted = self.store.count([(node.rows, node.recentre()) for node in lacking])
+            for node, histogram in zip(lacking, counted, strict=True):
+                node.histogram = histogram
+        cuts = {node: cut for node, cut in zip(nodes, self.store.cuts(nodes), strict=True) if cut}
+        self.limit.enter([node.priority for node in cuts])
+        children = {node: node.children([node.tallies]) for node in cuts if node.tallies is not None}
+        moving = {node: cut for node, cut in cuts.items() if node not in children or any(children[node])}
+        divisions = dict(zip(moving, self.store.partition(moving), strict=True)) if moving else {}
+        for node, division in divisions.items():
+            children[node] = children.get(node) or node.children(division.tallies)
+            for child, rows in zip(children[node], division.rows, strict=True):
+                if child:
+                    child.rows = rows
+        self._subtract(divisions, children)
+        return [child for pair in children.values() for child in pair if child]
 
-    def _gather(self, task: _Task, wanted: Wanted) -> Array:
-        parts = task.in_parts(lambda ranges: self.rows.gather(ranges, *wanted))
-        return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+    def _subtract(
+        self, divisions: dict[LargeNode, Division], children: dict[LargeNode, list[LargeNode | None]]
+    ) -> None:
+        """Only the smaller branch is counted. Its sibling's histogram is what is left of the parent's."""
 
-    def _split(self, task: _Task) -> list[_Task]:
-        node, rows = task.node, self.rows
-        self.pieces.append(node.piece)
-        if not len(node.histogram):
-            node.histogram = self._count(task, node.recentre())
-        cells = self._gather(task, node.screen())
-        if (cut := node.resolve(cells)) is None:
-            return []
-        known = node.tallies_from_bins(cut, cells)
-        children = node.children([known]) if known else []
-        if known and not any(children):
-            return []
-        moved = task.in_parts(lambda ranges: rows.partition(ranges, *cut, tallied=not known))
-        children = children or node.children([tallies for _, tallies in moved])
-        sides = task.ranges.copy(), task.ranges.copy()
-        sides[0][:, 1] = sides[1][:, 0] = np.concatenate([middles for middles, _ in moved])
-        n_rows = node.growth.nodes["rows"][1:3].tolist()
-        small = int(n_rows[1] < n_rows[0])
-        smaller, larger = children[small], children[1 - small]
-        if larger and is_large(self.problem, n_rows[1 - small], larger.depth) and node.can_subtract(larger):
-            sibling = self._count(_Task(node, sides[small], n_rows[small], task.threads), node.centre)
-            larger.histogram = np.subtract(node.histogram, sibling, out=node.histogram)
-            if smaller and is_large(self.problem, n_rows[small], smaller.depth) and node.can_subtract(smaller):
-                smaller.histogram = sibling
-        return [_Task(child, sides[side], n_rows[side]) for side in (1 - small, small) if (child := children[side])]
+        def inherits(node: LargeNode, child: LargeNode | None) -> LargeNode | None:
+            return child if child and self.store.is_large(child) and node.can_subtract(child) else None
 
-    def _work(self, task: _Task) -> list[_Task]:
-        node, n_rows, tasks = task.node, task.n_rows, []
-        if is_large(self.problem, n_rows, node.depth):
-            tasks = self._split(task)
-            if len(self.podium) and node.node["stop"] == Stop.SPLIT:
-                enter(self.podium, [node.priority])
-        else:
-            source = SortedRows(self.problem, self.rows.rows(task.ranges))
-            job = source.job(self.problem, node.piece, root_frame(0, node.depth, node.priority), self.podium)
-            self.pieces += run_jobs(job, 1)
-        self.rows_left -= n_rows - sum(task.n_rows for task in tasks)
-        progress("Growing", 1 - self.rows_left / self.problem.table.n_rows)
-        return tasks
+        smaller = {node: int(node.growth.nodes["rows"][2] < node.growth.nodes["rows"][1]) for node in divisions}
+        heirs = {node: heir for node, side in smaller.items() if (heir := inherits(node, children[node][1 - side]))}
+        requests = [(divisions[node].rows[smaller[node]], node.centres) for node in heirs]
+        for (node, heir), counted in zip(heirs.items(), self.store.count(requests) if heirs else [], strict=True):
+            heir.histogram = np.subtract(node.histogram, counted, out=node.histogram)
+            if sibling := inherits(node, children[node][smaller[node]]):
+                sibling.histogram = counted
 
-    def grow(self, depth: int) -> list[Piece]:
-        """Huge nodes go one by one, each on every thread. So do all nodes under a leaf limit, the best first."""
-        threads, node = self.problem.threads, LargeNode(self.problem, self.rows.bins, Piece(), depth)
-        root = _Task(node, self.rows.ranges, self.problem.table.n_rows, threads)
-        one_side = Cut(0, 0.0, np.zeros(self.rows.bins.offsets[1], np.int64))
-        if self.problem.table.schema.n_classes:  # classes need no centre, so their histogram can come first
-            node.histogram = self._count(root, 0.0)
-        known = node.tallies_from_bins(one_side, np.empty((4, 0), self.rows.cell_type))
-        node.start([known] if known else root.in_parts(lambda ranges: self.rows.partition(ranges, *one_side)[1]))
-        node.recentre()
-        if root.node.node["stop"] != Stop.SPLIT:
-            return [root.node.piece]
-        ticket = count()
-        queue, rest = [(0.0, next(ticket), root)], []
-        while queue:
-            task = heapq.heappop(queue)[2]
-            if not stays_in_the_running(self.podium, task.node.priority, task.node.piece):
-                continue
-            if len(self.podium) or task.n_rows * threads > _HUGE * root.n_rows:
-                task.threads = threads
-                for child in self._work(task):
-                    heapq.heappush(queue, (-child.node.priority, next(ticket), child))
-            else:
-                rest.append(task)
-        drain(self._work, sorted(rest, key=lambda task: task.n_rows), threads)
-        return self.pieces
+    def grow(self, root: LargeNode) -> list[Piece]:
+        """Under a leaf limit every large node is shared, and the best go first, so that few are split in vain."""
+        store, limit, waiting = self.store, self.limit, [root]
+        rest: list[LargeNode] = []
+        while waiting := [node for node in waiting if limit.keeps(node.priority, node.piece)]:
+            if limit.binds:
+                waiting.sort(key=lambda node: node.priority)
+            batch, waiting = waiting[-store.batch_size :], waiting[: -store.batch_size]
+            for child in self.split(batch):
+                shared = store.is_large(child) and (limit.binds or store.is_shared(child))
+                (waiting if shared else rest).append(child)
+        below = store.finish([node for node in rest if limit.keeps(node.priority, node.piece)], self.split, limit)
+        return self.pieces + below
 
 
-def uses_histograms(problem: Problem, depth: int = 0) -> bool:
-    table = problem.table
-    return (
-        isinstance(table.features, Dense)
-        and is_large(problem, table.n_rows, depth, _BINNING_PAYS)
-        and can_use_histograms(problem)
-    )
-
-
-def grown_from(source: SortedRows, problem: Problem, kept: Array | None = None, depth: int = 0) -> Tree:
-    """As `grown`, on the kept ones of rows that are sorted already. Without `kept`, the source is used up."""
-    job = source.job(
-        problem, Piece(), root_frame(problem.plan.seed, depth), new_podium(problem.plan, problem.table.n_rows), kept
-    )
-    return joined(run_jobs(job, problem.threads), problem)
-
-
-def grown(problem: Problem, depth: int = 0) -> Tree:
-    """The greedy tree of a problem, in the grower's terms, for a root that lies at `depth`."""
-    if uses_histograms(problem, depth):
-        return joined(_Grower(problem, new_podium(problem.plan, problem.table.n_rows)).grow(depth), problem)
-    source = SortedRows(problem, np.arange(problem.table.n_rows, dtype=np.int32), problem.threads)
-    return grown_from(source, problem, None, depth)
+def grown_in(store: Store, problem: Problem, frame: Array) -> Tree:
+    """The greedy tree of a store's rows, in the grower's terms."""
+    root = LargeNode(problem, store.bins, Piece(), frame)
+    store.start(root)
+    if root.record["stop"] != Stop.SPLIT:
+        return joined([root.piece], problem)
+    return joined(_Driver(store, LeafLimit(problem.plan, store.n_rows)).grow(root), problem)

@@ -1,63 +1,15 @@
-"""From the grower's pieces to a tree in the table's own terms."""
+"""From a tree in the grower's terms to one in the table's own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import NODE, PASS, SPLIT, Array, Stop, copied
+from hornbeam.kernels.records import PASS, Array, Stop, copied
 from hornbeam.learn.growth.thresholds import cuts_between, shortest_cuts
 from hornbeam.learn.problem import Problem
 from hornbeam.learn.pruning.rpart import with_majority_by_rows
-from hornbeam.learn.search.state import Growth
 from hornbeam.tree.tree import Tree
-
-
-@dataclass(eq=False)
-class Piece:
-    """Part of a tree, whose first node takes the place of a leaf of the piece above."""
-
-    above: "Piece | None" = None
-    leaf: int = 0
-    arrays: tuple[Array, Array, Array, Array, Array] = (np.empty(0),) * 5  # nodes, counts, splits, points, branches
-
-    @staticmethod
-    def of(tree: Tree, above: "Piece | None" = None, leaf: int = 0) -> "Piece":
-        return Piece(above, leaf, (tree.nodes, tree.counts, tree.splits, tree.points, tree.branches))
-
-    def keep(self, growth: Growth) -> None:
-        """Refer to what has been grown, without a copy."""
-        nodes, splits, points = growth.used[0].item()[:3]
-        self.arrays = (
-            growth.nodes[:nodes],
-            growth.counts[:nodes],
-            growth.splits[:splits],
-            growth.points[:points],
-            growth.branches[:points],
-        )
-
-
-def joined(pieces: list[Piece], problem: Problem) -> Tree:
-    """The pieces as one tree. The first is the top, and each comes after the one above."""
-    if len(pieces) == 1:
-        return Tree(problem.table.schema, *pieces[0].arrays, policy=problem.policy).arranged()
-    nodes, counts, splits, points, branches = zip(*(piece.arrays for piece in pieces), strict=True)
-    lengths = np.array([[len(array) for array in arrays] for arrays in (nodes, splits, points)])
-    node_starts, split_starts, point_starts = np.cumsum(lengths, axis=1) - lengths
-    all_nodes, all_splits = (
-        np.concatenate([array.view(np.uint8) for array in arrays]).view(dtype)  # bytes join much faster than records
-        for arrays, dtype in ((nodes, NODE), (splits, SPLIT))
-    )
-    all_nodes["child"] += np.repeat(node_starts, lengths[0])
-    all_nodes["split"] += np.repeat(split_starts, lengths[0])
-    for end in ("start", "stop"):
-        all_splits[end] += np.repeat(point_starts, lengths[1])
-    starts = dict(zip(pieces, node_starts.tolist(), strict=True))
-    leaves = [starts[piece.above] + piece.leaf for piece in pieces[1:] if piece.above]
-    for name in ("child", "n_children", "split", "n_splits", "fallback", "stop", "gain"):
-        all_nodes[name][leaves] = all_nodes[name][node_starts[1:]]
-    arrays = all_nodes, np.concatenate(counts), all_splits, np.concatenate(points), np.concatenate(branches)
-    return Tree(problem.table.schema, *arrays, policy=problem.policy).arranged()
 
 
 def _observed_cuts(table: Table, column: int, lows: Array, highs: Array) -> Array:
@@ -89,7 +41,7 @@ def cuts_for(problem: Problem, column: int, lows: Array, highs: Array) -> Array:
         return _number_cuts(problem, lows, highs)
     if column in problem.edges:
         return problem.edges[column][cuts_between(lows, highs, "ordered").astype(int)]
-    if problem.plan.manner.thresholds == "observed" and kind != "ordered":
+    if problem.plan.manner.thresholds == "observed" and not _cut_in_order(problem, column):
         return _observed_cuts(problem.table, column, lows, highs)
     return cuts_between(lows, highs, kind)
 
@@ -112,9 +64,17 @@ def _thresholds(tree: Tree, problem: Problem) -> Array:
     return points
 
 
+def _cut_in_order(problem: Problem, column: int) -> bool:
+    """Whether the column has levels, but is searched as numbers are."""
+    own = problem.table.schema.columns[column]
+    return own.kind == "ordered" or (own.kind == "boolean" and not problem.columns["n_levels"][column])
+
+
 def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
     """A split by an interval's number becomes a split of the numbers, and a cut of ordered levels lists them."""
-    ordered = [index for index, column in enumerate(tree.schema.columns) if column.kind == "ordered"]
+    ordered = (
+        [] if tree.schema.all_numbers else [at for at in range(len(tree.schema.columns)) if _cut_in_order(problem, at)]
+    )
     if not ordered and not problem.edges:
         return tree
     splits, points = copied(tree.splits), tree.points.copy()
@@ -142,17 +102,17 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
 
 def finished(tree: Tree, problem: Problem) -> Tree:
     """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
-    nodes, counts, splits = tree.nodes, tree.counts, tree.splits
+    nodes, summaries = tree.nodes, tree.summaries
     if problem.rules["max_depth"][0] + 1 == problem.plan.max_leaf_nodes != (problem.plan.max_depth or 0) + 1:
         nodes = copied(nodes)  # the grower's limit on depth was only what the leaf limit implies
         nodes["stop"][nodes["stop"] == Stop.DEPTH] = Stop.LEAF_LIMIT
-    if problem.plan.significance is not None:
-        splits = copied(splits)
-        splits["agreement"][nodes["split"][~tree.is_leaf]] = 0.0
+    if problem.rules["counts_candidates"][0]:
+        nodes = copied(nodes)
+        nodes["candidates"] = 0.0
     if problem.factors is not None:
-        nodes, counts = copied(nodes), counts / problem.factors
-        weights = counts.sum(axis=1)
+        nodes, summaries = copied(nodes), summaries / problem.factors
+        weights = summaries.sum(axis=1)
         nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
         nodes["weight"] = weights
-    tree = Tree(tree.schema, nodes, counts, splits, _thresholds(tree, problem), tree.branches, tree.policy)
-    return _in_columns_terms(with_majority_by_rows(tree) if problem.plan.manner.rpart else tree, problem)
+    tree = Tree(tree.schema, nodes, summaries, tree.splits, _thresholds(tree, problem), tree.branches, tree.policy)
+    return _in_columns_terms(with_majority_by_rows(tree) if problem.plan.manner.majority_by_rows else tree, problem)

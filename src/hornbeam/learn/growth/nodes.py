@@ -3,66 +3,43 @@
 import math
 from typing import Any
 
-from numpy import uint64
-
 from hornbeam.kernels.jit import inline, inner
-from hornbeam.kernels.records import PASS, Array, Stop
-from hornbeam.learn.search.columns import typical_rank
-from hornbeam.learn.search.gains import impurity
+from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Stop
+from hornbeam.learn.growth.state import Growth
+from hornbeam.learn.growth.tallies import clear_tallies, summarise
+from hornbeam.learn.search.columns import mixed, typical_rank
 from hornbeam.learn.search.segments import entries_of
-from hornbeam.learn.search.state import BLANK, FIRST, IMPUTE, Growth, Search
+from hornbeam.learn.search.state import AMOUNTS, BLANK, FIRST, FRACTIONAL, IMPUTE, OWN, SIZE, TIE, WEIGHT, Search
 
 # Plain numbers, which compile faster than enum members.
-SPLIT, PURE, DEPTH, FEW_ROWS, NO_SPLIT, LOW_GAIN, LEAF_LIMIT, _, EMPTY = map(int, list(Stop)[:9])
+SPLIT, PURE, DEPTH, FEW_ROWS, NO_SPLIT, LOW_GAIN, LEAF_LIMIT, _, EMPTY, PRUNED = map(int, list(Stop)[:10])
 
 
 @inner
 def add_nodes(g: Growth, count: int) -> int:
-    """Append empty leaves, and return the first."""
+    """Append empty leaves, each with an empty tally, and return the first."""
     first = g.used[0].nodes
     g.used[0].nodes += count
+    clear_tallies(g.tallies, count)
     for index in range(first, first + count):
         node = g.nodes[index]
         node.n_children = node.n_splits = node.pinned = node.removed = node.fallback = node.rows = 0
-        node.weight = node.share = node.mean = node.impurity = node.gain = 0.0
-        node.verdict = math.nan
-        for label in range(g.counts.shape[1]):
-            g.counts[index, label] = 0.0
+        node.weight = node.share = node.impurity = node.gain = node.candidates = 0.0
+        node.label = NO_LABEL
     return first
 
 
-@inline
-def tally(nodes: Array, counts: Array, index: int, y: float, weight: float) -> None:
-    """Add a row to a node. In regression, `mean` holds the first target, and `gain` and `impurity` sum about it."""
-    node = nodes[uint64(index)]
-    if counts.shape[1]:
-        counts[uint64(index), uint64(int(y))] += weight
-    else:
-        if node.rows == 0:
-            node.mean = y
-        node.gain += weight * (y - node.mean)
-        node.impurity += weight * (y - node.mean) ** 2
-    node.rows += 1
-    node.weight += weight
-
-
 @inner
-def settle(rules: Any, nodes: Array, counts: Array, index: int, depth: int) -> None:
-    """Turn a node's tallies into its statistics, and set `stop` to SPLIT if a split is to be sought."""
-    node = nodes[index]
-    if node.rows == 0:
+def settle(s: Search, g: Growth, index: int, branch: int, depth: int) -> None:
+    """Give a node the statistics of a branch's tally, and set `stop` to SPLIT if a split is to be sought."""
+    node, rules = g.nodes[index], s.rules[0]
+    if g.tallies[branch, SIZE] == 0:
         node.stop = EMPTY
+        for output in range(rules.n_outputs):
+            g.summaries[index, output] = 0.0
         return
-    if rules.n_classes:
-        weight = 0.0
-        for label in range(rules.n_classes):
-            weight += counts[index, label]
-        node.weight, node.impurity = weight, impurity(rules.criterion, counts, index, weight)
-    else:
-        shift = node.gain / node.weight
-        node.mean, node.gain = node.mean + shift, 0.0
-        node.impurity = max(node.impurity / node.weight - shift * shift, 0.0)
-    size = node.weight if rules.quinlan else node.rows
+    summarise(s, g, index, g.tallies[branch])
+    size = node.weight if rules.sizes_by_weight else node.rows
     if node.impurity <= (1e-15 if rules.n_classes else 0.0):
         node.stop = PURE
     elif depth >= rules.max_depth:
@@ -74,41 +51,74 @@ def settle(rules: Any, nodes: Array, counts: Array, index: int, depth: int) -> N
 
 
 @inner
-def risk(g: Growth, index: int) -> float:
-    """What a node's best answer loses on its rows."""
-    node, n_classes = g.nodes[index], g.counts.shape[1]
-    least = math.inf if n_classes else node.impurity * node.weight
-    for answer in range(n_classes):
-        lost = 0.0 if len(g.loss) else node.weight - g.counts[index, answer]
-        for label in range(len(g.loss)):
-            lost += g.counts[index, label] * g.loss[label, answer]
-        least = min(least, lost)
-    return least
+def set_fallback(s: Search, g: Growth, node: Any) -> None:
+    """Give the children their shares of the true weight tallied so far, and the node its heavier branch."""
+    children, total, heaviest = g.nodes[node.child :], 0.0, 0
+    for branch in range(node.n_children):
+        child = children[branch]
+        child.share = 0.0 if len(g.factors) else g.tallies[branch, WEIGHT]
+        for label in range(len(g.factors)):
+            child.share += g.tallies[branch, AMOUNTS + label] / g.factors[label]
+        total += child.share
+        if child.share > children[heaviest].share * (1 + TIE):
+            heaviest = branch
+    for branch in range(node.n_children):
+        children[branch].share /= total
+    node.fallback = SPREAD if s.rules[0].missing == FRACTIONAL else heaviest
 
 
 @inner
-def verdict(s: Search, best: int) -> int:
+def best_label(g: Growth, index: int) -> Any:
+    """The class that costs a node's rows least, and that cost."""
+    best, least = 0, math.inf
+    for answer in range(g.summaries.shape[1]):
+        cost = 0.0 if len(g.costs) else g.nodes[index].weight - g.summaries[index, answer]
+        for label in range(len(g.costs)):
+            cost += g.summaries[index, label] * g.costs[label, answer]
+        if cost < least:
+            best, least = answer, cost
+    return best, least
+
+
+@inline
+def risk(s: Search, g: Growth, index: int) -> float:
+    """What a node's best answer loses on its rows."""
+    return best_label(g, index)[1] if s.rules[0].n_classes else g.nodes[index].impurity * g.nodes[index].weight
+
+
+@inline
+def _value(s: Search, g: Growth, index: int) -> float:
+    return g.summaries[index, -1] / (g.nodes[index].weight if s.rules[0].n_classes else 1.0)
+
+
+@inner
+def inherit(s: Search, g: Growth, parent: Any, branch: int, frame: Any) -> None:
+    """Fill in a child's frame but for its block, once the parent's is up to date with its split."""
+    node = g.nodes[parent.node]
+    frame.node, frame.depth, frame.priority, frame.cap = (
+        node.child + branch,
+        parent.depth + 1,
+        parent.priority,
+        parent.cap,
+    )
+    frame.seed, frame.dealt, frame.lower, frame.upper = mixed(parent.seed, branch + 1), 0, parent.lower, parent.upper
+    split = g.splits[node.split]
+    direction = s.columns[split.column].direction * (split.stop - split.start > 1)
+    if direction:
+        middle = _value(s, g, node.child) / 2 + _value(s, g, node.child + 1) / 2
+        if (direction > 0) == (branch == 1):
+            frame.lower = middle
+        else:
+            frame.upper = middle
+
+
+@inner
+def stop_reason(s: Search, best: int) -> int:
     """SPLIT if the search's winner gains enough, or else why the node is a leaf."""
     if best < 0:
         return NO_SPLIT
     rules, gain, tie = s.rules[0], s.found[best].gain, s.now[0].tie
     return LOW_GAIN if gain + tie < rules.min_gain or (rules.needs_gain and gain <= tie) else SPLIT
-
-
-@inner
-def enter_podium(podium: Array, priority: float) -> None:
-    """Put a split's priority in the place of the least, if it is greater."""
-    at = 0
-    if len(podium) == 0 or priority <= podium[0]:
-        return
-    while 2 * at + 1 < len(podium):
-        child = 2 * at + 1
-        child += child + 1 < len(podium) and podium[child + 1] < podium[child]
-        if podium[child] >= priority:
-            break
-        podium[at] = podium[child]
-        at = child
-    podium[at] = priority
 
 
 @inner
@@ -125,9 +135,9 @@ def add_split(s: Search, g: Growth, node: Any, found: Any) -> int:
     node.n_splits += 1
     n_levels = s.columns[found.column].n_levels
     split.column, split.by_level, split.blank, split.other = found.column, n_levels > 0, PASS, PASS
-    split.agreement, split.adjusted = found.candidates * s.rules[0].reports_candidates, 0.0
+    split.agreement = split.adjusted = 0.0
     typical = -1
-    if s.now[0].missing == IMPUTE:
+    if s.rules[0].missing == IMPUTE:
         start, blanks, _ = entries_of(s, found.at)
         typical = typical_rank(s, s.classic, start, blanks, n_levels > 0)
 
@@ -157,9 +167,18 @@ def add_split(s: Search, g: Growth, node: Any, found: Any) -> int:
         add_point(g, split, s.values[found.high], 1)
         split.blank = found.blank if typical < 0 else int(typical > found.low)
         n_branches = 2
-    if found.blank == BLANK:
+    if found.blank == OWN:
         split.blank = n_branches
     return max(n_branches, split.blank + 1)
+
+
+@inner
+def open_split(s: Search, g: Growth, node: Any, found: Any) -> None:
+    """Give a node a found split as its primary one, and empty children."""
+    node.split, node.n_splits, node.gain = g.used[0].splits, 0, found.gain / node.weight
+    node.candidates = found.candidates * s.rules[0].counts_candidates
+    node.n_children = add_split(s, g, node, found)
+    node.child = add_nodes(g, node.n_children)
 
 
 @inline

@@ -10,8 +10,8 @@ from hornbeam.kernels.cells import fetch
 from hornbeam.kernels.jit import inner, kernel
 from hornbeam.kernels.records import Array
 from hornbeam.kernels.sorting import argsort, merge_sort
-from hornbeam.learn.growth.dividing import closed
-from hornbeam.learn.search.state import BLANK, LOW
+from hornbeam.learn.search.entries import closed, column_at, packed, row_at, segment_end
+from hornbeam.learn.search.state import BLANK
 
 _SIGN = -(1 << 63)
 _ROW_BATCH = 256  # rows read together, so that a matrix in C order is fetched from memory once
@@ -94,13 +94,13 @@ def pack(cells: Array, order: Array, known: int, count: int, usual: float, arena
             values[rank] = last = usual
         rank += value != last
         values[uint64(rank)] = last = value
-        arena[uint64(out)] = rank << 32 | row
+        arena[uint64(out)] = packed(rank, row)
         out += value != usual
     if usual_rank < 0 and usual == usual:
         rank = usual_rank = rank + 1
         values[rank] = usual
     for i in range(known, count):
-        arena[out] = BLANK << 32 | order[i]
+        arena[out] = packed(BLANK, order[i])
         out += 1
     at[0], at[1] = out, rank + 1
     return usual_rank
@@ -165,7 +165,7 @@ def pack_sparse(
         at[0] += 1
         columns[column].usual = pack(cells, order, known, count, 0.0, arena, values, at)
         for i in range(header + 1, at[0]):
-            arena[i] += rows[arena[i] & LOW] - (arena[i] & LOW)
+            arena[i] += rows[row_at(arena, i)] - row_at(arena, i)
         at[0] = closed(arena, header, at[0], column, n_rows)
 
 
@@ -173,11 +173,12 @@ def pack_sparse(
 def select(source: Array, start: int, stop: int, kept: Array, n_kept: int, arena: Array, out: int) -> int:
     """Copy the segments from `start` to `stop` to `out`, with only the kept rows. Returns the copy's end."""
     while start < stop:
-        header, end = out, start + 1 + (source[start] & LOW)
+        header, end = out, segment_end(source, start)
         out += 1
         for i in range(start + 1, end):
-            entry = arena[uint64(out)] = source[uint64(i)]
-            out += kept[uint64(entry & LOW)]
-        out = closed(arena, header, out, source[start] >> 32, n_kept)
+            word, row = source[uint64(i)], row_at(source, i)
+            arena[uint64(out)] = word
+            out += kept[row]
+        out = closed(arena, header, out, column_at(source, start), n_kept)
         start = end
     return out

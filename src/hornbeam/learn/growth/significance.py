@@ -17,7 +17,7 @@ def p_values(tree: Tree) -> Array:
         terms = (tree.counts[1:] - expected) ** 2 / np.where(expected > 0, expected, 1)
         n_classes = np.count_nonzero(tree.counts, axis=1)
         return chdtrc(freedom * np.maximum(n_classes - 1, 1), np.bincount(parents, terms.sum(axis=1), size))
-    means = tree.nodes["mean"]
+    means = tree.centres[:, 0]
     between = np.bincount(parents, weights[1:] * (means[1:] - means[parents]) ** 2, size)
     within, rest = np.bincount(parents, (weights * tree.nodes["impurity"])[1:], size), weights - freedom - 1
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -28,6 +28,6 @@ def insignificant(tree: Tree, level: float) -> Array:
     """Which splits of a grower's tree fail the test, with Bonferroni's correction for the candidates tried."""
     failing = np.zeros(len(tree.nodes), bool)
     inner = ~tree.is_leaf
-    candidates = np.maximum(tree.splits["agreement"][tree.nodes["split"][inner]], 1)
+    candidates = np.maximum(tree.nodes["candidates"][inner], 1)
     failing[inner] = p_values(tree)[inner] * candidates > level
     return failing

@@ -8,15 +8,16 @@ from hornbeam.data.table import Sparse
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array, copied
 from hornbeam.learn.growth import depth_first, packing
-from hornbeam.learn.growth.finishing import Piece
+from hornbeam.learn.growth.pieces import Piece
+from hornbeam.learn.growth.state import FRAME
 from hornbeam.learn.growth.workspace import enlarged, new_growth, new_search, scratch_length
 from hornbeam.learn.problem import Problem
-from hornbeam.learn.search.state import BLANK, FRAME
-from hornbeam.threads import spans, thread_map
+from hornbeam.learn.search.state import BLANK
+from hornbeam.threads import drain, spans, thread_map
 
 _SORT_BATCH = 1 << 16  # cells that one thread sorts at a time
 _EFFORT = 1 << 24  # words between returns to Python, where Ctrl-C is seen
-_NEVER = 1 << 62
+_SHARED_WORDS = 1 << 13  # the smallest block that is worth a thread
 
 
 class SortedRows:
@@ -25,7 +26,7 @@ class SortedRows:
     def __init__(self, problem: Problem, rows: Array, threads: int = 1) -> None:
         table, n_rows = problem.table, len(rows)
         self.layout, self.rows, self.columns = table.features.layout, rows, problem.columns.copy()
-        self.y = table.target[rows].astype(float, copy=False)
+        self.y = np.ascontiguousarray(table.target[rows], float).reshape(n_rows, -1)
         self.weights = np.ones(n_rows) if table.weights is None else table.weights[rows]
         sparse = None
         if isinstance(table.features, Sparse):
@@ -61,12 +62,14 @@ class SortedRows:
             for columns, batch in zip(batches[some], thread_map(sort, batches[some], threads), strict=True):
                 packing.pack_dense(columns.start, bits, batch, self.columns, self.arena, self.values, ends)
 
-    def job(self, problem: Problem, piece: Piece, frame: Array, podium: Array, kept: Array | None = None) -> "Job":
+    def job(
+        self, problem: Problem, piece: Piece, frame: Array, best_priorities: Array, kept: Array | None = None
+    ) -> "Job":
         """The growth of a tree on the kept rows. Without `kept` it uses this block up."""
         frame = frame.copy()
         if kept is None:
             frame["start"], frame["stop"] = self.start, self.stop
-            return Job(problem, self, self.arena, len(self.rows), frame, podium, piece)
+            return Job(problem, self, self.arena, len(self.rows), frame, best_priorities, piece)
         ids = np.flatnonzero(kept)
         arena, middle = np.empty_like(self.arena), self.start + len(ids)
         arena[self.start : middle] = ids
@@ -74,34 +77,55 @@ class SortedRows:
         segments = self.start + 2 * len(self.rows), self.stop
         frame["start"] = self.start
         frame["stop"] = packing.select(self.arena, *segments, kept, len(ids), arena, middle + len(ids))
-        return Job(problem, self, arena, len(ids), frame, podium, piece)
+        return Job(problem, self, arena, len(ids), frame, best_priorities, piece)
 
 
-def root_frame(seed: int, depth: int = 0, priority: float = np.inf) -> Array:
-    return np.array([(0, 0, 0, 0, depth, priority, np.inf, seed % (1 << 64), 0)], FRAME)
+def root_frame(seed: int, depth: int = 0, lower: float = -np.inf, upper: float = np.inf) -> Array:
+    return np.array([(0, 0, 0, depth, np.inf, np.inf, lower, upper, seed % (1 << 64), 0, 0)], FRAME)
 
 
 class Job:
     """The growth of one piece, from one block."""
 
     def __init__(
-        self, problem: Problem, source: SortedRows, arena: Array, n_rows: int, frame: Array, podium: Array, piece: Piece
+        self,
+        problem: Problem,
+        source: SortedRows,
+        arena: Array,
+        n_rows: int,
+        frame: Array,
+        best_priorities: Array,
+        piece: Piece,
     ) -> None:
         self.problem, self.source, self.n_rows, self.piece = problem, source, n_rows, piece
         self.search = new_search(problem, len(source.rows), source.columns, arena, source.values)
-        self.growth = new_growth(problem, source.rows, source.y, arena, podium, min(2 * n_rows, 1 << 14))
+        self.growth = new_growth(problem, source.rows, source.y, arena, best_priorities, min(2 * n_rows, 1 << 14))
         self.growth.frames[:1] = frame
         self.growth.used["frames"] = 1
 
-    def step(self, handover: int = _NEVER) -> Iterator["Job"]:
+    def finish(self, threads: int) -> list[Piece]:
+        """Grow to the end, and return the pieces."""
+        pieces, words = [self.piece], int(self.growth.frames["stop"][0] - self.growth.frames["start"][0])
+        shared = threads > 1 and words > 2 * _SHARED_WORDS and not len(self.growth.best_priorities)
+        handover = max(_SHARED_WORDS // 2, words // (8 * threads)) if shared else words + 1
+
+        def step(job: Job) -> list[Job]:
+            jobs = list(job._step(handover))
+            pieces.extend(new.piece for new in jobs[1:])
+            return jobs
+
+        drain(step, [self], threads if shared else 1)
+        return pieces
+
+    def _step(self, handover: int) -> Iterator["Job"]:
         """Grow for a while, and yield the jobs that are left: this one, and any block of `handover` words or more."""
         status = depth_first.grow(self.search, self.growth, self.n_rows, _EFFORT, handover)
         if status == depth_first.DONE:
             self.piece.keep(self.growth)
             if 8 * len(self.piece.arrays[0]) < len(self.growth.nodes) and self.piece.above:
                 # A wide split can leave thousands of small pieces, each of which would hold on to all of its room.
-                nodes, counts, splits, points, branches = map(copied, self.piece.arrays)
-                self.piece.arrays = nodes, counts, splits, points, branches
+                nodes, summaries, splits, points, branches = map(copied, self.piece.arrays)
+                self.piece.arrays = nodes, summaries, splits, points, branches
             return
         yield self
         n_frames = int(self.growth.used["frames"][0])
@@ -115,4 +139,12 @@ class Job:
             arena = np.empty(self.source.start + 2 * (stop - start) + 8, np.int64)
             arena[self.source.start : self.source.start + stop - start] = self.search.arena[start:stop]
             n_rows = int(self.growth.nodes["rows"][node])
-            yield Job(self.problem, self.source, arena, n_rows, top, self.growth.podium.copy(), Piece(self.piece, node))
+            yield Job(
+                self.problem,
+                self.source,
+                arena,
+                n_rows,
+                top,
+                self.growth.best_priorities.copy(),
+                Piece(self.piece, node),
+            )

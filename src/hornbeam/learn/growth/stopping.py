@@ -4,16 +4,16 @@ import heapq
 
 import numpy as np
 
-from hornbeam.kernels.records import Stop
+from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.growth.significance import insignificant
 from hornbeam.learn.plan import Plan
 from hornbeam.tree.tree import Tree
 
 
-def best_first(tree: Tree, max_leaves: int) -> list[int]:
+def best_first(tree: Tree, max_leaves: int, gains: Array | None = None) -> list[int]:
     """The nodes that best-first growth splits, in its order. Given splits come first, whatever the limit."""
     nodes = tree.nodes
-    gains = nodes["gain"] * nodes["weight"]
+    gains = nodes["gain"] * nodes["weight"] if gains is None else gains
     unit = 1e-10 * max(float(gains.max()), 1e-300)  # gains that round alike are ties, which the earlier node wins
     merits = np.where(nodes["pinned"], -np.inf, -np.round(gains / unit)).tolist()
     widths = nodes["n_children"].tolist()
@@ -45,7 +45,7 @@ def within_limits(tree: Tree, plan: Plan) -> Tree:
     """A tree of the grower's, cut back to the limits that the grower does not keep by itself."""
     if plan.significance is not None:
         tree = tree.collapsed(insignificant(tree, plan.significance), Stop.NOT_SIGNIFICANT)
-    if plan.manner.quinlan and tree.is_classifier:  # C4.5 keeps no subtree that corrects no training error
+    if plan.manner.needs_fewer_errors and tree.is_classifier:
         errors = tree.nodes["weight"] - tree.counts.max(axis=1)
         tree = tree.collapsed(tree.summed_up(errors) >= errors - 1e-3, Stop.PRUNED)
     return within_leaf_limit(tree, plan.max_leaf_nodes)

@@ -1,8 +1,7 @@
-"""A node's exact best split, from its histogram and the cells of a few bins.
+"""The first half of the exact search in a histogram: which bins may hold the best cut.
 
-`screen` scores the cuts between bins, whose best is a floor, and bounds what any cut inside a bin could gain. Only
-the bins whose bound reaches the floor stay open. `resolve` then writes a small block in which stand-in rows take the
-place of all the other bins, and runs the ordinary search on that.
+The cuts between bins are scored, and their best is a floor. A bin stays *open* if some cut inside it could reach that
+floor. It is *wanted* if it is open and holds several values, so that its cells must be fetched.
 """
 
 import math
@@ -12,233 +11,155 @@ from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner, kernel, reference
 from hornbeam.kernels.records import Array
-from hornbeam.kernels.sorting import argsort
-from hornbeam.learn.growth.depth_first import set_fallback
-from hornbeam.learn.growth.nodes import SPLIT, add_nodes, add_split, commit, settle, verdict
+from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.histograms.binning import Bins
-from hornbeam.learn.histograms.counting import BIN, ROW_WEIGHT, TARGET, VALUE
-from hornbeam.learn.search.columns import best_split
-from hornbeam.learn.search.cuts import allowed
-from hornbeam.learn.search.gains import clear, combine, cut_gain, gain_bound
-from hornbeam.learn.search.segments import begin, describe_row, stand_ins
-from hornbeam.learn.search.state import (
-    AMOUNTS,
-    BLANK,
-    BLANKS,
-    KNOWN,
-    LEFT,
-    NO_GAIN,
-    SIZE,
-    TOTAL,
-    WEIGHT,
-    Growth,
-    Search,
-)
+from hornbeam.learn.histograms.bounds import INSIDE, gain_bound
+from hornbeam.learn.search.columns import is_drawn, mixed
+from hornbeam.learn.search.limits import allowed, checked_gain
+from hornbeam.learn.search.state import AMOUNTS, BLANKS, LEFT, NO_GAIN, SIZE, TOTAL, WEIGHT, Search
+from hornbeam.learn.search.sums import begin, clear, combine
 
 _GROUP = 8  # bins that are bounded together first
 _MARGIN = 1e-8  # of the node's impurity: far more than rounding and the width of a tie
-INSIDE = KNOWN  # the sums of the bins in hand
 
 
 @inner
-def _load(s: Search, part: int, histogram: Array, start: int, stop: int) -> float:
-    """Sum a range of bins into `part`. In regression, returns their sum of squares."""
-    stats, n_classes = s.stats, s.rules[0].n_classes
-    weight = squares = total = 0.0
+def load_bins(s: Search, part: int, histogram: Array, start: int, stop: int) -> None:
+    """Sum a range of bins into `part`, and fill in the entries that have no channel."""
+    stats, rules = s.stats, s.rules[0]
+    first, amounts = AMOUNTS + rules.n_outputs - histogram.shape[1], 0.0
     clear(s, part)
-    for channel in range(histogram.shape[1]):
+    for entry in range(first, AMOUNTS + rules.n_outputs):
         total = 0.0
         for place in range(start, stop):
-            total += histogram[uint64(place), uint64(channel)]
-        if channel < n_classes:
-            weight += total
-            if s.slots[channel] >= 0:
-                stats[part, AMOUNTS + s.slots[channel]] = total
-        elif n_classes == 0 and channel == 0:
-            stats[part, AMOUNTS] = total
-        elif n_classes == 0 and channel < 3:
-            squares, weight = weight, total
-    stats[part, WEIGHT], stats[part, SIZE] = weight, total if histogram.shape[1] > n_classes else weight
-    return squares
+            total += histogram[uint64(place), uint64(entry - first)]
+        if entry < AMOUNTS:
+            stats[part, entry] = total
+        elif s.slots[entry - AMOUNTS] >= 0:
+            stats[part, AMOUNTS + s.slots[entry - AMOUNTS]] = total
+            amounts += total
+    if first > SIZE:
+        stats[part, SIZE] = amounts
+    if first > WEIGHT:
+        stats[part, WEIGHT] = amounts if rules.n_classes else stats[part, SIZE]
 
 
 @inner
-def _begin(s: Search, g: Growth, bins_of_first: int, histogram: Array, centre: float) -> None:
-    begin(s, g.nodes[0], g.counts, 0)
-    s.now[0].centre = centre
-    _load(s, TOTAL, histogram, 0, bins_of_first)
+def load_histogram(s: Search, g: Growth, bins: Bins, histogram: Array, centres: Array) -> None:
+    """Set the search up for the node of the first frame, whose histogram was counted about these centres."""
+    begin(s, g.nodes[0], g.summaries, g.frames[0])
+    for target in range(len(centres)):
+        s.centres[target] = centres[target]
+    load_bins(s, TOTAL, histogram, 0, bins.offsets[1])
 
 
 @inner
-def _step(s: Search, floor: float) -> float:
+def _step(s: Search, direction: int, floor: float) -> float:
     """Move the bins in hand to the left, and raise the floor to the gain of the cut after them."""
     combine(s, LEFT, LEFT, 1.0, INSIDE)
-    return max(floor, cut_gain(s, LEFT, TOTAL)) if allowed(s, TOTAL, s.stats[LEFT, SIZE], 0, 0, 0.0) else floor
+    return max(floor, checked_gain(s, TOTAL, direction)) if allowed(s, TOTAL, s.stats[LEFT, SIZE], 0, 0, 0.0) else floor
 
 
 @inner
-def _sweep(s: Search, histogram: Array, start: int, blank: int, floor: float, bounds: Array) -> float:
+def _scan(s: Search, histogram: Array, column: int, start: int, blank: int, floor: float, bounds: Array) -> float:
     """Raise the floor along a column, with its blanks on each side. Given `bounds`, fill in those that may reach it."""
-    stats, margin = s.stats, _MARGIN * s.now[0].impurity
-    _load(s, BLANKS, histogram, blank, blank + 1)
-    for blanks_left in range(1 + (stats[BLANKS, SIZE] > 0)):
+    stats, margin, direction = s.stats, _MARGIN * s.now[0].impurity, s.columns[column].direction
+    load_bins(s, BLANKS, histogram, blank, blank + 1)
+    has_blanks = stats[BLANKS, SIZE] > 0
+    binding = 0 if has_blanks else direction  # the cut that parts the blanks from the rest has no direction
+    for blanks_left in range(1 + has_blanks):
         clear(s, LEFT)
         combine(s, LEFT, LEFT, float(blanks_left), BLANKS)
         for first in range(start, blank, _GROUP):
             last = min(first + _GROUP, blank)
-            squares = _load(s, INSIDE, histogram, first, last)
+            load_bins(s, INSIDE, histogram, first, last)
             if stats[INSIDE, SIZE] == 0:
                 continue
             if len(bounds) == 0:
-                floor = _step(s, floor)
-            elif gain_bound(s, LEFT, INSIDE, squares) < floor - margin:
+                floor = _step(s, direction, floor)
+            elif gain_bound(s, binding) < floor - margin:
                 combine(s, LEFT, LEFT, 1.0, INSIDE)
             else:
                 for place in range(first, last):
-                    squares = _load(s, INSIDE, histogram, place, place + 1)
+                    load_bins(s, INSIDE, histogram, place, place + 1)
                     if stats[INSIDE, SIZE] > 0:
-                        bounds[place] = max(bounds[place], gain_bound(s, LEFT, INSIDE, squares))
+                        bounds[place] = max(bounds[place], gain_bound(s, binding))
                         if bounds[place] >= floor:
-                            floor = _step(s, floor)
+                            floor = _step(s, direction, floor)
                         else:
                             combine(s, LEFT, LEFT, 1.0, INSIDE)
     return floor
 
 
+@inline
+def _draw_columns(s: Search, g: Growth, bins: Bins, histogram: Array, drawn: Array) -> bool:
+    """Mark the columns that the sorted search would draw under `max_features`. False if only their cells can tell."""
+    remaining = 0
+    for column in range(len(drawn)):
+        filled = last = 0
+        for place in range(bins.offsets[column], bins.offsets[column + 1]):
+            load_bins(s, INSIDE, histogram, place, place + 1)
+            if s.stats[INSIDE, SIZE] > 0:
+                filled, last = filled + 1, place
+            if filled > 1:
+                break
+        if filled == 1 and last + 1 < bins.offsets[column + 1] and bins.values[last] != bins.values[last]:
+            return False
+        drawn[column] = filled > 1
+        remaining += filled > 1
+    seed, wanted = g.frames[0].seed, s.rules[0].max_features
+    for column in range(len(drawn)):
+        if drawn[column]:
+            seed = mixed(seed, 0)
+            drawn[column] = is_drawn(seed, wanted, remaining)
+            if (
+                drawn[column] and wanted == s.rules[0].max_features
+            ):  # were it to offer no split, it would be drawn again
+                start, blank = bins.offsets[column], bins.offsets[column + 1] - 1
+                if _scan(s, histogram, column, start, blank, NO_GAIN, s.values[:0]) < 0 or (
+                    bins.scales[column].by_level and s.rules[0].min_leaf + s.rules[0].level_penalty > 1
+                ):
+                    return False
+            wanted, remaining = wanted - drawn[column], remaining - 1
+    return True
+
+
 @kernel
 def screen(
-    search: Search, growth: Growth, bins: Bins, histogram: Array, centre: float, bounds: Array, tasks: Any
+    search: Search, growth: Growth, bins: Bins, histogram: Array, centres: Array, bounds: Array, out: Any
 ) -> Any:
-    """Mark the open bins of node 0, and the wanted ones: those of them that hold several values.
+    """Fill `out`: whether each bin is open, and wanted; whether each column is drawn; those with a wanted bin.
 
-    Returns how many columns have a wanted bin, how many cells are wanted, the most in one bin, and how many rows
-    `resolve` will write.
+    Returns the number of the latter, how many cells are wanted, the most in one bin, and how many rows `resolve` will
+    write.
     """
     s, g, offsets = reference(search), reference(growth), bins.offsets
-    is_open, wanted, columns = tasks
-    _begin(s, g, offsets[1], histogram, centre)
+    is_open, wanted, drawn, columns = out
+    load_histogram(s, g, bins, histogram, centres)
     for place in range(len(bounds)):
         bounds[place] = -math.inf
-    floor, each_column = NO_GAIN, s.rules[0].by_ratio
+    limited = s.rules[0].max_features < len(drawn)
+    decided = limited and _draw_columns(s, g, bins, histogram, drawn)
+    floor, each_column = NO_GAIN, s.rules[0].by_ratio or (limited and not decided)  # needs its own best cut
     for length in (0, len(bounds)):
-        for column in range(len(bins.scales)):
-            if not bins.scales[column].by_level:
+        for column in range(len(drawn)):
+            drawn[column] |= not decided
+            if drawn[column] and not bins.scales[column].by_level:
                 least = s.found[column].gain if each_column and length else floor
-                least = _sweep(s, histogram, offsets[column], offsets[column + 1] - 1, least, bounds[:length])
+                least = _scan(s, histogram, column, offsets[column], offsets[column + 1] - 1, least, bounds[:length])
                 s.found[column].gain, floor = least, NO_GAIN if each_column else least
     s.now[0].floor = floor - _MARGIN * s.now[0].impurity
     n_columns = n_cells = n_stretches = fullest = 0
-    for column in range(len(bins.scales)):
+    for column in range(len(drawn)):
         least = (s.found[column].gain if each_column else floor) - _MARGIN * s.now[0].impurity
-        before = n_cells
+        before, by_level = n_cells, bins.scales[column].by_level
         for place in range(offsets[column], offsets[column + 1]):
-            is_open[place] = bounds[place] >= least or bins.scales[column].by_level
-            wanted[place] = (
-                is_open[place] and bins.values[place] != bins.values[place] and not bins.scales[column].by_level
-            )
-            n_stretches += (2 - bins.scales[column].by_level) * is_open[place]
+            is_open[place] = drawn[column] and (by_level or bounds[place] >= least)
+            wanted[place] = is_open[place] and bins.values[place] != bins.values[place] and not by_level
+            n_stretches += (2 - by_level) * is_open[place]
             if wanted[place]:
-                _load(s, INSIDE, histogram, place, place + 1)
+                load_bins(s, INSIDE, histogram, place, place + 1)
                 n_cells, fullest = n_cells + int(s.stats[INSIDE, SIZE]), max(fullest, int(s.stats[INSIDE, SIZE]))
         columns[n_columns] = column
         n_columns += n_cells > before
-    return n_columns, n_cells, fullest, n_cells + (n_stretches + 2 * len(bins.scales)) * (s.now[0].width - AMOUNTS)
-
-
-@inner
-def _stand_in(s: Search, histogram: Array, start: int, stop: int, value: float, blank: bool, at: Array) -> None:
-    """Append entries that stand for a range of bins. `at` holds the ends of the arena, the values and the rows."""
-    _load(s, INSIDE, histogram, start, stop)
-    if s.stats[INSIDE, SIZE] > 0:
-        s.values[at[1]] = value
-        for _ in range(stand_ins(s, INSIDE, at[2])):
-            s.arena[at[0]] = (BLANK if blank else at[1]) << 32 | at[2]
-            at[0] += 1
-            at[2] += 1
-        at[1] += 1
-
-
-@inline
-def _open_cells(s: Search, cells: Array, order: Array, count: int, alike: bool, at: Array) -> None:
-    """Append an entry for each cell. Where a class's rows are `alike`, the row numbered as the class serves all."""
-    values = cells[VALUE]
-    argsort(values, order, s.arena[len(s.values) :], count)
-    for i in range(count):
-        index = order[i]
-        at[1] += i == 0 or values[index] != values[order[i - 1]]
-        s.values[at[1] - 1] = values[index]
-        row = int(cells[TARGET, index]) if alike else at[2]
-        describe_row(s, s.rows[row], float(cells[TARGET, index]), float(cells[ROW_WEIGHT, index]))
-        s.arena[at[0]] = (at[1] - 1) << 32 | row
-        at[0] += 1
-        at[2] += not alike
-
-
-@kernel
-def resolve(
-    search: Search, growth: Growth, bins: Bins, histogram: Array, centre: float, is_open: Array, cells: Array, work: Any
-) -> None:
-    """Split node 0, given the wanted cells, and add its two children; or else say why it is a leaf."""
-    s, g, offsets = reference(search), reference(growth), bins.offsets
-    ends, order, at = work
-    _begin(s, g, offsets[1], histogram, centre)
-    for i in range(cells.shape[1]):  # a counting sort by bin; `ends` starts as zeros
-        ends[int(cells[BIN, i]) + 2] += 1
-    for place in range(2, len(ends)):
-        ends[place] += ends[place - 1]
-    for i in range(cells.shape[1]):
-        place = int(cells[BIN, i]) + 1
-        order[ends[place]] = i
-        ends[place] += 1
-
-    n_classes = s.rules[0].n_classes
-    alike = histogram.shape[1] == n_classes
-    at[0], at[1], at[2] = 0, 1, n_classes  # no column has a usual value, so the block takes the first scratch segment
-    for column in range(len(bins.scales)):
-        header, closed, blank = at[0], offsets[column], offsets[column + 1] - 1
-        at[0] += 1
-        for place in range(offsets[column], blank):
-            if is_open[place]:
-                if closed < place:
-                    _stand_in(s, histogram, closed, place, math.nan, False, at)
-                closed = place + 1
-                if ends[place + 1] > ends[place]:
-                    _open_cells(s, cells, order[ends[place] :], ends[place + 1] - ends[place], alike, at)
-                else:
-                    _stand_in(s, histogram, place, place + 1, bins.values[place], False, at)
-        if at[0] > header + 1:
-            _stand_in(s, histogram, closed, blank, math.nan, False, at)
-            _stand_in(s, histogram, blank, blank + 1, math.nan, True, at)
-        s.arena[header] = column << 32 | at[0] - header - 1
-        at[0] -= at[0] == header + 1
-
-    node = g.nodes[0]
-    best = best_split(s, 0, at[0], uint64(0), s.now[0].floor)
-    node.stop = verdict(s, best)
-    if node.stop == SPLIT:
-        node.split, node.n_splits, node.gain = 0, 0, s.found[best].gain / node.weight
-        node.n_children = add_split(s, g, node, s.found[best])
-        node.child = add_nodes(g, node.n_children)
-        commit(g, node)
-
-
-@kernel
-def settle_tallies(rules: Array, growth: Growth, first: int, depth: int, nodes: Array, counts: Array) -> None:
-    """Give the nodes from `first` on the sums of the tallies, which are by part and node, and their statistics."""
-    g = reference(growth)
-    for index in range(first, first + nodes.shape[1]):
-        node = g.nodes[index]
-        for part in range(len(nodes)):
-            more = nodes[part, index - first]
-            if node.rows == 0:
-                node.mean = more.mean
-            shift = more.mean - node.mean if more.rows else 0.0
-            node.impurity += more.impurity + shift * (2 * more.gain + shift * more.weight)
-            node.gain += more.gain + shift * more.weight
-            node.rows += more.rows
-            node.weight += more.weight
-            for label in range(counts.shape[2]):
-                g.counts[index, label] += counts[part, index - first, label]
-        settle(rules[0], g.nodes, g.counts, index, depth)
-    if first:
-        set_fallback(rules[0], g, g.nodes[0])
+    return n_columns, n_cells, fullest, n_cells + (n_stretches + 2 * len(drawn)) * (s.now[0].width - AMOUNTS)

@@ -8,9 +8,8 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import class_totals, loss_matrix
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.problem import Problem
-from hornbeam.learn.pruning.cost_complexity import Sequence, errors_of
-from hornbeam.learn.pruning.weakest_links import weakest_links
+from hornbeam.learn.problem import Problem, lone_error
+from hornbeam.learn.pruning.cost_complexity import Sequence, errors_of, optimal_sequence
 from hornbeam.learn.scoring import impurities
 from hornbeam.tree.tree import Tree
 
@@ -36,18 +35,14 @@ def for_rare_classes(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
 
 @dataclass(frozen=True)
 class Objective:
-    """A node's risk is its squared error; or for classes, the cost of its errors plus `blend` times its impurity."""
+    """A node's risk is its loss; or for classes, the cost of its errors plus `blend` times its impurity."""
 
     blend: float
     lone_risk: float  # about that of a lone leaf, per unit of weight
-    lone_impurity: float  # its variance, or its Gini impurity
-    criterion: str
+    lone_impurity: float  # in regression the same, and else its Gini impurity
     factors: Array | None = None  # as `Problem.factors`
-    rarity: float = 1.0  # the rare classes' share, where rows are to be ranked
-
-    @property
-    def ranking(self) -> bool:
-        return self.rarity < 1
+    ranking: bool = False  # some classes are rare, and rows are to be ranked
+    rarity: float = 1.0  # the share of the rows that tell much: those of the rare classes, or with a count above 0
 
     def risks(self, tree: Tree) -> Array:
         if not tree.is_classifier:
@@ -55,27 +50,23 @@ class Objective:
         if self.factors is None:
             return errors_of(tree) + self.blend * tree.nodes["weight"] * tree.nodes["impurity"]
         counts = tree.counts * self.factors
-        return errors_of(tree) + self.blend * counts.sum(axis=1) * impurities(counts, self.criterion)
+        return errors_of(tree) + self.blend * counts.sum(axis=1) * impurities(counts, tree.loss)
 
     def sequence(self, tree: Tree) -> Sequence:
         """Of a finished tree."""
-        risks, size = self.risks(tree), len(tree.nodes)
-        prices = np.empty(size)
-        weakest_links(tree.nodes, risks, prices, np.empty((size, 2)), np.empty((size, 2), np.int64))
-        return Sequence(tree, risks, prices)
+        return optimal_sequence(tree, self.risks(tree))
 
 
 def objective_of(problem: Problem, table: Table) -> Objective:
     n_classes, plan = table.schema.n_classes, problem.plan
     if not n_classes:
-        deviations = table.target - np.average(table.target, weights=table.weights)
-        variance = float(np.average(deviations**2, weights=table.weights))
-        return Objective(1.0, variance, variance, plan.criterion)
+        error = lone_error(table, problem.policy)
+        return Objective(
+            1.0, error, error, rarity=float(np.mean(table.target > 0)) if plan.loss.needs_positive else 1.0
+        )
     totals, losses = class_totals(table), loss_matrix(problem.policy, n_classes)
     shares, scaled = totals / totals.sum(), class_totals(problem.table) / totals.sum()
     typical_cost = float(shares @ losses.sum(axis=1)) / max(n_classes - 1, 1) or 1.0
     rarity = (_rarity(table) or 1.0) if plan.ranks else 1.0
     blend, gini = (_RANKING_BLEND * rarity if plan.ranks else _BLEND) * typical_cost, float(1 - scaled @ scaled)
-    return Objective(
-        blend, float((shares @ losses).min()) + blend * gini, gini, plan.criterion, problem.factors, rarity
-    )
+    return Objective(blend, float((shares @ losses).min()) + blend * gini, gini, problem.factors, rarity < 1, rarity)

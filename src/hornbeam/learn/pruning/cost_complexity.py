@@ -10,17 +10,17 @@ from hornbeam.errors import OptionError
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.classes import loss_matrix
 from hornbeam.learn.plan import Plan, plan_of
-from hornbeam.learn.pruning.rpart import one_pass_prices
+from hornbeam.learn.pruning.rpart import one_pass_alphas
 from hornbeam.learn.pruning.weakest_links import weakest_links
 from hornbeam.tree.record import SizePoint
 from hornbeam.tree.tree import Tree
 
-_SAME = 1 + 1e-9  # prices that differ by a smaller factor are one
+_SAME = 1 + 1e-9  # alphas that differ by a smaller factor are one
 _IMPURITY_SHARE = 1e-4  # enough to rank the splits that correct no error
 
 
 def errors_of(tree: Tree) -> Array:
-    """What each node would lose on its training rows, were it a leaf: its errors' cost, or its squared error."""
+    """What each node would lose on its training rows, were it a leaf: its errors' cost, or its loss in regression."""
     if not tree.is_classifier:
         return tree.nodes["weight"] * tree.nodes["impurity"]
     if tree.policy.costs or tree.policy.class_scale:
@@ -37,26 +37,27 @@ def risks_of(tree: Tree, plan: Plan) -> Array:
 
 
 class Sequence(NamedTuple):
-    """A tree's subtrees. At some price of a leaf, the nodes whose own price is higher stay split."""
+    """A tree's subtrees. At some alpha, or price of a leaf, the nodes whose own alpha is higher stay split."""
 
     tree: Tree
     risks: Array
-    prices: Array  # by node: 0 at a leaf, and never above the parent's
+    alphas: Array  # by node: 0 at a leaf, and never above the parent's
 
     def steps(self, floor: float = 0.0) -> Array:
-        """For each subtree from the smallest on, the least price that gives it. The last is `floor`."""
-        prices = np.unique(self.prices[np.isfinite(self.prices) & (self.prices > floor * _SAME)])[::-1]
-        return np.append(prices[np.diff(np.log(prices), prepend=np.inf) < -np.log(_SAME)], floor)
+        """For each subtree from the smallest on, the least alpha that gives it. The last is `floor`."""
+        alphas = np.unique(self.alphas[np.isfinite(self.alphas) & (self.alphas > floor * _SAME)])[::-1]
+        return np.append(alphas[np.diff(np.log(alphas), prepend=np.inf) < -np.log(_SAME)], floor)
 
-    def totals(self, by_node: Array, prices: Array) -> Array:
-        """At each price, the sum of a per-node quantity over the subtree's leaves."""
-        changes = np.bincount(self.tree.nodes["parent"][1:], by_node[1:], len(by_node)) - by_node
-        order = np.argsort(-self.prices)
-        n_split = np.searchsorted(-self.prices[order], -prices * _SAME)
-        return by_node[0] + np.append(0, np.cumsum(changes[order]))[n_split]
+    def totals(self, by_node: Array, alphas: Array) -> Array:
+        """At each alpha, the sum over the subtree's leaves of a quantity whose first axis is the nodes."""
+        inner = np.flatnonzero(~self.tree.is_leaf)
+        changes = np.add.reduceat(by_node, self.tree.nodes["child"][inner]) - by_node[inner]
+        order = np.argsort(-self.alphas[inner])
+        n_split = np.searchsorted(-self.alphas[inner][order], -alphas * _SAME)
+        return np.cumsum(np.concatenate([by_node[:1], changes[order]]), axis=0)[n_split]
 
-    def at(self, price: float) -> Tree:
-        return self.tree.collapsed(self.prices <= price * _SAME, Stop.PRUNED)
+    def at(self, alpha: float) -> Tree:
+        return self.tree.collapsed(self.alphas <= alpha * _SAME, Stop.PRUNED)
 
     def table(self, steps: Array) -> list[SizePoint]:
         errors = errors_of(self.tree)
@@ -65,19 +66,23 @@ class Sequence(NamedTuple):
         return [SizePoint(*point) for point in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def sequence_of(tree: Tree, plan: Plan, least_price: float | None = None) -> Sequence:
-    """A fold's tree is told the `least_price` in use, since its own root does not set it."""
-    risks, size = risks_of(tree, plan), len(tree.nodes)
+def optimal_sequence(tree: Tree, risks: Array) -> Sequence:
+    alphas = np.empty(size := len(tree.nodes))
+    weakest_links(tree.nodes, risks, alphas, np.empty((size, 2)), np.empty((size, 2), np.int64))
+    alphas[alphas < 1e-13 * risks[0]] = 0.0  # what rounding leaves of no saving at all
+    return Sequence(tree, risks, alphas)
+
+
+def sequence_of(tree: Tree, plan: Plan, least_alpha: float | None = None) -> Sequence:
+    """A fold's tree is told the `least_alpha` in use, since its own root does not set it."""
+    risks = risks_of(tree, plan)
     if plan.prunes_in_one_pass and set(tree.nodes["n_children"].tolist()) <= {0, 2}:
-        least_price = (plan.cp or 0.0) * risks[0] if least_price is None else least_price
-        return Sequence(tree, risks, one_pass_prices(tree, risks, least_price))
-    prices = np.empty(size)
-    weakest_links(tree.nodes, risks, prices, np.empty((size, 2)), np.empty((size, 2), np.int64))
-    prices[prices < 1e-13 * risks[0]] = 0.0  # what rounding leaves of no saving at all
-    return Sequence(tree, risks, prices)
+        least_alpha = (plan.cp or 0.0) * risks[0] if least_alpha is None else least_alpha
+        return Sequence(tree, risks, one_pass_alphas(tree, risks, least_alpha))
+    return optimal_sequence(tree, risks)
 
 
-def given_price(sequence: Sequence, plan: Plan) -> float:
+def given_alpha(sequence: Sequence, plan: Plan) -> float:
     """The price of a leaf that `cp` or `ccp_alpha` sets; 0 where neither does."""
     return (plan.cp or 0.0) * sequence.risks[0] + (plan.ccp_alpha or 0.0) * sequence.tree.nodes["weight"][0]
 
@@ -88,8 +93,8 @@ def size_table(tree: Tree) -> tuple[SizePoint, ...]:
         return tree.record.sizes
     plan = plan_of(tree)
     sequence = sequence_of(tree, plan)
-    least = sequence.prices[~tree.is_leaf].min(initial=np.inf)
-    return tuple(sequence.table(sequence.steps(price if (price := given_price(sequence, plan)) < least else 0.0)))
+    least = sequence.alphas[~tree.is_leaf].min(initial=np.inf)
+    return tuple(sequence.table(sequence.steps(alpha if (alpha := given_alpha(sequence, plan)) < least else 0.0)))
 
 
 def pruned_to(tree: Tree, leaves: int | None = None, cp: float | None = None) -> Tree:

@@ -5,9 +5,9 @@ import numpy as np
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.growth.stopping import best_first, with_only
 from hornbeam.learn.learner import Learner
-from hornbeam.learn.pruning.cross_validated import held_out_losses
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation.folds import folds_of
+from hornbeam.learn.validation.held_out import held_out
 from hornbeam.tree.tree import Tree
 
 PATIENCE = 10  # splits in a row that may fail to improve on the best before growth stops
@@ -15,22 +15,22 @@ PATIENCE = 10  # splits in a row that may fail to improve on the best before gro
 
 def _grown_and_losses(learner: Learner, n_folds: int) -> tuple[Tree, Array]:
     plan = learner.plan
-    train, held_out = folds_of(learner.table, n_folds if plan.cv is None else plan.cv, plan.seed)[0]
-    tree = learner.grow_each([train])[0]
-    return tree, held_out_losses(tree, learner.table, held_out)[:, 0]
+    train, rows = folds_of(learner.table, n_folds if plan.cv is None else plan.cv, plan.seed)[0]
+    tree = learner.grow(train)
+    return tree, held_out(tree, learner.table, rows).costs(tree)[:, 0]
 
 
 def reduced_error_pruned(learner: Learner) -> Tree:
     """From the leaves up, a subtree gives way to a leaf that does no worse on a third of the rows."""
     tree, losses = _grown_and_losses(learner, 3)
     below, idle, parents = np.zeros(len(losses)), np.zeros(len(losses), bool), tree.nodes["parent"]
-    for level in reversed(tree.levels):
+    for level in reversed(tree.by_depth):
         idle[level] = tree.is_leaf[level] | (losses[level] <= below[level] * (1 + 1e-12)) & ~tree.nodes["pinned"][
             level
         ].astype(bool)
         if level.start:
             np.add.at(below, parents[level], np.where(idle[level], losses[level], below[level]))
-    return with_statistics(tree.collapsed(idle, Stop.PRUNED), learner.table, learner.plan.criterion)
+    return with_statistics(tree.collapsed(idle, Stop.PRUNED), learner.table)
 
 
 def stopped_early(learner: Learner) -> Tree:
@@ -45,4 +45,4 @@ def stopped_early(learner: Learner) -> Tree:
             break
         if curve[n_splits] < curve[best] - 1e-12 * losses[0]:
             best = n_splits
-    return with_statistics(with_only(tree, order[:best], Stop.EARLY), learner.table, learner.plan.criterion)
+    return with_statistics(with_only(tree, order[:best], Stop.EARLY), learner.table)

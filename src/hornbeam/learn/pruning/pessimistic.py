@@ -35,8 +35,8 @@ def pessimistically_pruned(learner: Learner) -> Tree:
         nodes["weight"], nodes["rows"] = tree.nodes["weight"], tree.nodes["rows"]
         return replace(tree, nodes=nodes).arranged()
     # A subtree was raised, so the rows have moved.
-    nodes["weight"], nodes["impurity"] = counts.sum(axis=1), impurities(counts, learner.plan.criterion)
+    nodes["weight"], nodes["impurity"] = counts.sum(axis=1), impurities(counts, tree.loss)
     stops, is_leaf = nodes["stop"], nodes["n_children"] == 0
     stops[is_leaf & (stops == Stop.EMPTY)] = Stop.PRUNED
     stops[is_leaf & (nodes["rows"] == 0)] = Stop.EMPTY
-    return with_gains(replace(tree, nodes=nodes, counts=counts).arranged())
+    return with_gains(replace(tree, nodes=nodes, summaries=counts).arranged())

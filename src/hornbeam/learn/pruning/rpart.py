@@ -10,13 +10,13 @@ from hornbeam.tree.tree import Tree
 
 def _second_is_left(tree: Tree) -> Array:
     """By node. The left child is the one with the lower mean target, or the lower mean class index."""
-    nodes, means = tree.nodes, tree.nodes["mean"]
+    nodes, means = tree.nodes, tree.summaries.mean(axis=1)
     if tree.is_classifier:
         means = tree.counts @ np.arange(tree.schema.n_classes) / np.maximum(nodes["weight"], 1e-300)
     return ~tree.is_leaf & (means[np.minimum(nodes["child"] + 1, len(nodes) - 1)] < means[nodes["child"]])
 
 
-def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
+def one_pass_alphas(tree: Tree, risks: Array, least: float) -> Array:
     """The price of a leaf at which each node of a binary tree is no longer split; 0 where that is at most `least`.
 
     rpart looks only at a node's two children, and gives up on a node early by a bound from its ancestors and its
@@ -25,7 +25,7 @@ def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
     nodes, risk, size = tree.nodes, risks.tolist(), len(risks)
     firsts, swapped = nodes["child"], _second_is_left(tree)
     elders, youngers, leaf = (firsts + swapped).tolist(), (firsts + 1 - swapped).tolist(), tree.is_leaf.tolist()
-    prices, n_splits, left_over = [0.0] * size, [0] * size, list(risk)
+    alphas, n_splits, left_over = [0.0] * size, [0] * size, list(risk)
     stack = [(0, risk[0], 0)]  # a node, its cap, and how many of its children are done
     while stack:
         node, cap, done = stack.pop()
@@ -36,16 +36,16 @@ def one_pass_prices(tree: Tree, risks: Array, least: float) -> Array:
             saving = max((risk[node] - left_over[elder]) / (n_splits[elder] + 1), risk[node] - risk[elder])
             stack += [(node, cap, 2), (youngers[node], min(cap, saving) - least, 0)]
         elif done == 2:
-            weaker, stronger = sorted((youngers[node], elder), key=prices.__getitem__)
+            weaker, stronger = sorted((youngers[node], elder), key=alphas.__getitem__)
             splits, rest = 1 + n_splits[weaker] + n_splits[stronger], left_over[weaker] + left_over[stronger]
             for child in (weaker, stronger):
-                if (risk[node] - rest) / splits <= prices[child]:
+                if (risk[node] - rest) / splits <= alphas[child]:
                     break
                 splits, rest = splits - n_splits[child], rest - left_over[child] + risk[child]
             if (risk[node] - rest) / splits > least:
-                prices[node], n_splits[node], left_over[node] = (risk[node] - rest) / splits, splits, rest
-    capped = np.array(prices)
-    for level in tree.levels[1:]:
+                alphas[node], n_splits[node], left_over[node] = (risk[node] - rest) / splits, splits, rest
+    capped = np.array(alphas)
+    for level in tree.by_depth[1:]:
         capped[level] = np.minimum(capped[level], capped[nodes["parent"][level]])
     return capped
 

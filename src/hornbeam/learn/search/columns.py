@@ -7,12 +7,15 @@ from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import PASS, Array
-from hornbeam.learn.search.cuts import allowed, best_cut, count_cuts
-from hornbeam.learn.search.gains import clear, combine, information, part_gain
+from hornbeam.learn.search.cuts import best_cut, count_cuts
+from hornbeam.learn.search.entries import column_at, rank_at, run_end, segment_end, splice
+from hornbeam.learn.search.gains import information
 from hornbeam.learn.search.levels import best_subset, branch_per_level, choose_sides, fill_buckets
+from hornbeam.learn.search.limits import allowed, beats, checked_gain
+from hornbeam.learn.search.medians import best_median_cut
 from hornbeam.learn.search.optional import left_out
 from hornbeam.learn.search.rpart_ties import replay
-from hornbeam.learn.search.segments import add_entries, entries_of, run_end, splice
+from hornbeam.learn.search.segments import entries_of
 from hornbeam.learn.search.state import (
     BLANK,
     BLANKS,
@@ -22,14 +25,15 @@ from hornbeam.learn.search.state import (
     KNOWN,
     LEARN,
     LEFT,
-    LOW,
     NO_GAIN,
+    OWN,
     OWN_BRANCH,
     SIZE,
     TOTAL,
     WEIGHT,
     Search,
 )
+from hornbeam.learn.search.sums import add_entries, clear, combine
 
 
 @inline
@@ -38,6 +42,12 @@ def mixed(seed: Any, salt: int) -> Any:
     state = (seed + uint64(salt) + uint64(1)) * uint64(0x9E3779B97F4A7C15)
     state = (state ^ state >> uint64(31)) * uint64(0xBF58476D1CE4E5B9)
     return state ^ state >> uint64(29)
+
+
+@inline
+def is_drawn(seed: Any, wanted: int, remaining: int) -> bool:
+    """Whether the next of the remaining columns is one of those that `max_features` still wants."""
+    return wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted
 
 
 @inner
@@ -55,7 +65,7 @@ def typical_rank(s: Search, classic: Array | None, start: int, stop: int, by_lev
         add_entries(s, LEFT, start, end)
         passed += s.stats[LEFT, WEIGHT]
         if s.stats[LEFT, WEIGHT] > most or not by_level:
-            best, most = s.arena[start] >> 32, s.stats[LEFT, WEIGHT]
+            best, most = rank_at(s.arena, start), s.stats[LEFT, WEIGHT]
         start = end
     return best
 
@@ -71,24 +81,30 @@ def _search_levels(s: Search, start: int, stop: int, whole: int, found: Any) -> 
 
 
 @inner
+def _cut(s: Search, start: int, stop: int, whole: int, found: Any) -> bool:
+    if s.now[0].by_medians:
+        return best_median_cut(s, s.medians, start, stop, whole, found)
+    return best_cut(s, start, stop, whole, found)
+
+
+@inner
 def _search_order(s: Search, start: int, blanks: int, stop: int, whole: int, found: Any) -> bool:
     rules, now = s.rules[0], s.now[0]
-    if rules.quinlan:
+    if rules.corrects_cuts:
         tenth = 0.1 * s.stats[whole, WEIGHT] / max(rules.n_classes, 1)
         now.min_leaf = max(rules.min_leaf, min(tenth, 25.0) - rules.tolerance)
-    improved = best_cut(s, start, stop, whole, found)
+    improved = _cut(s, start, stop, whole, found)
     if blanks < stop:
         found.blank = 1
         scratch = len(s.rows)
-        if best_cut(s, scratch, splice(s, start, blanks, blanks, stop, FIRST, scratch), whole, found):
+        if _cut(s, scratch, splice(s.arena, start, blanks, blanks, stop, FIRST, scratch), whole, found):
             improved, found.blank = True, 0
-    if rules.count_candidates:
-        found.candidates = count_cuts(s, s.classic, start, stop, whole, s.columns[found.column].gap) * (
-            1 + (blanks < stop)
-        )
-    if rules.quinlan:
+    if rules.counts_candidates:
+        cuts = count_cuts(s, s.classic, start, stop, whole, s.columns[found.column].gap)
+        found.candidates = cuts * (1 + (blanks < stop))
+    if rules.corrects_cuts:
         now.min_leaf = rules.min_leaf
-        if improved and now.criterion == ENTROPY:
+        if improved and now.loss == ENTROPY:
             found.gain -= math.log2(max(found.candidates, 1.0))  # a cut with blanks on its left may be uncounted
             improved = found.gain > now.tie
     return improved
@@ -116,11 +132,13 @@ def _search_with_own_branch(s: Search, start: int, blanks: int, found: Any) -> b
     combine(s, LEFT, TOTAL, -1.0, BLANKS)
     if not allowed(s, TOTAL, stats[KNOWN, SIZE], 0, 0, 0.0):
         return False
-    apart = max(part_gain(s, KNOWN, TOTAL) + part_gain(s, BLANKS, TOTAL), 0.0)
+    apart = checked_gain(s, TOTAL, 0)
+    if apart < 0:
+        return False
     found.gain = floor - apart - now.tie if floor > apart + now.tie else NO_GAIN
     split_too = _search_entries(s, start, blanks, blanks, KNOWN, found)
-    found.gain, found.blank = found.gain + apart if split_too else apart, BLANK
-    if found.gain <= floor + now.tie and floor >= 0:
+    found.gain, found.blank = found.gain + apart if split_too else apart, OWN
+    if not beats(s, found.gain, floor):
         return False
     if not split_too:
         found.high, found.information = BLANK, information(stats[KNOWN, WEIGHT], stats[TOTAL, WEIGHT])
@@ -136,10 +154,10 @@ def _search_around_blanks(s: Search, classic: Array | None, start: int, blanks: 
     """For the rules other than the learned branch."""
     if classic is None:
         return left_out(s)
-    missing = s.now[0].missing
+    missing = s.rules[0].missing
     if missing == IMPUTE:
         scratch, typical = len(s.rows), typical_rank(s, s.classic, start, blanks, s.columns[found.column].n_levels > 0)
-        stop = splice(s, start, blanks, blanks, stop, typical, scratch)
+        stop = splice(s.arena, start, blanks, blanks, stop, typical, scratch)
         return _search_entries(s, scratch, stop, stop, TOTAL, found)
     clear(s, BLANKS)
     add_entries(s, BLANKS, blanks, stop)
@@ -155,11 +173,11 @@ def _search_around_blanks(s: Search, classic: Array | None, start: int, blanks: 
 @inner
 def search_column(s: Search, at: int, floor: float, found: Any) -> bool:
     """Look for a split of one segment that gains more than `floor`."""
-    found.at, found.column, found.gain, found.blank, found.candidates = at, s.arena[at] >> 32, floor, PASS, 0.0
+    found.at, found.column, found.gain, found.blank, found.candidates = at, column_at(s.arena, at), floor, PASS, 0.0
     start, blanks, stop = entries_of(s, at)
     if start == blanks:
         return False
-    if blanks < stop and s.now[0].missing != LEARN:
+    if blanks < stop and s.rules[0].missing != LEARN:
         return _search_around_blanks(s, s.classic, start, blanks, stop, found)
     return _search_entries(s, start, blanks, stop, TOTAL, found)
 
@@ -177,7 +195,7 @@ def _best_ratio(s: Search, classic: Array | None, count: int) -> int:
             voters += 1
     if voters == 0:
         return -1
-    least = total / voters - (1e-3 * s.stats[TOTAL, WEIGHT] if rules.quinlan else now.tie)
+    least = total / voters - (rules.below_average * s.stats[TOTAL, WEIGHT] or now.tie)
     best, highest = -1, NO_GAIN
     for i in range(count):
         ratio = found[i].gain / found[i].information
@@ -194,12 +212,12 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
     if wanted < len(s.columns):
         remaining, at = 0, first
         while at < stop:
-            at += 1 + (arena[at] & LOW)
+            at = segment_end(arena, at)
             remaining += 1
     count, tried, at = 0, 0, first
-    while at < stop and (floor < now.impurity - now.tie or rules.count_candidates or rules.replays_ties):
+    while at < stop and (floor < now.impurity - now.tie or rules.counts_candidates or rules.replays_ties):
         seed = mixed(seed, 0)
-        if wanted >= remaining or int(seed >> uint64(33)) % remaining < wanted:
+        if is_drawn(seed, wanted, remaining):
             tried += 1
             if search_column(s, at, floor, found[count]):
                 floor = NO_GAIN if rules.by_ratio else found[count].gain
@@ -208,7 +226,7 @@ def best_split(s: Search, first: int, stop: int, seed: Any, floor: float) -> int
             else:
                 wanted -= count > 0  # a column that offers nothing is drawn again
         remaining -= 1
-        at += 1 + (arena[at] & LOW)
+        at = segment_end(arena, at)
     best = _best_ratio(s, s.classic, count) if rules.by_ratio else count - 1
     if best >= 0:
         column = found[best].column

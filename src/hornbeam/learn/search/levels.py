@@ -1,19 +1,31 @@
-"""Splits on a column's levels: the best subset, or a branch for each."""
+"""Splits on a column's levels: the best subset, or a branch for each. Each level's rows are summed into a *bucket*."""
 
 from typing import Any
-
-from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import Array
 from hornbeam.kernels.sorting import argsort
-from hornbeam.learn.search.cuts import allowed
-from hornbeam.learn.search.gains import clear, combine, cut_gain, information, part_gain
+from hornbeam.learn.search.entries import rank_at, row_at, run_end
+from hornbeam.learn.search.gains import information, part_gain
+from hornbeam.learn.search.limits import allowed, beats, checked_gain, is_barren
+from hornbeam.learn.search.medians import begin_split, move_entries
 from hornbeam.learn.search.optional import left_out
-from hornbeam.learn.search.segments import add_entries, run_end
-from hornbeam.learn.search.state import AMOUNTS, BLANK, BUCKETS, LEFT, LOW, SIZE, TOTAL, WEIGHT, Search
+from hornbeam.learn.search.state import (
+    AMOUNTS,
+    BLANK,
+    BUCKETS,
+    LEFT,
+    MANY_CLASSES,
+    SIZE,
+    SQUARES,
+    TOTAL,
+    TWO_CLASSES,
+    WEIGHT,
+    Search,
+)
+from hornbeam.learn.search.sums import add_entries, clear, combine
 
-MAX_ORDERINGS = 8  # with many levels and classes, order the levels by the share of each of the heaviest classes
+MAX_ORDERINGS = 8  # with many levels and outputs, order the levels by the mean of each of so many outputs
 FREE_LEVELS = 3  # they offer no more luck than the cuts of a number do
 
 
@@ -24,21 +36,21 @@ def _typical_weight(s: Search, start: int, stop: int, part: int) -> float:
         return s.stats[part, WEIGHT] / s.stats[part, SIZE]
     squares = 0.0
     for i in range(start, stop):
-        squares += s.rows[uint64(s.arena[uint64(i)] & LOW)].weight ** 2
+        squares += s.rows[row_at(s.arena, i)].weight ** 2
     return squares / s.stats[part, WEIGHT]
 
 
 @inner
 def fill_buckets(s: Search, start: int, stop: int) -> int:
-    """Sum the entries of each value into a bucket, and count the buckets. Under a price, keys hold typical weights."""
-    count = 0
+    """Sum the entries of each value into a bucket, and count the buckets."""
+    count, s.edges[0] = 0, start
     while start < stop:
-        end = run_end(s.arena, start, stop)
+        end = s.edges[count + 1] = run_end(s.arena, start, stop)
         clear(s, BUCKETS + count)
         add_entries(s, BUCKETS + count, start, end)
-        s.ranks[count] = s.arena[start] >> 32
-        if s.rules[0].level_price:
-            s.keys[count] = _typical_weight(s, start, end, BUCKETS + count)
+        s.ranks[count] = rank_at(s.arena, start)
+        if s.rules[0].level_penalty:
+            s.typical_weights[count] = _typical_weight(s, start, end, BUCKETS + count)
         count += 1
         start = end
     return count
@@ -47,20 +59,21 @@ def fill_buckets(s: Search, start: int, stop: int) -> int:
 @inner
 def _trust(s: Search, count: int, whole: int) -> float:
     """The share of the variance between the buckets that luck does not explain, judged by the variance within them."""
-    stats, now, price = s.stats, s.now[0], s.rules[0].level_price
-    if price == 0 or count <= FREE_LEVELS:
+    stats, now, penalty = s.stats, s.now[0], s.rules[0].level_penalty
+    if penalty == 0 or count <= FREE_LEVELS:
         return 1.0
-    weight, total, between, freedom = stats[whole, WEIGHT], 0.0, 0.0, 0.0
+    of_classes, weight = now.form in (TWO_CLASSES, MANY_CLASSES), stats[whole, WEIGHT]
+    total, between, freedom = weight if of_classes else stats[TOTAL, SQUARES], 0.0, 0.0
     for slot in range(AMOUNTS, now.width):
         mean = stats[whole, slot] / weight
-        total += weight * mean * (1 - mean) if s.rules[0].n_classes or now.width > AMOUNTS + 1 else now.impurity
+        total -= weight * mean * mean
         for bucket in range(BUCKETS, BUCKETS + count):
             between += (stats[bucket, slot] - mean * stats[bucket, WEIGHT]) ** 2 / stats[bucket, WEIGHT]
     for bucket in range(count):
-        freedom += s.keys[bucket]
+        freedom += s.typical_weights[bucket]
     one_row = 1 / stats[whole, SIZE]  # of the whole, for when every level has a single row
     within = (max(total - between, 0.0) + total * one_row) / (max(weight - freedom, 0.0) + weight * one_row)
-    return 1 - price * freedom * (count - FREE_LEVELS) / count * within / between if between > 0 else 0.0
+    return 1 - penalty * freedom * (count - FREE_LEVELS) / count * within / between if between > 0 else 0.0
 
 
 @inner
@@ -72,12 +85,23 @@ def choose_sides(s: Search, count: int, column: int) -> None:
 
 
 @inner
-def _improves(s: Search, whole: int, found: Any) -> bool:
-    """Score the subset in LEFT, and keep its gain if it is the best so far."""
+def _empty_left(s: Search, count: int) -> float:
+    """Put every bucket on the right. Where medians are needed, returns their absolute error."""
+    clear(s, LEFT)
+    return begin_split(s, s.medians, s.edges[0], s.edges[count]) if s.now[0].by_medians else 0.0
+
+
+@inner
+def _improves(s: Search, bucket: int, sign: float, whole: int, error: float, found: Any) -> bool:
+    """Move a bucket to the left, or back, and keep the gain if it is the best so far. `error` is from `_empty_left`."""
+    combine(s, LEFT, LEFT, sign, BUCKETS + bucket)
+    gain = 0.0
+    if s.now[0].by_medians:
+        gain = max(error - move_entries(s, s.medians, s.edges[bucket], s.edges[bucket + 1], sign), 0.0)
     if not allowed(s, whole, s.stats[LEFT, SIZE], 0, 0, 0.0):
         return False
-    gain = cut_gain(s, LEFT, whole)
-    if gain <= found.gain + s.now[0].tie and found.gain >= 0:
+    gain = gain if s.now[0].by_medians else checked_gain(s, whole, 0)
+    if not beats(s, gain, found.gain):
         return False
     found.gain, found.left_weight = gain, s.stats[LEFT, WEIGHT]
     return True
@@ -86,14 +110,12 @@ def _improves(s: Search, whole: int, found: Any) -> bool:
 @inline
 def _every_subset(s: Search, count: int, whole: int, found: Any) -> bool:
     """In Gray code order, so that each step moves one level. The last level stays put."""
-    clear(s, LEFT)
-    best = 0
+    error, best = _empty_left(s, count), 0
     for step in range(1, 1 << (count - 1)):
         subset, moved = step ^ step >> 1, 0
         while not step >> moved & 1:
             moved += 1
-        combine(s, LEFT, LEFT, 1.0 if subset >> moved & 1 else -1.0, BUCKETS + moved)
-        if _improves(s, whole, found):
+        if _improves(s, moved, 1.0 if subset >> moved & 1 else -1.0, whole, error, found):
             best = subset
     for bucket in range(count):
         s.sides[bucket] = (best >> bucket ^ best) & 1
@@ -108,11 +130,9 @@ def _ordered_subset(s: Search, count: int, whole: int, slot: int, found: Any) ->
         order[bucket] = bucket
         s.keys[bucket] = s.stats[BUCKETS + bucket, slot] / s.stats[BUCKETS + bucket, WEIGHT]
     argsort(s.keys, order, s.spare, count)
-    clear(s, LEFT)
-    best = 0
+    error, best = _empty_left(s, count), 0
     for place in range(1, count):
-        combine(s, LEFT, LEFT, 1.0, BUCKETS + order[place - 1])
-        if _improves(s, whole, found):
+        if _improves(s, order[place - 1], 1.0, whole, error, found):
             best = place
     if best:
         for place in range(count):
@@ -123,22 +143,32 @@ def _ordered_subset(s: Search, count: int, whole: int, slot: int, found: Any) ->
     return best > 0
 
 
+@inline
+def _is_among_heaviest(s: Search, whole: int, slot: int) -> bool:
+    stats, heavier = s.stats, 0
+    if s.now[0].form != MANY_CLASSES:
+        return slot - AMOUNTS < MAX_ORDERINGS
+    for other in range(AMOUNTS, s.now[0].width):
+        heavier += stats[whole, other] > stats[whole, slot] - (other < slot) * s.now[0].tie
+    return heavier < MAX_ORDERINGS
+
+
 @inner
 def best_subset(s: Search, count: int, whole: int, found: Any) -> bool:
-    """Look for a subset of the buckets that gains more than `found.gain`. The first level takes the first branch."""
-    stats, width, rules = s.stats, s.now[0].width, s.rules[0]
+    """Look for a subset of the buckets that gains more than `found.gain`. The first level takes the first branch.
+
+    With one mean or two classes, the best subset is a cut of the levels in the order of their means.
+    """
+    now, rules = s.now[0], s.rules[0]
     improved, floor, trust = False, found.gain, _trust(s, count, whole)
     if trust <= 0:
         return False
     found.gain = floor / trust
-    if rules.n_classes > 2 and count <= rules.exhaustive_levels:
+    if (rules.n_classes > 2 or now.form > TWO_CLASSES or now.by_medians) and count <= rules.exhaustive_levels:
         improved = _every_subset(s, count, whole, found)
     else:
-        for slot in range(AMOUNTS, width if width > AMOUNTS + 2 else AMOUNTS + 1):
-            heavier = 0
-            for other in range(AMOUNTS, width):
-                heavier += stats[whole, other] > stats[whole, slot] - (other < slot) * s.now[0].tie
-            if heavier < MAX_ORDERINGS:
+        for slot in range(AMOUNTS, now.width if now.form > TWO_CLASSES else AMOUNTS + 1):
+            if _is_among_heaviest(s, whole, slot):
                 improved |= _ordered_subset(s, count, whole, slot, found)
     found.gain = found.gain * trust if improved else floor
     if improved:
@@ -164,16 +194,18 @@ def branch_per_level(s: Search, classic: Array | None, count: int, whole: int, f
         s.sides[n_branches] = host
     gain, bits, large = 0.0, 0.0, 0
     for bucket in range(n_branches):
+        if is_barren(s, BUCKETS + bucket, whole):
+            return False
         s.sides[bucket] = bucket
         gain += part_gain(s, BUCKETS + bucket, whole)
         bits += information(stats[BUCKETS + bucket, WEIGHT], stats[TOTAL, WEIGHT])
         large += stats[BUCKETS + bucket, SIZE] >= now.min_leaf and stats[BUCKETS + bucket, WEIGHT] >= now.min_weight
     trust = _trust(s, n_branches, whole)
-    gain *= trust
-    if trust <= 0:
+    gain = max(gain * trust, 0.0)
+    if trust <= 0 or large < (2 if s.rules[0].two_large_branches else max(n_branches, 2)):
         return False
-    if large < (2 if s.rules[0].quinlan else max(n_branches, 2)) or (gain <= found.gain + now.tie and found.gain >= 0):
+    if not beats(s, gain, found.gain):
         return False
-    found.gain, found.information = max(gain, 0.0), bits
+    found.gain, found.information = gain, bits
     choose_sides(s, count, found.column)
     return True

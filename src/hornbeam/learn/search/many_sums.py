@@ -1,15 +1,15 @@
-"""The criteria, for Python to call on many sums at once."""
+"""The engine's scorer, for Python to call on many sums at once."""
 
 from hornbeam.kernels.jit import kernel, reference
 from hornbeam.kernels.records import Array
-from hornbeam.learn.search.gains import impurity, part_gain
+from hornbeam.learn.search.gains import class_impurity, part_gain
 from hornbeam.learn.search.state import Sums
 
 
 @kernel
-def fill_impurities(criterion: int, counts: Array, weights: Array, impurities: Array) -> None:
+def fill_impurities(loss: int, counts: Array, weights: Array, impurities: Array) -> None:
     for index in range(len(counts)):
-        impurities[index] = impurity(criterion, counts, index, weights[index]) if weights[index] > 0 else 0.0
+        impurities[index] = class_impurity(loss, counts, index, weights[index]) if weights[index] > 0 else 0.0
 
 
 @kernel

@@ -1,49 +1,52 @@
-"""What the search and the grower work on. This module does not import Numba.
-
-A node's rows lie in a *block* of the arena:
-
-    row ids | their weights | header, entries | header, entries | ...
-
-There is a *segment* for each column that still varies. Its header packs the column and the number of entries into
-the two halves of a word, and each entry packs a value's rank and a row. Entries are sorted, with blanks last. Rows
-that hold the column's *usual* value, such as the zeros of a sparse matrix, have no entry.
-"""
+"""What the search for one node's split works on. This module does not import Numba."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.kernels.records import Array
+from hornbeam.losses.catalogue import CODES
 
-LOW = (1 << 32) - 1
 FIRST, BLANK = 0, (1 << 31) - 1  # ranks below and above every value's
 
 TIE = 1e-11  # gains closer than this share of a node's impurity are equal, and the earlier candidate wins
-CLEARLY_LESS = 1 - 1e-9  # a factor that puts a gain below any that ties with it
 NO_GAIN = -1.0  # below any real gain
-MAX_SURROGATES = 5
+OWN = -3  # in the place of the blanks' branch: they get one to themselves
 
-GINI, ENTROPY, MISCLASSIFICATION, SQUARED_ERROR = range(4)
+GINI, ENTROPY, MISCLASSIFICATION = CODES["gini"], CODES["entropy"], CODES["misclassification"]
 LEARN, SURROGATE, FRACTIONAL, OWN_BRANCH, IMPUTE = range(5)
 
-# A row of `Search.stats` sums some rows: their weight, their size, and an amount per slot. A slot is a class that is
-# present in the node, and its amount is weight. Regression has one slot, with the weighted, centred target.
-WEIGHT, SIZE, AMOUNTS = range(3)
-TOTAL, KNOWN, BLANKS, LEFT, RIGHT, SCALE, PULL, BUCKETS = range(8)
+# The statistics of some rows are one vector, under every loss. It has their weight; in regression the weighted squares
+# of their targets about a centre; their size, which the limits count; and an amount for each output. That is a class's
+# weight, or the weighted sum of a target about its centre.
+WEIGHT, SQUARES, SIZE, AMOUNTS = range(4)
+
+# The rows of `Search.stats`. A node's absent classes take no place there: a *slot* is an output that is present.
+TOTAL, KNOWN, BLANKS, LEFT, RIGHT, CURVATURES, SLOPES, BUCKETS = range(8)
+
+# How a node's rows hold their amounts. Each form has its own innermost loop.
+ONE_NUMBER = 0  # in `amount`
+TWO_CLASSES = 1  # `amount` is that of the second class alone, so that they scan just as a number does
+MANY_CLASSES = 2  # `amount` belongs to `slot`
+SEVERAL_NUMBERS = 3  # in `Search.amounts`
 
 
-def _record(**fields: type) -> np.dtype:
+def record(**fields: type) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
-RULES = _record(
-    criterion=int,
+RULES = record(
+    loss=int,  # its code
+    by_medians=bool,  # the loss is not additive
+    needs_positive=bool,  # as the loss's
+    reference=float,  # a value that the loss's divergence is summed about; NaN where that is the squared error
     by_ratio=bool,  # choose among columns by gain ratio
     n_classes=int,
+    n_outputs=int,
     missing=int,
     multiway=bool,
     every_level=bool,  # a level with no rows gets a branch too
-    exhaustive_levels=int,  # with more than two classes, try every subset of up to this many levels
+    exhaustive_levels=int,  # where no one order of the levels holds the best subset, try all of up to this many
     max_features=int,
     max_depth=int,
     min_split=float,
@@ -51,117 +54,106 @@ RULES = _record(
     min_weight=float,
     min_gain=float,  # times weight
     needs_gain=bool,  # a split that gains nothing is no split
-    leaf_price=float,  # a node whose risk cannot pay this is not split
+    alpha=float,  # a node whose risk cannot pay this for a leaf is not split
     tolerance=float,  # gains per unit of weight that differ by less are equal
-    quinlan=bool,  # C4.5's sizes by weight, its minimum sizes and its price for the choice of a cut
-    count_candidates=bool,
-    reports_candidates=bool,
+    sizes_by_weight=bool,
+    corrects_cuts=bool,  # as C4.5: a cut needs larger sides, and pays the bits that its choice took
+    two_large_branches=bool,  # the others may be under `min_leaf`
+    below_average=float,  # how far a gain per unit of weight may be under the average, and still compete by its ratio
+    counts_candidates=bool,
     replays_ties=bool,
-    level_price=float,  # how much of the luck that many levels bring is taken off their gain
+    level_penalty=float,  # how much of the luck that many levels bring is taken off their gain
 )
 
-COLUMN = _record(
+COLUMN = record(
     n_levels=int,  # 0 where the column is cut along its order
     usual=int,  # the rank of the usual value, or -1
     gap=float,  # values must differ by more to be cut apart
+    direction=np.int8,  # 1 where higher values may not predict less, -1 for the reverse
     crowded=bool,  # it has so many levels that its gain stays out of the average
 )
 
-ROW = _record(weight=float, size=float, amount=float, slot=np.uint64)
+ROW = record(weight=float, size=float, amount=float, slot=np.uint64)
 
-NOW = _record(
-    criterion=int,
-    missing=int,
-    n_rows=int,
-    width=int,  # of the stats in use
-    centre=float,  # of the target, in regression
-    impurity=float,  # times weight, as all gains are here
-    tie=float,
+# The node in hand. Surrogates and TAO pose their own two-class problems on its rows, and so change the first fields.
+NOW = record(
+    loss=int,
+    form=int,
+    width=int,  # of the statistics in use
+    by_medians=bool,
+    checks_values=bool,  # some splits are ruled out by what their branches would predict
     min_leaf=float,
     min_weight=float,
+    impurity=float,  # times weight, as all gains are here
+    tie=float,
+    n_rows=int,
+    lower=float,  # the monotonic bounds on what the node's branches predict
+    upper=float,
     floor=float,  # a gain that some cut between two bins is known to beat
     tied=bool,  # some cut has gained just as much as the best
     n_chosen=int,  # the levels in `Search.chosen`
     chosen_column=int,
 )
 
-FOUND = _record(
+FOUND = record(
     at=int,  # the segment
     column=int,
     gain=float,
-    merit=float,  # of a surrogate: the weight that agrees with the primary split
     low=int,  # the ranks on both sides of a cut
     high=int,
-    blank=int,  # the branch that blanks take, or PASS
+    blank=int,  # the branch that blanks take, or PASS or OWN
     left_weight=float,
     left_amount=float,  # of the last slot
     information=float,  # the entropy of the branches' weights, times weight
     candidates=float,
+    agreeing=float,  # of a surrogate: the weight that it sends as the primary split does
+    swapped=bool,  # of a surrogate: its lower side imitates the second branch
 )
 
-FRAME = _record(
-    node=int,
-    start=int,
-    stop=int,
-    mark=int,  # the header of the segment that is being written
-    depth=int,
-    priority=float,  # the least gain on the path here
-    cap=float,  # the most risk that splitting here can save
-    seed=np.uint64,
-    dealt=int,  # 0 until the node is split; then how many of its children have been given their rows
-)
 
-# How much of each array is in use, and the most children and points that one more node can need.
-USED = _record(nodes=int, splits=int, points=int, frames=int, arena=int, most_children=int, most_points=int)
+class Medians(NamedTuple):
+    """A node's rows in the order of their targets. A row's *place* is its index in that order."""
+
+    places: Array  # by row id
+    ids: Array  # by place
+    values: Array  # by place: the target, less the node's median
+    fenwick: Array  # places + 1 by 4: see `medians.py`
+    weights: Array  # these four are for sorting
+    keys: Array
+    order: Array
+    spare: Array
 
 
 class Search(NamedTuple):
-    """The inputs and scratch space of the search for one node's split."""
+    """The inputs and scratch space of the search. A field that is None leaves out some code: see `optional.py`."""
 
     rules: Array  # one RULES
     columns: Array  # COLUMN
-    arena: Array  # int64: two scratch segments as long as `rows`, and then blocks
+    scales: Array  # by target: the root of its error's weight
+    arena: Array  # int64: two scratch segments as long as `rows`, and then the blocks of `entries.py`
     values: Array  # by rank
     rows: Array  # ROW, by row id; the last few stand for rows with the usual value
     now: Array  # one NOW
-    slots: Array  # by class
+    slots: Array  # by output: its slot, or -1
+    centres: Array  # by slot: what its amounts are about; 0 for a class
     stats: Array  # the named rows, and then a bucket for each level
+    edges: Array  # by bucket: where its entries start, and then where the last one's stop
     ranks: Array  # by bucket
     sides: Array  # by bucket
-    keys: Array  # by bucket
+    typical_weights: Array  # by bucket
+    keys: Array  # these three are for sorting buckets
     order: Array
     spare: Array
     chosen: Array  # the best subset so far: rows of (rank, branch)
     found: Array  # FOUND, by segment
-    classic: Array | None  # None leaves some parts out (`classic.py`); else rpart's factor for each class, if any
-
-
-class Growth(NamedTuple):
-    """A growing tree, and the stack of nodes that wait to be split.
-
-    Until the tree is finished, a cut's two points are the values on both sides of it, and a primary split's
-    `agreement` holds the number of its column's candidates, times the number of columns that were tried.
-    """
-
-    layout: Array
-    table_rows: Array  # by row id
-    y: Array  # float64, by row id
-    sides: Array  # by row id: its branch in the node that is being split
-    weights: Array  # the arena, seen as float64
-    loss: Array  # true class x predicted class; empty where every error costs one
-    factors: Array  # by class: its weight in the search over its true weight; empty where they are the same
-    podium: Array  # a min-heap of the best priorities so far, one for each split that the leaf limit allows
-    frames: Array
-    used: Array  # one USED
-    nodes: Array
-    counts: Array
-    splits: Array
-    points: Array
-    branches: Array
+    classic: Array | None  # rpart's factor for each class, if its ties are replayed
+    amounts: Array | None  # row id by target, where there are several
+    medians: Medians | None
 
 
 class Sums(NamedTuple):
     """As much of a `Search` as scoring needs."""
 
     now: Array
+    centres: Array
     stats: Array

@@ -15,11 +15,12 @@ Fold = tuple[Array, Array]  # the rows to train on, and those held out
 
 def fold_numbers(table: Table, n_folds: int, rng: np.random.Generator) -> Array:
     """A fold for each row: shuffled, with each class or range of the target spread evenly, and each group whole."""
+    strata = table.target if table.target.ndim == 1 else table.target[:, 0]
     if table.groups is None:
-        units, strata = None, table.target
+        units = None
     else:
         units = np.unique(table.groups, return_inverse=True)[1]
-        strata = np.bincount(units, table.target) / np.bincount(units)
+        strata = np.bincount(units, strata) / np.bincount(units)
         if len(strata) < 2:
             raise OptionError("groups puts every row in one group, which leaves none to validate on.")
     shuffled = rng.permutation(len(strata))

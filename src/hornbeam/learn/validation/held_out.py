@@ -1,7 +1,7 @@
-"""What a tree's nodes lose on rows that it was not grown on.
+"""What a tree's nodes lose on rows that it was not grown on, each as if it were a leaf.
 
-The rows come in parts, so that each part can be scored by a choice that was made on the others. Their sums add up
-across partitions of a table, and give the losses under any shrinkage.
+The rows are routed once, and then give the losses under any shrinkage. They may come in parts, so that each part can be
+scored by a choice that was made on the others.
 """
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.classes import loss_matrix
-from hornbeam.tree.routing import visits
-from hornbeam.tree.summing import add_to_parents
+from hornbeam.learn.validation.path_losses import add_path_losses
+from hornbeam.losses.catalogue import CODES
+from hornbeam.tree.routing import visits_in_parts
 from hornbeam.tree.tree import Tree
 
 PARTS = 5
 
-# The losses. In regression the first three are the squared error, and so is a miss.
+# The measures. In regression the first three are all the tree's own loss, and so is a miss.
 COST = 0  # of the decisions
 SMOOTH = 1  # of the probabilities: the Brier score; where rows are to be ranked, as if all classes were as common
 MISSES = 2  # the wrong labels, with the classes weighed as they will be met
@@ -26,53 +27,81 @@ LONE_SQUARES = 6
 WEIGHT = 7
 
 
-def held_out_sums(tree: Tree, table: Table, rows: Array, parts: Array) -> Array:
-    """Nodes x PARTS x sums: each class's weight, or the powers 0 to 4 of the target in the root's standard units.
+class HeldOutClasses:
+    def __init__(self, tree: Tree, table: Table, rows: Array, parts: Array | None) -> None:
+        n_classes, n_parts = tree.schema.n_classes, 1 if parts is None else PARTS
+        counts = np.zeros(len(tree.nodes) * n_parts * n_classes)
+        for visitors, leaves, shares in visits_in_parts(tree, table.features, rows):
+            places = leaves.astype(np.int64) if parts is None else leaves * np.int64(PARTS) + parts[visitors]
+            weights = shares if table.weights is None else shares * table.weights[visitors]
+            np.add.at(counts, places * n_classes + table.target[visitors], weights)
+        self.counts = tree.summed_up(counts.reshape(len(tree.nodes), n_parts, n_classes))
 
-    `parts` has a part for each of the table's rows.
-    """
-    rows, leaves, shares = visits(tree, table.features, rows)
-    weights = shares if table.weights is None else shares * table.weights[rows]
-    places, size, n_classes = leaves * np.int64(PARTS) + parts[rows], len(tree.nodes) * PARTS, tree.schema.n_classes
-    if n_classes:
-        sums = np.bincount(places * n_classes + table.target[rows], weights, size * n_classes)
-    else:
-        y = _standard(tree, table.target[rows])
-        sums = np.column_stack([np.bincount(places, weights * y**power, size) for power in range(5)])
-    add_to_parents(tree.nodes["parent"].copy(), sums.reshape(len(tree.nodes), -1))
-    return sums.reshape(len(tree.nodes), PARTS, -1)
+    def costs(self, tree: Tree) -> Array:
+        """Nodes x 2: the weighted sums of the rows' costs and of their squares."""
+        counts, costs = self.counts.sum(axis=1), loss_matrix(tree.policy, tree.schema.n_classes).T[tree.decisions]
+        return np.column_stack([(counts * costs).sum(axis=1), (counts * costs**2).sum(axis=1)])
+
+    def measures(self, tree: Tree, unit: float, *, ranking: bool, class_shares: Array | None) -> Array:
+        """Nodes x parts x measures."""
+        values, classes = tree.values, np.arange(tree.schema.n_classes)
+        by_class = np.zeros((*values.shape, WEIGHT + 1))
+        by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
+        emphasis = np.array(tree.policy.class_scale or 1.0)
+        if ranking:
+            evening = np.where(values[0] > 0, 1 / np.maximum(values[0], 1e-300), 0.0)
+            values, emphasis = values * evening / (values @ evening)[:, None], emphasis * evening
+        by_class[..., SMOOTH] = emphasis * (1 - 2 * values + (values**2).sum(axis=1)[:, None])
+        by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
+        guess = tree.decide(tree.counts[:1] * (1 if class_shares is None else class_shares))[0]
+        by_class[..., LONE_MISSES], by_class[..., WEIGHT] = classes != guess, 1.0
+        if class_shares is not None:
+            by_class[..., MISSES:] *= class_shares[:, None]
+        return self.counts @ by_class
 
 
-def _spread(tree: Tree) -> float:
-    return float(np.sqrt(tree.nodes["impurity"][0])) or 1.0
+class HeldOutNumbers:
+    def __init__(self, tree: Tree, table: Table, rows: Array, parts: Array | None) -> None:
+        self.n_parts, self.visits = 1 if parts is None else PARTS, []
+        for visitors, leaves, shares in visits_in_parts(tree, table.features, rows):
+            own = np.zeros(len(visitors), np.int64) if parts is None else parts[visitors].astype(np.int64)
+            y = np.ascontiguousarray(table.target[visitors], float).reshape(len(visitors), tree.schema.n_outputs)
+            self.visits.append((leaves, own, y, shares if table.weights is None else shares * table.weights[visitors]))
+        self._lone: dict[float, Array] = {}
+
+    def _sums(self, tree: Tree, unit: float) -> Array:
+        factors = np.array(tree.policy.weights_of(tree.schema.n_outputs)) / unit
+        sums, parents = np.zeros((len(tree.nodes), self.n_parts, 3)), tree.nodes["parent"].copy()
+        for some in self.visits:
+            add_path_losses(CODES[tree.loss.name], factors, parents, tree.values, some, sums)
+        return sums
+
+    def costs(self, tree: Tree) -> Array:
+        return self._sums(tree, 1.0).sum(axis=1)[:, :2]
+
+    def _of_root(self, tree: Tree, unit: float) -> Array:
+        """The measures that no shrinkage changes: the root's misses, their squares, and the weight."""
+        if unit not in self._lone:
+            sums = np.zeros((3, len(tree.nodes) * self.n_parts))
+            for leaves, parts, y, weights in self.visits:
+                errors = tree.errors(y, tree.values[:1]) / unit
+                for total, amounts in zip(sums, (weights * errors, weights * errors**2, weights), strict=True):
+                    total += np.bincount(leaves * self.n_parts + parts, amounts, len(total))
+            self._lone[unit] = tree.summed_up(sums.T.reshape(len(tree.nodes), self.n_parts, 3))
+        return self._lone[unit]
+
+    def measures(self, tree: Tree, unit: float, *, ranking: bool, class_shares: Array | None) -> Array:
+        """Errors are counted in units of `unit`, so that their squares stay finite."""
+        own = self._sums(tree, unit)
+        measures = np.empty((*own.shape[:2], WEIGHT + 1))
+        measures[..., :LONE_MISSES], measures[..., SQUARES:LONE_SQUARES] = own[..., :1], own[..., 1:]
+        measures[..., [LONE_MISSES, LONE_SQUARES, WEIGHT]] = self._of_root(tree, unit)
+        return measures
 
 
-def _standard(tree: Tree, values: Array) -> Array:
-    return (values - tree.nodes["mean"][0]) / _spread(tree)
+HeldOut = HeldOutClasses | HeldOutNumbers
 
 
-def node_losses(tree: Tree, sums: Array, *, ranking: bool, class_shares: Array | None, unit: float) -> Array:
-    """Nodes x PARTS x losses, for each node as a leaf. Squared errors are counted in units of `unit`."""
-    if not tree.is_classifier:
-        value, scale = _standard(tree, tree.values[:, 0]), _spread(tree) ** 2 / unit
-        by_sum = np.zeros((len(value), 5, WEIGHT + 1))
-        by_sum[:, :3, :LONE_MISSES] = scale * (value[:, None] ** [2, 1, 0] * [1, -2, 1])[:, :, None]
-        by_sum[:, :, SQUARES] = scale**2 * value[:, None] ** [4, 3, 2, 1, 0] * [1, -4, 6, -4, 1]
-        by_sum[:, 2:, PRODUCTS] = scale**2 * value[:, None] ** [2, 1, 0] * [1, -2, 1]
-        by_sum[:, 4, LONE_SQUARES] = scale**2
-        by_sum[:, 2, LONE_MISSES], by_sum[:, 0, WEIGHT] = scale, 1.0
-        return np.maximum(sums @ by_sum, 0)
-    values, classes = tree.values, np.arange(tree.schema.n_classes)
-    by_class = np.zeros((*values.shape, WEIGHT + 1))
-    by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
-    emphasis = np.array(tree.policy.class_scale or 1.0)
-    if ranking:
-        evening = np.where(values[0] > 0, 1 / np.maximum(values[0], 1e-300), 0.0)
-        values, emphasis = values * evening / (values @ evening)[:, None], emphasis * evening
-    by_class[..., SMOOTH] = emphasis * (1 - 2 * values + (values**2).sum(axis=1)[:, None])
-    by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
-    guess = tree.decide(tree.counts[:1] * (1 if class_shares is None else class_shares))[0]
-    by_class[..., LONE_MISSES], by_class[..., WEIGHT] = classes != guess, 1.0
-    if class_shares is not None:
-        by_class[..., MISSES:] *= class_shares[:, None]
-    return sums @ by_class
+def held_out(tree: Tree, table: Table, rows: Array, parts: Array | None = None) -> HeldOut:
+    """`parts` has a part for each of the table's rows."""
+    return (HeldOutClasses if tree.is_classifier else HeldOutNumbers)(tree, table, rows, parts)

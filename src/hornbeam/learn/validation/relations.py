@@ -115,7 +115,7 @@ def relations_of(table: Table, plan: Plan, sampled: float | None = None) -> Rela
     repeating = {names[index]: codes for index, codes in found.items() if codes is not None}
     overridden = table.groups is not None or not (plan.cv is None or isinstance(plan.cv, Integral))
     table = set_aside(table, found := {index: codes for index, codes in found.items() if index not in needed})
-    for index, codes in found.items() if plan.manner.wary else ():
+    for index, codes in found.items() if plan.manner.cautious else ():
         if codes is None:
             notice(f"{names[index]!r} has a different value in each row, and was set aside as an identifier.")
         else:

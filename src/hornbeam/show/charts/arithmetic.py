@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from hornbeam.errors import DataError
 from hornbeam.explain.candidates import batches_of
 from hornbeam.explain.search import NodeSearch
+from hornbeam.learn.plan import loss_of
 from hornbeam.learn.scoring import impurities
 from hornbeam.show.charts.frame import chart, name_ticks, short, value_ticks
 from hornbeam.show.picture.palette import GREY, HUES, INK
@@ -21,7 +22,9 @@ def impurity_chart() -> Figure:
         "Impurity of a node with two classes", "Each is 0 for a pure node, and greatest for an even mix."
     ) as axes:
         for (criterion, name, dashes), colour in zip(curves, HUES, strict=False):
-            axes.plot(shares, impurities(np.c_[shares, 1 - shares], criterion), dashes, c=colour, lw=2.2, label=name)
+            axes.plot(
+                shares, impurities(np.c_[shares, 1 - shares], loss_of(criterion)), dashes, c=colour, lw=2.2, label=name
+            )
         axes.set(xlabel="share of one class", ylabel="impurity", xlim=(0, 1), ylim=(0, 1.04))
         axes.grid(color=GREY, alpha=0.25)
         axes.legend(loc="lower center")

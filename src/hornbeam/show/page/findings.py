@@ -125,7 +125,7 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
     elif not held_out:
         tiles.append(Tile("Unknown", f"{measure} on new rows: it was not measured"))
-    shape = f"leaves, at most {counted(len(tree.levels) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
+    shape = f"leaves, at most {counted(len(tree.by_depth) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
     rows, columns = int(tree.nodes["rows"][0]), counted(len(tree.schema.columns), "column")
     return [
         *tiles,

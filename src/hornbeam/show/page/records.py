@@ -31,13 +31,13 @@ _WANTED = {"date": "a real date, in full", "datetime": "a real date and a time, 
 def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     """The first step of the size slider at which each node splits, and a caption for each step."""
     sequence = sequence_of(tree, plan_of(tree))
-    prices = sequence.steps()
-    # Splits that save nothing go at a price of 0, so the whole tree is a step of its own.
-    leaves = sequence.totals(np.ones(len(tree.nodes)), prices).round().astype(int)
-    prices, leaves = prices[leaves < tree.n_leaves], leaves[leaves < tree.n_leaves]
-    if len(prices) > _SLIDER_STEPS:
+    alphas = sequence.steps()
+    # Splits that save nothing go at an alpha of 0, so the whole tree is a step of its own.
+    leaves = sequence.totals(np.ones(len(tree.nodes)), alphas).round().astype(int)
+    alphas, leaves = alphas[leaves < tree.n_leaves], leaves[leaves < tree.n_leaves]
+    if len(alphas) > _SLIDER_STEPS:
         kept = np.unique(np.searchsorted(leaves, np.geomspace(1, leaves[-1], _SLIDER_STEPS) - 1e-6))
-        prices, leaves = prices[kept], leaves[kept]
+        alphas, leaves = alphas[kept], leaves[kept]
     weights, scores = tree.nodes["weight"], np.nan_to_num(leaf_scores(tree)[1])
     if tree.is_classifier and (rows := class_rows(tree)) is not None:
         weights = rows.sum(axis=1)
@@ -46,11 +46,11 @@ def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     captions = [
         f"{counted(count, 'leaf', 'leaves')} · training {measure} {score_caption(tree, score)}"
         for count, score in [
-            *zip(leaves, sequence.totals(earned, prices), strict=True),
+            *zip(leaves, sequence.totals(earned, alphas), strict=True),
             (tree.n_leaves, earned[tree.is_leaf].sum()),
         ]
     ]
-    return np.searchsorted(-prices * (1 + 1e-9), -sequence.prices, "right") * ~tree.is_leaf, captions
+    return np.searchsorted(-alphas * (1 + 1e-9), -sequence.alphas, "right") * ~tree.is_leaf, captions
 
 
 def _telling_points(tree: Tree) -> tuple[Array, Array]:

@@ -1,0 +1,83 @@
+"""Giving each of a node's rows its branch, and each child its statistics."""
+
+import math
+from typing import Any
+
+from numpy import uint64
+
+from hornbeam.kernels.jit import inner
+from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.learn.growth.nodes import set_fallback, settle
+from hornbeam.learn.growth.state import Growth
+from hornbeam.learn.growth.surrogates import add_surrogates
+from hornbeam.learn.growth.tallies import centre_on_median, tally
+from hornbeam.learn.search.entries import column_at, rank_at, row_at, segment_end
+from hornbeam.learn.search.state import BLANK, SURROGATE, Search
+from hornbeam.tree.branching import branch_of
+
+
+@inner
+def ask_split(s: Search, g: Growth, frame: Any, split: Any) -> None:
+    """Write each row's branch, or PASS, into the scratch segment, by row id.
+
+    The column's segment is in order, so the split is asked once for each run of equal levels.
+    """
+    arena, start, points, branches, values = s.arena, frame.start, g.points, g.branches, s.values
+    n_rows, usual = g.nodes[frame.node].rows, s.columns[split.column].usual
+    at = start + 2 * n_rows
+    while column_at(arena, at) != split.column:
+        at = segment_end(arena, at)
+    if segment_end(arena, at) - at <= n_rows:
+        side = branch_of(split, points, branches, values[usual])
+        for i in range(start, start + n_rows):
+            arena[row_at(arena, i)] = side
+    rank = side = -1
+    for i in range(at + 1, segment_end(arena, at)):
+        if not split.by_level or rank_at(arena, i) != rank:
+            rank = rank_at(arena, i)
+            side = branch_of(split, points, branches, math.nan if rank == BLANK else values[uint64(rank)])
+        arena[row_at(arena, i)] = side
+
+
+@inner
+def _place(s: Search, g: Growth, frame: Any, split: Any) -> int:
+    """Tally the rows that a split places, of those that no split before it did, and count the rest."""
+    ask_split(s, g, frame, split)
+    arena, sides, weights, node, start = s.arena, g.sides, g.weights, g.nodes[frame.node], frame.start
+    n_rows, primary, unplaced = node.rows, split.column == g.splits[node.split].column, 0
+    for i in range(start, start + n_rows):
+        row = row_at(arena, i)
+        if primary or sides[row] == PASS:
+            side = sides[row] = arena[row]
+            if side == PASS:
+                unplaced += 1
+            else:
+                tally(s, g, side, row, weights[uint64(i + n_rows)])
+    return unplaced
+
+
+@inner
+def route_rows(s: Search, g: Growth, frame: Any) -> bool:
+    """True if some row is spread."""
+    node, rules = g.nodes[frame.node], s.rules[0]
+    unplaced = _place(s, g, frame, g.splits[node.split])
+    set_fallback(s, g, node)
+    if rules.missing == SURROGATE:
+        add_surrogates(s, s.classic, g, node, frame)
+        for index in range(node.split + 1, node.split + node.n_splits):
+            if unplaced:
+                unplaced = _place(s, g, frame, g.splits[index])
+    first, last = (0, node.n_children) if node.fallback == SPREAD else (node.fallback, node.fallback + 1)
+    for i in range(frame.start, frame.start + node.rows if unplaced else 0):
+        row = s.arena[i]
+        if g.sides[row] == PASS:
+            g.sides[row] = node.fallback
+            for branch in range(first, last):
+                share = g.nodes[node.child + branch].share if node.fallback == SPREAD else 1.0
+                if share > 0:
+                    tally(s, g, branch, row, g.weights[i + node.rows] * share)
+    for branch in range(node.n_children):
+        settle(s, g, node.child + branch, branch, frame.depth + 1)
+        if rules.by_medians and g.nodes[node.child + branch].rows:
+            centre_on_median(s, s.medians, g, node.child + branch, (frame.start, node.rows), branch)
+    return unplaced > 0 and node.fallback == SPREAD

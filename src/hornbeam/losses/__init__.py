@@ -1,0 +1,1 @@
+"""What a tree can minimise. Each loss is one file, and nothing here imports Numba."""

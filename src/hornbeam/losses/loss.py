@@ -1,0 +1,48 @@
+"""What the engine asks of a loss.
+
+Most losses are Bregman divergences. The best value for some rows is then their mean, and a split gains the divergence
+of each branch's mean from the node's, times the branch's weight. So sums of rows are all that a search needs. Classes
+are treated as one 0/1 target each.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from hornbeam.kernels.records import Array
+
+
+def mean(y: Array, weights: Array | None) -> Array:
+    """Exact where the values are all equal."""
+    return y[0] + np.average(y - y[0], axis=0, weights=weights)
+
+
+def flat(mean: float) -> float:
+    return 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loss:
+    """`divergence` and `curvature` are compiled into the kernels, so they hold nothing but arithmetic."""
+
+    name: str  # as `criterion`
+    task: Literal["classification", "regression"]
+    # (surplus, mean): what predicting `mean` loses on the value `mean + surplus`. In regression it takes arrays too.
+    divergence: Callable[[Any, Any], Any]
+    # (mean): a factor that puts the squared surplus at or above the divergence. It rules out most cuts unscored.
+    curvature: Callable[[float], float] = flat
+    centre: Callable[[Array, Array | None], Array] = mean  # (y, weights): the value that loses least
+    is_additive: bool = True  # sums of rows give the gain, so histograms and Dask can be used
+    needs_positive: bool = False  # no target may be negative, and no branch may have only zeros
+    takes_several: bool = False  # targets
+
+    impurity_name: str
+    error_name: str = "errors"
+    score_name: str = "accuracy"  # in regression, of the share of the lone leaf's error that is saved
+    centre_name: str = "mean"
+
+    def errors(self, y: Array, predictions: Array) -> Array:
+        """In regression, by row and target."""
+        return self.divergence(y - predictions, predictions)
