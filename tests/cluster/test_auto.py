@@ -5,6 +5,7 @@ from partitions import assert_same, dask_frame, pieces_of, random_frame
 
 import hornbeam as hb
 from hornbeam.cluster import auto
+from hornbeam.cluster.sampling import drawn
 from hornbeam.data.inputs import labelled_table
 from hornbeam.learn.statistics import restated
 
@@ -51,9 +52,9 @@ def test_statistics_are_of_all_rows_whatever_the_partitioning(small_sample, n_cl
     assert tree.n_leaves > 2 and tree._tree.nodes["rows"].min() >= options.get("min_samples_leaf", 1)
 
 
-def test_size_and_estimate_come_from_the_rows_outside_the_sample(small_sample):
-    tree = hb.fit(dask_frame(pieces_of(noisy_xor(0, 50_000), 0)), "y")
-    assert tree.n_leaves == 4
-    assert tree.estimate.method == "48,000 held-out rows"
-    assert tree.estimate.score == pytest.approx(0.9, abs=0.004)
-    assert tree.estimate.standard_error == pytest.approx((0.09 / 48_000) ** 0.5, rel=0.05)
+def test_size_and_estimate_are_those_of_the_sample_in_memory(small_sample):
+    frame = noisy_xor(0, 50_000)
+    tree = hb.fit(dask_frame(pieces_of(frame, 0)), "y")
+    assert tree.n_leaves == 4 and tree.nodes[0].rows == 50_000
+    assert tree.estimate == hb.fit(frame.iloc[drawn(50_000, 2000, 0)], "y").estimate
+    assert tree.estimate.score == pytest.approx(0.9, abs=0.02)

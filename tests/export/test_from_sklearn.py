@@ -69,7 +69,7 @@ def test_statistics_carry_over():
     ("model", "message"),
     [
         (DecisionTreeClassifier(), "not fitted"),
-        (DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "2 targets"),
+        (DecisionTreeClassifier().fit([[0], [1]], [[0, 1], [1, 0]]), "2 targets"),
         (RandomForestClassifier(2).fit([[0], [1]], [0, 1]), "estimators_"),
         ("model.pkl", "not a str"),
     ],

@@ -44,5 +44,5 @@ def test_the_internals_work_with_this_numba():
 def test_a_classic_part_that_was_left_out_raises(monkeypatch, options):
     problem_of = learner.problem_of
     monkeypatch.setattr(learner, "problem_of", lambda *given: replace(problem_of(*given), classic=None))
-    with pytest.raises(RuntimeError, match="classic parts"):
+    with pytest.raises(RuntimeError, match="left out"):
         fit(random_table(0, 50, 2), **options)

@@ -61,6 +61,7 @@ def test_regression_statistics_do_not_depend_on_how_the_visits_are_divided(monke
     routed = restated(tree, training_table(data, "y"))
     for field in "rows", "weight", "impurity":
         np.testing.assert_allclose(routed.nodes[field], tree.nodes[field], rtol=1e-9, atol=1e-8)
+    np.testing.assert_allclose(routed.centres, tree.centres, rtol=1e-9)
 
 
 @pytest.mark.parametrize("options", [{}, {"prune": "none"}, {"prune": "none", "search": "lookahead"}, {"n_jobs": 1}])

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.default import Sized, dated_if_it_helps, default_tree, shrink_for
+from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, shrink_for
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
@@ -72,11 +72,11 @@ def class_shares(natural: Table, learner: Learner) -> Array | None:
 
 
 def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
-    def attempt(rows: Table) -> Sized:
+    def attempt(rows: Table) -> Tree:
         learner = learner_for(rows, plan)
         return default_tree(learner, class_shares(natural, learner), respected)
 
-    return attempt(table).tree if table.times is None or plan.start else dated_if_it_helps(attempt, table)
+    return attempt(table) if table.times is None or plan.start else dated_if_it_helps(attempt, table)
 
 
 def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:

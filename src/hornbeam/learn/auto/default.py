@@ -1,7 +1,6 @@
 """The default fit, from the rows to a tree with its estimate."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -115,18 +114,15 @@ def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
     return f"{len(folds) // rounds}-fold cross-validation" + f", {rounds} times" * (rounds > 1)
 
 
-class Sized(NamedTuple):
-    tree: Tree
-    loss: float  # on held-out rows, as a share of the lone leaf's
+def dated_if_it_helps(attempt: Callable[[Table], Tree], table: Table) -> Tree:
+    """Later rows lie beyond every date that a tree has seen, so it splits on dates only if that clearly helps."""
+    timeless, dated = attempt(set_aside(table, clocks_of(table))), attempt(table)
+    first, second = timeless.record.estimate, dated.record.estimate
+    assert first and second
+    return dated if second.score - second.standard_error > first.score else timeless
 
 
-def dated_if_it_helps(attempt: Callable[[Table], Sized], table: Table) -> Tree:
-    """Later rows lie beyond every date that a tree has seen, so it may split on dates only if that helps with them."""
-    clocks = clocks_of(table)
-    return min(attempt(set_aside(table, clocks)), attempt(table), key=lambda sized: sized.loss).tree
-
-
-def default_tree(learner: Learner, class_shares: Array | None, respected: str) -> Sized:
+def default_tree(learner: Learner, class_shares: Array | None, respected: str) -> Tree:
     """`class_shares` turn each class's weight in the table into its weight among new rows.
 
     `respected` says what the folds keep together, as `Relations.method` does.
@@ -145,5 +141,4 @@ def default_tree(learner: Learner, class_shares: Array | None, respected: str) -
     method = _method(folds, len(rows), table) + respected
     shrinkage = best_shrinkage(validation, scored, given="shrink" in (plan.given or {}), class_shares=class_shares)
     estimate = estimate_of(validation, shrinkage, effective_rows(table, rows), method, table)
-    loss = validation.mixed(shrinkage.losses.sum(axis=0), validation.curve[0].sum(axis=0))
-    return Sized(concluded(tree, validation, shrinkage, estimate), float(loss))
+    return concluded(tree, validation, shrinkage, estimate)
