@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
+from hornbeam.losses.loss import Loss
+from hornbeam.losses.poisson import POISSON
+from hornbeam.losses.squared_error import SQUARED_ERROR
 from hornbeam.tree.routing import decisions_of, stops, values_of
 from hornbeam.tree.tree import Tree
 
@@ -25,7 +28,10 @@ class Scores:
     cost: float | None = None  # per row, where the tree has costs
     rmse: float | None = None
     mae: float | None = None
-    r2: float | None = None
+    r2: float | None = None  # of several targets, the mean of theirs
+    deviance: float | None = None  # Poisson's, per row or per unit of exposure
+    d2: float | None = None  # as R², in a loss other than squared error
+    by_target: dict[str, "Scores"] = field(default_factory=dict)  # where there are several
     classes: tuple[Any, ...] = ()
     confusion: Array | None = None  # [true, predicted], as weights
     precision: Array | None = None  # per class; NaN for one that is never predicted
@@ -34,10 +40,12 @@ class Scores:
 
     @property
     def score(self) -> float:
-        """Accuracy, or R²."""
-        score = self.r2 if self.accuracy is None else self.accuracy
-        assert score is not None
-        return score
+        """Accuracy, D² or R²."""
+        return getattr(self, self.score_name)
+
+    @property
+    def score_name(self) -> str:
+        return "accuracy" if self.accuracy is not None else "r2" if self.d2 is None else "d2"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,30 +62,46 @@ class _Groups(NamedTuple):
     counts: Array  # each class's weight; the last column is for unknown classes
 
 
+class _Losses(NamedTuple):
+    """The mean loss of the answers, and what gives that of the best constant once all the rows are together."""
+
+    answers: float
+    # Stand-ins for the rows: their mean where sums suffice, and else each distinct value.
+    values: Array
+    weights: Array
+    within: float  # the mean loss of the rows about their stand-ins
+
+
 class _Errors(NamedTuple):
-    """A regression's errors on some rows, in a form that merges and cannot overflow."""
+    """One target's errors on some rows, in a form that merges and cannot overflow."""
 
     weight: float
     mean: float  # of the target
     deviation: float
     rmse: float
     mae: float
+    loss: _Losses | None  # None under squared error
 
 
 class Sums(NamedTuple):
     """All that an evaluation needs of some rows, such as a fold or a partition."""
 
     rows: int
-    tree: _Groups | _Errors
-    baseline: _Groups | _Errors
+    tree: _Groups | list[_Errors]
+    baseline: _Groups | list[_Errors]
 
 
 def score(tree: Tree, table: Table) -> float:
-    """Accuracy, or R²."""
+    """Accuracy, D² or R²."""
     decisions = decisions_of(tree, table.features)
     if tree.is_classifier:
         return float(np.average(decisions == table.target, weights=table.weights))
-    return _regression_scores(_errors(table, decisions)).score
+    return _regression_scores(tree, [_errors(table, decisions, tree.loss)]).score
+
+
+def r_squared(tree: Tree, table: Table) -> float:
+    """Under any loss."""
+    return float(np.mean([_r2(errors) for errors in _errors(table, decisions_of(tree, table.features), None)]))
 
 
 def evaluate(tree: Tree, table: Table) -> Evaluation:
@@ -86,7 +110,8 @@ def evaluate(tree: Tree, table: Table) -> Evaluation:
 
 def summed(tree: Tree, table: Table) -> Sums:
     if not tree.is_classifier:
-        return Sums(table.n_rows, _errors(table, decisions_of(tree, table.features)), _errors(table, tree.decisions[0]))
+        own, roots = decisions_of(tree, table.features), tree.decisions[:1]
+        return Sums(table.n_rows, _errors(table, own, tree.loss), _errors(table, roots, tree.loss))
     groups = _groups(tree, table)
     factors = np.array(tree.record.class_weights or 1.0)
     shares = tree.values[:1] / np.where(factors > 0, factors, 1)  # class weights would make no tree look worse
@@ -100,7 +125,7 @@ def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
     def scores(parts: Sequence[Any]) -> Scores:
         if tree.is_classifier:
             return _class_scores(tree, *map(np.concatenate, zip(*parts, strict=True)))
-        return _regression_scores(_merged(parts))
+        return _regression_scores(tree, parts)
 
     rows, own, roots = zip(*sums, strict=True)
     baseline = scores(roots)
@@ -153,18 +178,41 @@ def _area_under_roc(merits: Array, positives: Array, negatives: Array) -> float:
     return float(positives / positives.sum() @ (np.cumsum(negatives) - negatives / 2) / negatives.sum())
 
 
-def _errors(table: Table, predicted: Array) -> _Errors:
-    y, weights = table.target, table.weights
-    mean, misses = _mean(y, weights), np.abs(y - predicted)
+def _errors(table: Table, predicted: Array, loss: Loss | None) -> list[_Errors]:
+    """By target. One prediction may stand for every row's."""
+    weights, errors = table.weights, []
     total = table.n_rows if weights is None else weights.sum()
-    return _Errors(total, mean, _rms(y - mean, weights), _rms(misses, weights), _mean(misses, weights))
+    for y, answers in zip(
+        table.target.reshape(table.n_rows, -1).T, predicted.reshape(len(predicted), -1).T, strict=True
+    ):
+        mean, misses = _mean(y, weights), np.abs(y - answers)
+        losses = None if loss is None or loss is SQUARED_ERROR else _losses(y, weights, total, answers, loss)
+        errors.append(
+            _Errors(total, mean, _rms(y - mean, weights), _rms(misses, weights), _mean(misses, weights), losses)
+        )
+    return errors
+
+
+def _losses(y: Array, weights: Array | None, total: float, answers: Array, loss: Loss) -> _Losses:
+    own = _mean(loss.errors(y, answers), weights)
+    if loss.is_additive:
+        centre = np.array([loss.centre(y, weights)])
+        return _Losses(own, centre, np.array([total]), _mean(loss.errors(y, centre), weights))
+    values, codes = np.unique(y, return_inverse=True)
+    return _Losses(own, values, np.bincount(codes, weights), 0.0)
 
 
 def _merged(parts: Sequence[_Errors]) -> _Errors:
-    weights, means, deviations, rmses, maes = np.array(parts).T
-    mean = _mean(means, weights)
+    if len(parts) == 1:
+        return parts[0]
+    weights, means, deviations, rmses, maes = np.array([part[:-1] for part in parts]).T
+    mean, losses = _mean(means, weights), None
     deviation = math.hypot(_rms(deviations, weights), _rms(means - mean, weights))
-    return _Errors(weights.sum(), mean, deviation, _rms(rmses, weights), _mean(maes, weights))
+    if parts[0].loss:
+        answers, values, sizes, within = zip(*(part.loss for part in parts if part.loss), strict=True)
+        own, rest = _mean(np.array(answers), weights), _mean(np.array(within), weights)
+        losses = _Losses(own, np.concatenate(values), np.concatenate(sizes), rest)
+    return _Errors(weights.sum(), mean, deviation, _rms(rmses, weights), _mean(maes, weights), losses)
 
 
 def _mean(values: Array, weights: Array | None) -> float:
@@ -177,6 +225,24 @@ def _rms(values: Array, weights: Array | None) -> float:
     return float(unit * np.sqrt(np.average(np.square(values / unit), weights=weights)))
 
 
-def _regression_scores(errors: _Errors) -> Scores:
+def _r2(errors: _Errors) -> float:
     ratio = errors.rmse / errors.deviation if errors.deviation else float(errors.rmse > 0)
-    return Scores(rmse=errors.rmse, mae=errors.mae, r2=1 - ratio * ratio)
+    return 1 - ratio * ratio
+
+
+def _target_scores(errors: _Errors, loss: Loss) -> Scores:
+    scores = Scores(rmse=errors.rmse, mae=errors.mae, r2=_r2(errors))
+    if errors.loss is None:
+        return scores
+    own, values, weights, within = errors.loss
+    constant = within + _mean(loss.errors(values, loss.centre(values, weights)), weights)
+    d2 = 1 - (own / constant if constant > 0 else float(own > 0))
+    return replace(scores, d2=d2, deviance=2 * own if loss is POISSON else None)
+
+
+def _regression_scores(tree: Tree, parts: Sequence[list[_Errors]]) -> Scores:
+    each = [_target_scores(_merged(own), tree.loss) for own in zip(*parts, strict=True)]
+    if len(each) == 1:
+        return each[0]
+    by_target = {target.name: scores for target, scores in zip(tree.schema.targets, each, strict=True)}
+    return Scores(r2=float(np.mean([scores.score for scores in each])), by_target=by_target)

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hornbeam.explain.cross_validation import CrossValidation
-from hornbeam.explain.evaluation import Evaluation
+from hornbeam.explain.evaluation import Evaluation, Scores
 from hornbeam.show.text import text_width
-from hornbeam.tree.wording import counted, label_text, share_text
+from hornbeam.tree.wording import counted, label_text, quoted, share_text
 
 _MEASURES = {
     "accuracy": "accuracy",
     "auc": "AUC",
     "log_loss": "log loss",
     "cost": "cost per row",
+    "d2": "D²",
+    "deviance": "Poisson deviance",
     "r2": "R²",
     "rmse": "RMSE",
     "mae": "MAE",
@@ -24,10 +26,18 @@ _MATRIX_CLASSES = 10  # with more, each class names its commonest mistake instea
 
 def measure_rows(evaluation: Evaluation) -> list[tuple[str, str, str]]:
     """Each measure's title, the tree's figure and the baseline's."""
+    baseline = evaluation.baseline
+    rows = _rows(evaluation, baseline, ", mean of the targets" * bool(evaluation.by_target))
+    for name, scores in evaluation.by_target.items():
+        rows += _rows(scores, baseline.by_target[name], f" of {quoted(name)}")
+    return rows
+
+
+def _rows(scores: Scores, baseline: Scores, suffix: str) -> list[tuple[str, str, str]]:
     return [
-        (title, _figure(name, value), _figure(name, getattr(evaluation.baseline, name)))
+        (title + suffix, _figure(name, value), _figure(name, getattr(baseline, name)))
         for name, title in _MEASURES.items()
-        if (value := getattr(evaluation, name)) is not None
+        if (value := getattr(scores, name)) is not None
     ]
 
 
@@ -43,7 +53,7 @@ def evaluation_text(evaluation: Evaluation) -> str:
 def _heading(evaluation: Evaluation) -> str:
     if not isinstance(evaluation, CrossValidation):
         return f"Evaluation on {counted(evaluation.rows, 'row')}"
-    name = "accuracy" if evaluation.classes else "r2"
+    name = evaluation.score_name
     error = "" if math.isnan(evaluation.standard_error) else f" ± {_figure(name, evaluation.standard_error)}"
     return (
         f"Cross-validation on {counted(evaluation.rows, 'row')} in {counted(len(evaluation.fold_scores), 'fold')}: "
@@ -54,7 +64,7 @@ def _heading(evaluation: Evaluation) -> str:
 
 
 def _figure(name: str, value: float) -> str:
-    if name in ("auc", "log_loss", "r2"):
+    if name in ("auc", "log_loss", "r2", "d2"):
         return f"{value:z.3f}"
     if name == "accuracy":
         return "-" if math.isnan(value) else share_text(value, 1)
