@@ -97,14 +97,14 @@ def load(path: PathLike) -> DecisionTree:
 
 
 def from_text(
-    text: str | PathLike, data: Any, target: Any, *, sample_weight: Any = None, **options: Any
+    text: str | PathLike, data: Any, target: Any, *, sample_weight: Any = None, exposure: Any = None, **options: Any
 ) -> DecisionTree:
     """Read a tree that a person wrote, given as text or as a file, and fill in its statistics from the data.
 
-    The options are those of `fit` that say how the table is read.
+    The options are those of `fit` that say how the table is read, and `criterion`.
     """
-    refuse_unknown(options, ("task", "ignore", "categorical", "ordered", *READING))
-    keywords = {**options, "sample_weight": sample_weight, "start": text or ""}
+    refuse_unknown(options, ("task", "criterion", "ignore", "categorical", "ordered", *READING))
+    keywords = {**options, "sample_weight": sample_weight, "exposure": exposure, "start": text or ""}
     return DecisionTree(with_given_tree(data, target, keywords)[1].start)
 
 

@@ -10,11 +10,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import column_or_1d
 
 from hornbeam.errors import DataError
+from hornbeam.explain.evaluation import r_squared
 from hornbeam.explain.importances import importances
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.training import OPTIONS, trained
 from hornbeam.kernels.records import Array
 from hornbeam.learn.options import Options
+from hornbeam.losses.catalogue import LOSSES
+from hornbeam.losses.loss import Loss
+from hornbeam.losses.squared_error import SQUARED_ERROR
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -25,9 +29,11 @@ class _Estimator(Options, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn `tree_` from an array, a sparse matrix or a data frame, which may hold text and blanks."""
+        return self._fit(X, y, sample_weight=sample_weight, groups=groups)
+
+    def _fit(self, X: Any, y: Any, **keywords: Any) -> Self:
         X = _two_dimensional(X)
-        keywords = {name: value for name in OPTIONS if (value := getattr(self, name)) is not None}
-        keywords.update(sample_weight=sample_weight, groups=groups)
+        keywords.update({name: value for name in OPTIONS if (value := getattr(self, name)) is not None})
         self.tree_ = trained(X, self._labels(y), keywords)[0]
         self.n_features_in_ = X.shape[1]
         names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))
@@ -38,16 +44,12 @@ class _Estimator(Options, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        """Each row's label or value. A frame's columns are matched by name."""
+        """Each row's label, value or values. A frame's columns are matched by name."""
         return self._fitted.predict(self._rows(X))
 
     def apply(self, X: Any) -> Array:
         """The id of each row's leaf."""
         return self._fitted.apply(self._rows(X))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy or R²."""
-        return self._fitted.score(self._rows(X), _flat(y), sample_weight=sample_weight)
 
     def get_depth(self) -> int:
         return self._fitted.depth
@@ -56,11 +58,15 @@ class _Estimator(Options, BaseEstimator):
         return self._fitted.n_leaves
 
     @property
+    def n_outputs_(self) -> int:
+        return len(self._fitted._tree.schema.targets)
+
+    @property
     def feature_importances_(self) -> Array:
         """Each input column's share of the tree's total gain."""
         tree = self._fitted._tree
         shares = importances(tree)
-        skipped = np.array(tree.schema.skipped, int)
+        skipped = np.array(sorted(tree.schema.apart), int)
         return np.insert(shares, skipped - np.arange(len(skipped)), 0)
 
     @property
@@ -69,10 +75,14 @@ class _Estimator(Options, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return self.tree_
 
+    @property
+    def _takes_several(self) -> bool:
+        return False
+
     def _labels(self, y: Any) -> Any:
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        return _flat(y)
+        return _with_shape(y) if self._takes_several else _flat(y)
 
     def _rows(self, X: Any) -> Any:
         X = _two_dimensional(X)
@@ -91,7 +101,10 @@ class DecisionTreeClassifier(ClassifierMixin, _Estimator):
     """A classification tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
 
     task = "classification"  # type: ignore[misc]
-    score = _Estimator.score
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy."""
+        return self._fitted.score(self._rows(X), _flat(y), sample_weight=sample_weight)
 
     @property
     def classes_(self) -> Array:
@@ -120,7 +133,28 @@ class DecisionTreeRegressor(RegressorMixin, _Estimator):
     """A regression tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
 
     task = "regression"  # type: ignore[misc]
-    score = _Estimator.score
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, exposure: Any = None) -> Self:
+        """Learn `tree_`. `y` may have several columns. With an `exposure`, it holds counts, and rates are predicted."""
+        return self._fit(X, y, sample_weight=sample_weight, groups=groups, exposure=exposure)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R² under any criterion, averaged over the targets. With an exposure it is of the rates, weighted by that."""
+        table = self._fitted._labelled(self._rows(X), _with_shape(y), sample_weight=sample_weight, exposure=exposure)
+        return r_squared(self._fitted._tree, table)
+
+    @property
+    def _loss(self) -> Loss:
+        return LOSSES.get(str(self.criterion), SQUARED_ERROR)
+
+    @property
+    def _takes_several(self) -> bool:
+        return self._loss.takes_several
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only, tags.target_tags.multi_output = self._loss.needs_positive, self._takes_several
+        return tags
 
 
 def _with_shape(values: Any) -> Any:

@@ -28,7 +28,10 @@ def held_out_score(model):
     return model.fit(X[TRAIN], y[TRAIN]).score(X[TEST], y[TEST])
 
 
-@parametrize_with_checks([hb.DecisionTreeClassifier(), hb.DecisionTreeRegressor()])
+@parametrize_with_checks(
+    [hb.DecisionTreeClassifier(criterion=name) for name in (None, "log_loss")]
+    + [hb.DecisionTreeRegressor(criterion=name) for name in (None, "friedman_mse", "poisson", "absolute_error")]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

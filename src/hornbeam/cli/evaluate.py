@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from hornbeam.cli.arguments import Data, Exposure, Model
+from hornbeam.cli.arguments import Data, Model
 from hornbeam.cli.terminal import emit
 from hornbeam.cli.values import Repeated
 
@@ -13,7 +13,7 @@ def evaluate(
     *,
     target: Annotated[Repeated | None, "The column of true answers, if its name is not the one in training."] = None,
     sample_weight: Annotated[str | None, "A column that holds each row's weight."] = None,
-    exposure: Exposure = None,
+    exposure: Annotated[str | None, "The column of exposures, if its name is not the one in training."] = None,
     **reading: Any,
 ) -> None:
     """Measure a saved tree on rows whose answers are known."""

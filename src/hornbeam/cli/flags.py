@@ -28,6 +28,7 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["output", "report", "start", "test"], "FILE"),
     **dict.fromkeys(["target", "sample_weight", "groups", "exposure"], "COLUMN"),
     **dict.fromkeys(["cv", "random_state"], "N"),
+    "positive": "CLASS",
 }
 
 

@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 from hornbeam.cli.arguments import Data
 from hornbeam.cli.terminal import emit
+from hornbeam.cli.values import Repeated
 
 
 def inspect(
     data: Data,
     *,
-    target: Annotated[str | None, "Also say which task this column would be as the target."] = None,
+    target: Annotated[Repeated | None, "Also say which task this column would be as the target."] = None,
     categorical: Annotated[list[str] | None, "Columns whose numbers are codes, not amounts."] = None,
     **reading: Any,
 ) -> None:
@@ -17,4 +18,4 @@ def inspect(
     from hornbeam.data.survey import surveyed
     from hornbeam.show.survey_text import survey_text
 
-    emit(survey_text(surveyed(data, target, categorical or (), **reading)))
+    emit(survey_text(surveyed(data, target or (), categorical or (), **reading)))

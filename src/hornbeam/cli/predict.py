@@ -55,9 +55,12 @@ def _answers(tree: "Tree", features: "Features", probabilities: bool, rules: dic
     target = tree.schema.target
     labels = [repr(label) if isinstance(label, float) else text_of(label) for label in target.classes]
     decisions = decisions_of(tree, features)
-    answers = {
-        "prediction": pl.Series(target.class_array().tolist()).gather(decisions) if labels else pl.Series(decisions)
-    }
+    if tree.schema.more_targets:
+        answers = {f"prediction_{one.name}": pl.Series(decisions[:, at]) for at, one in enumerate(tree.schema.targets)}
+    elif labels:
+        answers = {"prediction": pl.Series(target.class_array().tolist()).gather(decisions)}
+    else:
+        answers = {"prediction": pl.Series(decisions)}
     if probabilities:
         for label, shares in zip(labels, values_of(tree, features).T, strict=True):
             answers[f"probability_{label}"] = pl.Series(shares)

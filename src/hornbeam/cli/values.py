@@ -65,4 +65,6 @@ def placeholder(kind: Any, word: str = "TEXT") -> str:
             forms.append("COLUMN=A,B" if get_origin(get_args(one)[1]) in _LISTS else "NAME=X,...")
         else:
             forms.append("A,B" if get_origin(one) in _LISTS else {int: "N", float: "X"}.get(one, word))
+        if one is str:  # any text fits it, so no later type is tried
+            break
     return "|".join(dict.fromkeys(forms))

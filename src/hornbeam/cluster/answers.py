@@ -37,13 +37,13 @@ def _answered(answer: Answer, tree: Tree, reading: dict[str, Any], data: Any) ->
         return answer(tree, matching_table(data, tree.schema, columns=tree.used_columns, **reading).features)
 
 
-def _answered_frame(answered: Callable[[Any], Array], name: str, classes: list[Any], frame: Any) -> Any:
+def _answered_frame(answered: Callable[[Any], Array], name: str, outputs: list[Any], frame: Any) -> Any:
     import pandas as pd
 
     values = answered(frame)
     if values.ndim == 2:
-        return pd.DataFrame(values, frame.index, classes)
-    is_text = values.dtype.kind in "UO" and isinstance(classes[0], str)  # Dask cannot write a column of objects
+        return pd.DataFrame(values, frame.index, outputs)
+    is_text = values.dtype.kind in "UO" and isinstance(outputs[0], str)  # Dask cannot write a column of objects
     return pd.Series(values, frame.index, "string" if is_text else None, name)
 
 
@@ -57,7 +57,8 @@ def answers_of(answer: Answer, name: str, tree: Tree, data: Any, **reading: Any)
     answered = partial(_answered, answer, tree, reading)
     if is_dask_frame(data):
         frame = _only_needed(data, tree)
-        function = partial(_answered_frame, answered, name, tree.schema.target.class_array().tolist())
+        outputs = tree.schema.target.class_array().tolist() or [target.name for target in tree.schema.targets]
+        function = partial(_answered_frame, answered, name, outputs)
         return frame.map_partitions(function, meta=function(frame._meta))
     with runner_for(None) as runner:
         job, parts = shared(answered), parts_of(data, reading_of(reading), tree.schema.target.name, runner)

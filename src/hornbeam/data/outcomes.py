@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,11 +58,14 @@ def training_outcomes(
         given.append(given_amounts(exposure, source, "exposure"))
     if len(given) > 1:
         task = checked_roles([cells.name for cells, _ in given], n_targets, task)
-    skipped = {_copy_of(cells, source, at < n_targets) for at, (cells, place) in enumerate(given) if place < 0}
-    read = [
-        read_labels(cells, task, parser, typed=source.typed or place < 0, exact=place < 0) for cells, place in given
-    ]
-    labels = [cells for cells, _ in read]
+    labels: list[Cells] = []
+    notations, skipped = [], set()
+    for cells, position in given:
+        if position < 0:
+            skipped.add(_copy_of(cells, source, is_target=len(labels) < n_targets))
+        cells, written = read_labels(cells, task, parser, typed=source.typed or position < 0, exact=position < 0)
+        labels.append(cells)
+        notations.append(written)
     weights, weight_position = row_weights(sample_weight, parser)
     rows = None
     if weights is not None or any(map(Cells.has_blanks, labels[:n_targets])):
@@ -74,9 +78,9 @@ def training_outcomes(
         task = joint_task(labels)
     text_type = target.dtype.str if isinstance(target, np.ndarray) and target.dtype.kind in "US" else "O"
     targets, values = [], []
-    for cells, (_, written), (_, position) in zip(labels, read, given, strict=True):
-        described, y = described_target(cells, written, task, text_type)
-        targets.append(structs.replace(described, position=position))
+    for at, (_, position) in enumerate(given):
+        described, y = described_target(labels[at], notations[at], task, text_type)
+        targets.append(described if position < 0 else structs.replace(described, position=position))
         values.append(y)
     schema = schema_of(targets, n_targets, counts, source, skipped | {weight_position})
     return schema, _joined(schema, labels, values, weights, rows)
@@ -88,7 +92,9 @@ def schema_of(outcomes: list[Target], n_targets: int, counts: bool, source: Sour
     targets = outcomes[:n_targets]
     if counts or exposure:
         targets = [structs.replace(target, is_count=not target.classes) for target in targets]
-    skipped = skipped - {-1, *(outcome.position for outcome in outcomes)}
+    skipped = skipped - {-1}
+    for outcome in outcomes:
+        skipped.discard(outcome.position)
     return Schema((), targets[0], source.named, tuple(sorted(skipped)), tuple(targets[1:]), exposure)
 
 
@@ -107,7 +113,7 @@ def labelled_outcomes(parser: Parser, schema: Schema, y: Any, exposure: Any, sam
 
 def outcome_cells(source: Source, schema: Schema, y: Any, exposure: Any) -> list[Cells]:
     """The cells of each of a schema's outcomes: as they are given, or else the table's own."""
-    as_written = any(isinstance(label, str) for label in schema.target.classes[:1])
+    as_written = bool(schema.target.classes) and isinstance(schema.target.classes[0], str)
     if y is None:
         labels = [source.column(_position(source, schema, target), as_written) for target in schema.targets]
     else:
@@ -170,6 +176,8 @@ def may_be_names(what: Any) -> bool:
 
 def given_targets(what: Any, source: Source, option: str, literal: bool) -> list[Given]:
     """One column, a list of names, or a table of values. A list with an item for each row is never one of names."""
+    if isinstance(what, str) or isinstance(what, np.ndarray) and what.ndim == 1:  # at once, for small fits
+        return [given_column(what, source, option, literal)]
     if isinstance(what, Names):
         return [given_column(name, source, option, literal) for name in what.split(source)]
     if isinstance(what, list | tuple) and source.n_rows != len(what) <= len(source.names) and may_be_names(what):
@@ -215,6 +223,8 @@ def joint_task(labels: Sequence[Cells]) -> str:
 
 def _in_order(labels: list[Cells], schema: Schema) -> list[Cells]:
     """Targets that bear training's names are matched by name, and others by their order."""
+    if len(labels) == 1 and not schema.more_targets:
+        return labels
     names = [target.name for target in schema.targets]
     if len(labels) != len(names):
         raise DataError(f"`y` has {counted(len(labels), 'column')}, but the tree predicts {listing(names)}.")
@@ -272,7 +282,7 @@ def row_weights(sample_weight: Any, parser: Parser) -> tuple[Array | None, int]:
 
 def _kept_rows(blanks: Mapping[str, Array], weights: Array | None) -> Array | None:
     """The rows that have every target and some weight; None where that is all of them."""
-    blank = np.logical_or.reduce(list(blanks.values()))
+    blank = reduce(np.logical_or, blanks.values())
     if n_blank := int(np.count_nonzero(blank)):
         report_blanks([name for name, own in blanks.items() if own.any()], n_blank, len(blank))
     elif weights is None or weights.all():

@@ -101,4 +101,4 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     @property
     def apart(self) -> set[int]:
         """The positions of the training table's columns that are no predictors."""
-        return {*self.skipped, *(outcome.position for outcome in self.outcomes)} - {-1}
+        return {*self.skipped, *[outcome.position for outcome in self.outcomes]} - {-1}

@@ -8,11 +8,11 @@ import numpy as np
 from hornbeam.data.encoding import encoded
 from hornbeam.data.inference import inferred
 from hornbeam.data.names import positions_of
+from hornbeam.data.outcomes import Names, training_outcomes
 from hornbeam.data.parsing import Parser
 from hornbeam.data.reading import reading_of
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.sources import source_of
-from hornbeam.data.targets import described_target, read_labels
 from hornbeam.errors import DataError
 
 
@@ -29,15 +29,13 @@ class Survey(NamedTuple):
     findings: list[Finding]
 
 
-def surveyed(data: Any, target: str | None, categorical: Sequence[str], **options: Any) -> Survey:
-    """With a `target`, a notice states its task."""
+def surveyed(data: Any, targets: Sequence[str], categorical: Sequence[str], **options: Any) -> Survey:
+    """With `targets`, a notice states their task."""
     reading = reading_of(options)
     source = source_of(data, reading)
     parser, codes = Parser(source, reading), positions_of(categorical, source, "categorical")
-    if target is not None:
-        cells = source.column(positions_of([target], source, "target")[0])
-        labels, written = read_labels(cells, None, parser, source.typed)
-        described_target(labels.take(np.flatnonzero(~labels.blank())), written, None, "O")
+    if targets:
+        training_outcomes(parser, Names(targets), None, False, None, None)
     return Survey(source.n_rows, [_finding(parser, at, at in codes) for at in range(len(source.names))])
 
 

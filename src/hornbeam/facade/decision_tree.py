@@ -77,6 +77,12 @@ class DecisionTree:
         return self._tree.schema.target.class_array().tolist()
 
     @property
+    def positive(self) -> Any:
+        """The class of interest: as it was named, or else the rarer of two, and on a tie the later. Else None."""
+        index = accounts.positive_class(self._tree)
+        return None if index is None else self.classes[index]
+
+    @property
     def n_leaves(self) -> int:
         return self._tree.n_leaves
 
@@ -103,7 +109,7 @@ class DecisionTree:
     # Predicting and measuring
 
     def predict(self, data: Any, **reading: Any) -> Array:
-        """Each row's label or value. For a Dask frame, a lazy series."""
+        """Each row's label, value or rate; rows x targets for several. For a Dask frame, a lazy series or frame."""
         return self._answers(predictions_of, "prediction", data, reading)
 
     def predict_proba(self, data: Any, **reading: Any) -> Array:
@@ -119,7 +125,7 @@ class DecisionTree:
     def score(
         self, data: Any, y: Any = None, *, sample_weight: Any = None, exposure: Any = None, **reading: Any
     ) -> float:
-        """Accuracy or R², against `y` or else the data's own target column."""
+        """Accuracy, R², or under another loss D², against `y` or else the data's own target column."""
         reading.update(sample_weight=sample_weight, exposure=exposure)
         if is_partitioned(data):
             return self.evaluate(data, y, **reading).score

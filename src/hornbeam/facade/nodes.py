@@ -21,7 +21,7 @@ class Node:
     condition: str | None  # of the branch that leads here
     rows: int
     weight: float
-    prediction: Any
+    prediction: Any  # for several targets, a list
     probabilities: dict[Any, float]  # by class; empty in regression
     counts: dict[Any, float]  # the weight of each class
     impurity: float
@@ -59,7 +59,7 @@ class Nodes(Sequence[Node]):
             condition=condition,
             rows=int(record["rows"]),
             weight=float(record["weight"]),
-            prediction=tree.predictions.item(node),
+            prediction=tree.predictions[node : node + 1].tolist()[0],
             probabilities=dict(zip(classes, tree.values[node].tolist(), strict=False)),
             counts=dict(zip(classes, tree.counts[node].tolist(), strict=True)),
             impurity=float(record["impurity"]),

@@ -32,7 +32,7 @@ OPTIONS = tuple(field.name for field in fields(Options))
 
 _LIKE_A_PATH = re.compile(r"[^\s\0]{1,255}").fullmatch
 _TABLE_KEYWORDS = frozenset((*READING, *ROLES))
-_KEYWORDS = _TABLE_KEYWORDS.union(OPTIONS)
+_OPTIONS = frozenset(OPTIONS)
 
 
 def refuse_unknown(keywords: Collection[str], known: Collection[str]) -> None:
@@ -68,9 +68,15 @@ def _remembering(tree: Tree, read: Schema, notes: list[str], keywords: dict[str,
 
 def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
     """The keywords that say how the table is read, and the options."""
-    refuse_unknown(keywords, _KEYWORDS)
-    reading = {name: value for name, value in keywords.items() if name in _TABLE_KEYWORDS}
-    options = Options(**{name: value for name, value in keywords.items() if name not in _TABLE_KEYWORDS})
+    reading: dict[str, Any] = {}
+    options = Options()
+    for name, value in keywords.items():
+        if name in _TABLE_KEYWORDS:
+            reading[name] = value
+        elif name in _OPTIONS:
+            setattr(options, name, value)
+        else:
+            refuse_unknown([name], _TABLE_KEYWORDS | _OPTIONS)
     if reading.get("exposure") is not None:
         if options.criterion not in (None, "poisson"):
             raise OptionError(f"exposure goes with criterion='poisson', not with criterion={options.criterion!r}.")
@@ -102,7 +108,8 @@ def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[T
     counts = options.criterion == "poisson"
     table = training_table(data, target, task=task or stated.get("task"), counts=counts, **columns, **reading)
     if start is not None:
-        options.start = parse_tree(start, table) if isinstance(start, str) else carried_over(start, table)
+        given = table, options.criterion
+        options.start = parse_tree(start, *given) if isinstance(start, str) else carried_over(start, *given)
     return table, options, "task" in stated
 
 

@@ -51,7 +51,9 @@ class Options:
         "Size", "The number of folds; from Python also a splitter, (train, test) pairs or a fold per row."
     )
 
-    positive: Any = _option("Classes", "The class of interest; by default the rarer of two.")
+    positive: str | bool | int | float | None = _option(
+        "Classes", "The class of interest; by default the rarer of two."
+    )
     class_weight: Mapping[Any, float] | str | None = _option("Classes", "A weight per class, or balanced.")
     priors: Mapping[Any, float] | None = _option("Classes", "Each class's share among the rows to be predicted.")
     costs: Mapping[Any, Any] | None = _option(

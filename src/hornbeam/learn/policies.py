@@ -24,6 +24,17 @@ def _named_directions(given: Mapping, schema: Schema) -> dict[int, object]:
     return directions
 
 
+def _listed_directions(given: list[object], schema: Schema) -> dict[int, object]:
+    """An entry for each predictor, or as in scikit-learn for each column beside the targets, even an ignored one."""
+    apart, targets = schema.apart, {target.position for target in schema.targets}
+    beside = [position for position in range(len(schema.columns) + len(apart)) if position not in targets]
+    if len(given) == len(beside):
+        given = [direction for direction, position in zip(given, beside, strict=True) if position not in apart]
+    if len(given) != len(schema.columns):
+        raise OptionError(f"monotonic_cst has {len(given):,} entries, for {len(schema.columns):,} predictors.")
+    return dict(enumerate(given))
+
+
 def directions_of(plan: Plan, schema: Schema, positive: int | None) -> dict[int, int]:
     """As `Policy.directions`. Those given by name are about the positive class, and an array's about the second."""
     given = plan.monotonic_cst
@@ -31,8 +42,8 @@ def directions_of(plan: Plan, schema: Schema, positive: int | None) -> dict[int,
         return {}
     if isinstance(given, Mapping):
         directions = _named_directions(given, schema)
-    elif len(directions := dict(enumerate(given))) != len(schema.columns):
-        raise OptionError(f"monotonic_cst has {len(directions):,} entries, for {len(schema.columns):,} predictors.")
+    else:
+        directions = _listed_directions(list(given), schema)
     if not all(isinstance(direction, Real) and direction in (-1, 0, 1) for direction in directions.values()):
         raise OptionError(f"monotonic_cst must be 1, 0 or -1 for each column, not {given!r}.")
     sign = -1 if isinstance(given, Mapping) and positive == 0 else 1

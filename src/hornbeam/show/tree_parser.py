@@ -9,14 +9,14 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD
-from hornbeam.learn.editing.edits import in_order, settled
+from hornbeam.learn.editing.edits import given_tree, in_order, settled
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, Names, written_number
 from hornbeam.show.outcomes import amount_text
 from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
-from hornbeam.tree.draft import Draft, built
+from hornbeam.tree.draft import Draft
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import condition_text, counted, number_text
 
@@ -33,10 +33,10 @@ def written_options(text: str) -> dict[str, Any]:
     return outline_of(text, head_only=True).options
 
 
-def parse_tree(text: str, table: Table) -> Tree:
+def parse_tree(text: str, table: Table, criterion: str | None = None) -> Tree:
     """The written splits and labels, with the statistics of a training table."""
     outline = outline_of(text, table.schema)
-    return _Parser(table, outline).tree(outline.root)
+    return _Parser(table, outline).tree(outline.root, criterion)
 
 
 def parse_split(text: str, table: Table) -> Split:
@@ -57,7 +57,7 @@ class _Parser:
         self.classes = Names((number_text(c) if isinstance(c, float) else str(c), index) for index, c in classes)
         self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
 
-    def tree(self, line: Line) -> Tree:
+    def tree(self, line: Line, criterion: str | None) -> Tree:
         root = Draft()
         reachable: dict[int, Condition | None] = {}  # what the branches above leave of each column
         stack: list[tuple[Draft | None, Line, int, Condition | None]] = [(root, line, -1, None)]
@@ -74,7 +74,8 @@ class _Parser:
                 sides = split_conditions(split, len(below))
                 for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
                     stack.append((child, branch, split.column, side & outer if outer else side))
-        return self._finished(built(root, self.schema), [self.lines[draft] for draft in in_order(root)])
+        written = given_tree(root, self.schema, criterion)
+        return self._finished(written, [self.lines[draft] for draft in in_order(root)])
 
     def _read(self, draft: Draft, line: Line, reachable: dict[int, Condition | None]) -> list[Line]:
         """Fill in one node, and return the lines of its branches."""

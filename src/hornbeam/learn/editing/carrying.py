@@ -15,9 +15,9 @@ from hornbeam.data.table import Table
 from hornbeam.data.values import text_of
 from hornbeam.errors import ModelError, hint
 from hornbeam.kernels.records import PASS
-from hornbeam.learn.editing.edits import settled
+from hornbeam.learn.editing.edits import given_tree, settled
 from hornbeam.notices import notice
-from hornbeam.tree.draft import Draft, built
+from hornbeam.tree.draft import Draft
 from hornbeam.tree.tree import Split, Tree
 
 _HELD = {"number": "numbers", "date": "dates", "datetime": "dates", "time": "times of day"}
@@ -32,7 +32,7 @@ def table_options(tree: Tree) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value}
 
 
-def carried_over(tree: Tree, table: Table) -> Tree:
+def carried_over(tree: Tree, table: Table, criterion: str | None) -> Tree:
     """The tree's splits, with the table's schema and statistics. Each row goes the way that the tree would send it."""
     _check_classes(tree.schema, table.schema)
     finder = Finder(table.schema.names)
@@ -47,7 +47,7 @@ def carried_over(tree: Tree, table: Table) -> Tree:
         draft.splits = [split for split in splits if split.points]
     for column in columns.values():
         column.report()
-    return settled(built(drafts[0], table.schema), table)[0]
+    return settled(given_tree(drafts[0], table.schema, criterion), table)[0]
 
 
 def _check_classes(old: Schema, new: Schema) -> None:

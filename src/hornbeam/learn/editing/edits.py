@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
@@ -15,6 +16,7 @@ from hornbeam.learn.statistics import with_statistics
 from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.monotonic import broken_at, check_monotonic, split_directions
+from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Split, Tree
 
 
@@ -22,6 +24,15 @@ def edited(tree: Tree) -> Tree:
     """The tree without what validation said of it as it was fitted. It must still keep to its constraints."""
     check_monotonic(tree)
     return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=()))
+
+
+def given_tree(root: Draft, schema: Schema, criterion: str | None) -> Tree:
+    """A tree that no fit made, whose statistics are to follow a criterion, or else the task's usual one."""
+    tree = built(root, schema)
+    if criterion is None:
+        return tree
+    tree = replace(tree, record=Record(options={"criterion": criterion}))
+    return replace(tree, policy=Policy(loss=plan_of(tree).loss.name))
 
 
 def in_order(root: Draft) -> list[Draft]:
