@@ -26,6 +26,7 @@ def names(schema):
         (BODIES, ["height", "weight"], ["height", "weight"]),
         (pl.from_pandas(BODIES), ("Height", "weight"), ["height", "weight"]),
         (BODIES, Names(["height, weight"]), ["height", "weight"]),
+        (BODIES, BODIES.columns[::2], ["height", "weight"]),
         (BODIES, Y, ["height", "weight"]),
         (BODIES[["age"]], pl.from_pandas(Y), ["height", "weight"]),
         (BODIES[["age"]], np.asfortranarray(Y), ["y0", "y1"]),
@@ -64,6 +65,7 @@ def test_targets_are_matched_by_name_or_else_by_order():
     renamed = BODIES.rename(columns={"height": "h", "weight": "w"})
     for data, y in [(BODIES.iloc[:, ::-1], None), (BODIES, Y.iloc[:, ::-1]), (renamed, ["h", "w"])]:
         assert labelled_table(data, schema, y).y.tolist() == Y.to_numpy().tolist()
+    assert labelled_table(renamed[:2], schema, ["h", "w"]).y.shape == (2, 2)
     assert labelled_table(BODIES.to_numpy(), schema).y.tolist() == Y.to_numpy().tolist()
     with pytest.raises(DataError, match="`y` has 'weight', 'age', but the tree predicts 'height', 'weight'"):
         labelled_table(BODIES, schema, ["weight", "age"])
@@ -94,6 +96,7 @@ def test_a_table_without_names_may_lack_the_targets_and_the_exposure():
         (np.full((4, 2), np.inf), {}, DataError, "'y0' has an infinity, in row 1"),
         ("weight", {"exposure": "weight"}, OptionError, "both a target and the exposure"),
         ("sex", {"exposure": "age", "task": "classification"}, OptionError, "goes with counts"),
+        ("weight", {"exposure": 1}, OptionError, "Give its name, or 1.0 for every row"),
         ("weight", {"exposure": [1, 2, -1, 1]}, DataError, "not negative, but row 3 has -1"),
         ("weight", {"exposure": [1, None, 1, 1]}, DataError, "not negative, but row 2 has a blank"),
         ("weight", {"exposure": [1, 1, 1, np.inf]}, DataError, "finite and not negative, but row 4 has inf"),

@@ -55,7 +55,7 @@ def training_outcomes(
     given = given_targets(target, source, "target", task == "classification")
     n_targets = len(given)
     if exposure is not None:
-        given.append(given_amounts(exposure, source, "exposure"))
+        given.append(_given_exposure(exposure, source))
     if len(given) > 1:
         task = checked_roles([cells.name for cells, _ in given], n_targets, task)
     labels: list[Cells] = []
@@ -117,6 +117,7 @@ def outcome_cells(source: Source, schema: Schema, y: Any, exposure: Any) -> list
     if y is None:
         labels = [source.column(_position(source, schema, target), as_written) for target in schema.targets]
     else:
+        y = Names(y) if schema.more_targets and may_be_names(y) else y
         labels = _in_order([cells for cells, _ in given_targets(y, source, "y", as_written)], schema)
     if schema.exposure is None:
         if exposure is not None:
@@ -124,7 +125,7 @@ def outcome_cells(source: Source, schema: Schema, y: Any, exposure: Any) -> list
         return labels
     if exposure is None:
         return [*labels, source.column(_position(source, schema, schema.exposure))]
-    return [*labels, given_amounts(exposure, source, "exposure")[0]]
+    return [*labels, _given_exposure(exposure, source)[0]]
 
 
 def _joined(
@@ -170,8 +171,16 @@ def given_amounts(what: Any, source: Source, option: str) -> Given:
     return given_column(np.full(source.n_rows, what) if isinstance(what, float) else what, source, option)
 
 
+def _given_exposure(what: Any, source: Source) -> Given:
+    if isinstance(what, int | np.integer) and source.named:
+        raise OptionError(f"exposure={what} could mean a column's position. Give its name, or {what}.0 for every row.")
+    return given_amounts(what, source, "exposure")
+
+
 def may_be_names(what: Any) -> bool:
-    return isinstance(what, list | tuple) and len(what) > 0 and all(isinstance(item, str) for item in what)
+    """Whether this is a list of texts, or some of a pandas frame's `columns`. Only its first item is looked at."""
+    is_list = isinstance(what, list | tuple) or type(what).__name__ == "Index"
+    return is_list and len(what) > 0 and isinstance(what[0], str)
 
 
 def given_targets(what: Any, source: Source, option: str, literal: bool) -> list[Given]:
@@ -180,8 +189,8 @@ def given_targets(what: Any, source: Source, option: str, literal: bool) -> list
         return [given_column(what, source, option, literal)]
     if isinstance(what, Names):
         return [given_column(name, source, option, literal) for name in what.split(source)]
-    if isinstance(what, list | tuple) and source.n_rows != len(what) <= len(source.names) and may_be_names(what):
-        if any(position is not None for position in map(Finder(source.names).find, what)):
+    if may_be_names(what) and source.n_rows != len(what) <= len(source.names):
+        if any(position is not None for position in map(Finder(source.names).find, map(str, what))):
             return [given_column(name, source, option, literal) for name in what]
     if not _has_several_columns(what):
         return [given_column(what, source, option, literal)]

@@ -339,6 +339,8 @@ class DecisionTree:
         return labelled_table(data, self._tree.schema, y, columns=columns, **reading)
 
     def _answers(self, answer: Callable[..., Array], name: str, data: Any, reading: dict[str, Any]) -> Array:
+        if "exposure" in reading:
+            raise OptionError("A prediction needs no exposure: it is a rate. Multiply by the exposure for a count.")
         if is_partitioned(data):
             return partitioned.answers(answer, name, self._tree, data, **reading)
         return answer(self._tree, self._table(data, **reading).features)
