@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from hornbeam.data.inputs import training_table
@@ -60,7 +61,8 @@ def _remembering(tree: Tree, read: Schema, notes: list[str], keywords: dict[str,
     """With the fit's notes, and with its `groups`: a column's name, or else true."""
     record, groups = tree.record, keywords.get("groups")
     if notes:
-        record = structs.replace(record, notes=discreet(notes, read, tree.schema))
+        kept = tuple(notes) if read is tree.schema else discreet(notes, read, tree.schema)
+        record = structs.replace(record, notes=kept)
     if groups is not None:
         record = structs.replace(record, options=record.options | {"groups": not isinstance(groups, str) or groups})
     return DecisionTree(tree if record is tree.record else replace(tree, record=record))
@@ -100,7 +102,8 @@ def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: boo
 def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[Table, Options, bool]:
     """The table, the options with `start` in the table's terms, and whether that is a tree or its printed text."""
     reading, options = separated(keywords)
-    task = implied_task(options)
+    # This also checks the options before a slow read. The fit checks them again, which is soon enough for an array.
+    task = options.task if options.criterion is None and isinstance(data, np.ndarray) else implied_task(options)
     start = None if options.start is None else _tree_or_text(options.start)
     stated = {} if start is None else written_options(start) if isinstance(start, str) else table_options(start)
     _adopt(stated, options)
