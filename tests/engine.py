@@ -1,8 +1,11 @@
 """Random encoded tables, and a naive scorer to hold the engine against."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from msgspec import structs
+from scipy.special import xlogy
 
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.table import Dense, Table
@@ -42,6 +45,22 @@ def random_table(seed, n_rows, n_classes, *, blanks=False, weights=False, levels
     return Table(Schema(tuple(columns), target), Dense(cells, n_rows), y, weight)
 
 
+def suited_to(criterion, table, seed):
+    """A regression table with targets for this loss, and the options that choose it. "several" is three targets."""
+    if criterion not in ("poisson", "absolute_error", "several"):
+        return table, {"criterion": criterion}
+    rng, y = np.random.default_rng(seed), table.y - table.y.mean()
+    if criterion == "several":
+        more = tuple(Target(name, "regression") for name in ("u", "v"))
+        y = np.column_stack([table.y, np.abs(y) * 2, table.features.column(0) > 0])
+        return replace(table, schema=structs.replace(table.schema, more_targets=more), y=y), {}
+    if criterion == "poisson":
+        table = replace(table, y=rng.poisson(np.exp(y / 2) * [0.3, 3, 300][seed % 3]).astype(float))
+    elif seed % 3:
+        table = replace(table, y=table.y + rng.standard_cauchy(len(y)))
+    return table, {"criterion": criterion}
+
+
 def fit(table, **options):
     return fit_tree(table, Options(**{"algorithm": "greedy"} | options))
 
@@ -58,6 +77,12 @@ def mass(y, weights, criterion):
         return 0.0
     if criterion == "squared_error":
         return (weights * (y - np.average(y, weights=weights)) ** 2).sum()
+    if criterion == "several":
+        return np.mean([mass(column, weights, "squared_error") for column in y.T])
+    if criterion == "poisson":
+        return weights @ xlogy(y, y / (np.average(y, weights=weights) or 1))
+    if criterion == "absolute_error":
+        return (np.abs(y[:, None] - y) @ weights).min()
     shares = np.bincount(y, weights) / total
     shares = shares[shares > 0]
     if criterion == "gini":
@@ -82,6 +107,7 @@ def best_gain(table, rows, criterion, min_leaf=1):
         blank = np.isnan(cells)
         for known_left in left_sides(cells, column.has_levels):
             for left in (known_left, known_left | blank)[: 1 + blank.any()]:
-                if min_leaf <= left.sum() <= len(rows) - min_leaf:
+                barren = criterion == "poisson" and not (y[left].any() and y[~left].any())
+                if min_leaf <= left.sum() <= len(rows) - min_leaf and not barren:
                     gains.append(whole - sum(mass(y[side], weights[side], criterion) for side in (left, ~left)))
     return max(gains, default=None)

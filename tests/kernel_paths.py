@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from engine import fit, random_table, structure
+from engine import fit, random_table, structure, suited_to
 from scipy import sparse
 
 import hornbeam as hb
@@ -51,6 +51,13 @@ def histograms(seed, n_classes, precision=np.float64, weights=False, **options):
         with patch.object(binned_table, "SAMPLE_ROWS", 24):  # so that most bins hold several values
             tree = fit(Table(table.schema, features, table.y, table.weights), max_depth=3, **options)
     return outcome(tree, features)
+
+
+def other_loss(criterion, above=np.inf, **options):
+    table, chosen = suited_to(criterion, random_table(1, 120, 0, blanks=True, weights=True), 1)
+    with patch.object(memory_store, "is_large", lambda problem, n_rows, *_: n_rows > above):
+        with patch.object(binned_table, "SAMPLE_ROWS", 24):
+            return outcome(fit(table, max_depth=3, **chosen, **options), table.features)
 
 
 def many_bins():
@@ -129,6 +136,10 @@ PATHS = {
     "histograms": partial(histograms, 0, 3, criterion="entropy"),
     "histograms of float32": partial(histograms, 1, 2, np.float32),
     "histograms in regression": partial(histograms, 2, 0, weights=True),
+    "histograms of drawn columns": partial(histograms, 0, 2, max_features=2),
+    "poisson": partial(other_loss, "poisson", 50, monotonic_cst=[1, -1, 0, 0, 0]),
+    "absolute error": partial(other_loss, "absolute_error", monotonic_cst=[1, 0, 0, 0, 0], prune="cv", cv=2),
+    "several targets": partial(other_loss, "several", 50),
     "many bins": many_bins,
     "sparse": sparse_matrix,
     "criteria": criteria,
