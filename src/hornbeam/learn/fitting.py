@@ -15,7 +15,7 @@ from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
 from hornbeam.learn.classes import class_factors, class_totals, class_weighted
 from hornbeam.learn.learner import Learner
-from hornbeam.learn.lookahead.objective import for_rare_classes
+from hornbeam.learn.lookahead.objective import for_rare_events
 from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
@@ -54,7 +54,7 @@ PRUNERS: dict[str, Callable[[Learner], Tree]] = {
 
 
 def learner_for(table: Table, plan: Plan) -> Learner:
-    plan = for_rare_classes(plan, table)
+    plan = for_rare_events(plan, table)
     return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
 
 
@@ -86,8 +86,8 @@ def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
         return learner_for(table, plan).grow()
     if plan.sizes_itself:
         tree = _sized(table, natural, plan, respected)
-        ranking = for_rare_classes(plan, table, _UNEVEN) if tree.n_leaves == 1 else plan
-        if ranking.ranks > for_rare_classes(plan, table).ranks:
+        ranking = for_rare_events(plan, table, _UNEVEN) if tree.n_leaves == 1 else plan
+        if ranking.ranks > for_rare_events(plan, table).ranks:
             tree = _sized(table, natural, ranking, respected)
     else:
         tree = PRUNERS[plan.prune](learner := learner_for(table, plan))

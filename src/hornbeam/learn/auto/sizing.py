@@ -40,7 +40,7 @@ class Balance(NamedTuple):
 LABELS = Balance(0.4, 0.06, 6.7, 10.0, (1.0, 3.0, 9.0, 27.0))
 RANKS = Balance(0.8, 0.005, 2.5, 12.0, (1.0, 9.0, 27.0, 81.0, 243.0))
 NUMBERS = Balance(0.0, 0.045, 6.0, 3.0, (0.0, 1.0, 3.0, 9.0, 27.0))
-COUNTS = Balance(0.0, 0.005, 4.0, 3.0, (1.0, 3.0, 9.0, 27.0, 81.0))
+COUNTS = Balance(0.0, 0.005, 4.0, 9.0, (1.0, 3.0, 9.0, 27.0))
 
 
 def validation_folds(table: Table, plan: Plan) -> list[Fold]:

@@ -24,10 +24,17 @@ def _rarity(table: Table) -> float:
     return float(1 - totals.max() / totals.sum())
 
 
-def for_rare_classes(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
-    """Where one class all but fills the table, the default's use is to rank rows by risk, more than to label them."""
-    limited = plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None
-    if limited or not (plan.sizes_itself and table.schema.n_classes and 0 < _rarity(table) < rare):
+def for_rare_events(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
+    """Where one class all but fills the table, the default's use is to rank rows by risk, more than to label them.
+
+    Counts are to be ranked too. A leaf must then expect the square root of all their events, so that luck makes none.
+    """
+    if plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None or not plan.sizes_itself:
+        return plan
+    if plan.loss.needs_positive:
+        total = table.target.sum() if table.weights is None else table.target @ table.weights
+        return replace(plan, min_weight_fraction_leaf=max(total, np.count_nonzero(table.target), 16) ** -0.5)
+    if not (table.schema.n_classes and 0 < _rarity(table) < rare):
         return plan
     least_share = 0.4 / np.sqrt(max(_rarity(table) * table.n_rows, 1))  # no leaf for a lucky rare row or two
     return replace(plan, ranks=True, min_weight_fraction_leaf=least_share / (table.schema.n_classes - 1))
