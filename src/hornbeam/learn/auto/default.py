@@ -35,11 +35,11 @@ def at_best_step(validation: Validation) -> Tree:
     return whole.at(validation.alphas[validation.best_step()] * whole.tree.nodes["weight"][0])
 
 
-def _first_round(folds: list[Fold], parts: Array) -> list[Fold]:
+def _first_round(folds: list[Fold], parts: Array, enough: float) -> list[Fold]:
     """The folds up to the first that holds a row out again, or until enough rows are held out."""
     taken, chosen = np.zeros(len(parts), bool), []
     for fold in folds:
-        if taken[fold[1]].any() or taken.sum() >= _ESTIMATE_ROWS:
+        if taken[fold[1]].any() or taken.sum() >= enough:
             break
         taken[fold[1]] = True
         chosen.append(fold)
@@ -49,7 +49,8 @@ def _first_round(folds: list[Fold], parts: Array) -> list[Fold]:
 def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
     """A search at the pilot's alpha; and one for each fold, at the alpha that the pilot chooses without it."""
     table, pilot = searcher.table, searcher.pilot
-    folds = _first_round(pilot.folds, pilot.parts) if table.times is None else pilot.folds
+    enough = _ESTIMATE_ROWS / (pilot.objective.rarity if searcher.plan.loss.needs_positive else 1)
+    folds = _first_round(pilot.folds, pilot.parts, enough) if table.times is None else pilot.folds
     steps = [pilot.best_step(part) for part in range(PARTS)]
     step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table, folds)
     jobs = [(np.arange(table.n_rows), np.empty(0, int), pilot.best_step())]

@@ -44,13 +44,14 @@ COUNTS = Balance(0.0, 0.005, 4.0, 9.0, (1.0, 3.0, 9.0, 27.0))
 
 
 def validation_folds(table: Table, plan: Plan) -> list[Fold]:
-    """Small tables repeat their folds, and large ones use only a few."""
+    """Small tables repeat their folds, and large ones use only a few. A count of 0 tells little, and is not counted."""
     if plan.cv is not None:
         return folds_of(table, plan.cv, plan.seed)
     if table.times is not None:
         return later_folds(table)
     rng, folds = np.random.default_rng(plan.seed), []
-    wanted = min(max(-(-ENOUGH_ROWS * N_FOLDS // table.n_rows), 2), _MOST_FOLDS)
+    telling = np.count_nonzero(table.target) if plan.loss.needs_positive else table.n_rows
+    wanted = min(max(-(-ENOUGH_ROWS * N_FOLDS // int(telling)), 2), _MOST_FOLDS)
     for _ in range(-(-wanted // N_FOLDS)):
         folds += folds_from(fold_numbers(table, N_FOLDS, rng))
     return folds if len(folds) > N_FOLDS else folds[:wanted]

@@ -16,6 +16,7 @@ from hornbeam.tree.tree import Tree
 _BLEND = 0.7
 _RANKING_BLEND = 15.0  # times the rarity, since even classes have that much more impurity than there are errors
 _RARE = 0.1
+_LEAST_EVENTS = 0.7  # that a leaf of counts must expect, times the root of them all
 
 
 def _rarity(table: Table) -> float:
@@ -27,13 +28,15 @@ def _rarity(table: Table) -> float:
 def for_rare_events(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
     """Where one class all but fills the table, the default's use is to rank rows by risk, more than to label them.
 
-    Counts are to be ranked too. A leaf must then expect the square root of all their events, so that luck makes none.
+    Counts are to be ranked too. Either way, no leaf may be so small that a lucky event or two would make it.
     """
     if plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None or not plan.sizes_itself:
         return plan
     if plan.loss.needs_positive:
         total = table.target.sum() if table.weights is None else table.target @ table.weights
-        return replace(plan, min_weight_fraction_leaf=max(total, np.count_nonzero(table.target), 16) ** -0.5)
+        return replace(
+            plan, min_weight_fraction_leaf=_LEAST_EVENTS / max(total, np.count_nonzero(table.target), 9) ** 0.5
+        )
     if not (table.schema.n_classes and 0 < _rarity(table) < rare):
         return plan
     least_share = 0.4 / np.sqrt(max(_rarity(table) * table.n_rows, 1))  # no leaf for a lucky rare row or two
