@@ -239,7 +239,9 @@ class _Inference:
             task = joint_task([labels for labels, _ in read])
         outcomes = [self._target(labels, written, task) for labels, written in read]
         counts = self.options.criterion == "poisson"
-        return schema_of(outcomes, n_targets, counts, source, _skipped(source, self.roles))
+        return schema_of(
+            outcomes, n_targets, counts, source, _skipped(source, self.roles), self.roles.weight is not None
+        )
 
     def _predictor(self, position: int, categorical: bool, order: Sequence[Any]) -> Column | None:
         """None for a column that is not settled yet, or that is set aside."""

@@ -82,11 +82,13 @@ def training_outcomes(
         described, y = described_target(labels[at], notations[at], task, text_type)
         targets.append(described if position < 0 else structs.replace(described, position=position))
         values.append(y)
-    schema = schema_of(targets, n_targets, counts, source, skipped | {weight_position})
+    schema = schema_of(targets, n_targets, counts, source, skipped | {weight_position}, weights is not None)
     return schema, _joined(schema, labels, values, weights, rows)
 
 
-def schema_of(outcomes: list[Target], n_targets: int, counts: bool, source: Source, skipped: set[int]) -> Schema:
+def schema_of(
+    outcomes: list[Target], n_targets: int, counts: bool, source: Source, skipped: set[int], weighted: bool
+) -> Schema:
     """A schema without columns, from the targets and any exposure after them."""
     exposure = outcomes[n_targets] if len(outcomes) > n_targets else None
     targets = outcomes[:n_targets]
@@ -95,7 +97,8 @@ def schema_of(outcomes: list[Target], n_targets: int, counts: bool, source: Sour
     skipped = skipped - {-1}
     for outcome in outcomes:
         skipped.discard(outcome.position)
-    return Schema((), targets[0], source.named, tuple(sorted(skipped)), tuple(targets[1:]), exposure)
+    weighted = weighted and exposure is not None
+    return Schema((), targets[0], source.named, tuple(sorted(skipped)), tuple(targets[1:]), exposure, weighted)
 
 
 def labelled_outcomes(parser: Parser, schema: Schema, y: Any, exposure: Any, sample_weight: Any) -> Outcomes:

@@ -65,6 +65,7 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     skipped: tuple[int, ...] = ()  # the positions of the training table's ignored columns, weights and groups
     more_targets: tuple[Target, ...] = ()  # those after the first; then all are numbers
     exposure: Target | None = None  # what the target was divided by, to give a rate
+    weighs_exposure: bool = False  # training multiplied the exposure by sample weights
 
     @property
     def names(self) -> list[str]:

@@ -20,6 +20,8 @@ from hornbeam.tree.wording import just_above
 _LEAVES_TRIED = 200
 _ALTERNATIVES = 3
 
+Decision = float | tuple[float, ...]  # a class index, a value, or one for each target
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -37,7 +39,7 @@ class Escape:
 
     conditions: tuple[Condition, ...]
     values: dict[int, float]  # by column, the nearest value that meets each condition
-    decision: float
+    decision: Decision
 
 
 def row_of(tree: Tree, features: Features) -> Array:
@@ -67,10 +69,15 @@ def turns_of(tree: Tree, row: Array) -> list[Turn]:
     return turns
 
 
-def _decision(tree: Tree, row: Array, changes: dict[int, float]) -> float:
+def _decisions(tree: Tree, features: Features) -> list[Decision]:
+    decisions = decisions_of(tree, features).tolist()
+    return list(map(tuple, decisions)) if tree.schema.more_targets else decisions
+
+
+def _decision(tree: Tree, row: Array, changes: dict[int, float]) -> Decision:
     changed = row.copy()
     changed[list(changes)] = list(changes.values())
-    return float(decisions_of(tree, Dense(changed[None], 1))[0])
+    return _decisions(tree, Dense(changed[None], 1))[0]
 
 
 def _nearest(tree: Tree, condition: Condition, value: float) -> float | None:
@@ -89,9 +96,9 @@ def _nearest(tree: Tree, condition: Condition, value: float) -> float | None:
     return min(ends, key=lambda end: abs(end - origin))
 
 
-def _other_leaves(tree: Tree, row: Array, decision: float) -> Iterator[list[Condition]]:
+def _other_leaves(tree: Tree, row: Array, decision: Decision) -> Iterator[list[Condition]]:
     """For each leaf that decides otherwise, the conditions that the row fails; the fewest first."""
-    differing = tree.summed_up((tree.decisions != decision).astype(int))
+    differing = tree.summed_up((tree.decisions != decision).reshape(len(tree.nodes), -1).sum(axis=1))
     queue: list[tuple[int, float, int, dict[int, Clause], frozenset[int]]] = [(0, 0.0, 0, {}, frozenset())]
     while queue:
         _, _, node, clauses, failed = heapq.heappop(queue)
@@ -115,7 +122,7 @@ def _distance(tree: Tree, row: Array, values: dict[int, float]) -> float:
     return total
 
 
-def _single_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]:
+def _single_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Escape]:
     """By trying, in each column that the row's way reads, a value from every stretch between the tree's cuts."""
     leaves = visits(tree, Dense(row[None], 1)).leaves.tolist()
     passed = {node for leaf in leaves for node in tree.path(leaf)}
@@ -129,8 +136,8 @@ def _single_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]
             values = np.unique(np.floor(values))
         cells = list(np.broadcast_to(row, (len(values), len(row))).T)
         cells[index] = values
-        outcomes = decisions_of(tree, Dense(cells, len(values))).tolist()
-        stretches: dict[float, list[Condition]] = {}
+        outcomes = _decisions(tree, Dense(cells, len(values)))
+        stretches: dict[Decision, list[Condition]] = {}
         for low, high, outcome in zip([None, *values.tolist()], values.tolist(), outcomes, strict=False):
             if outcome != decision:
                 levels = frozenset([int(high)] if column.has_levels else [])
@@ -142,7 +149,7 @@ def _single_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]
                     yield Escape((condition,), {index: value}, outcome)
 
 
-def _joint_changes(tree: Tree, row: Array, decision: float) -> Iterator[Escape]:
+def _joint_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Escape]:
     """By moving the row into each of the nearest other leaves, and undoing the changes that prove needless."""
     fewest = math.inf
     # Surrogates and shares can carry a row past a condition that it fails, so a farther leaf may need fewer changes.

@@ -56,9 +56,10 @@ class OrderedRules:
 
 
 def ordered_rules(tree: Tree, table: Table) -> OrderedRules:
-    """A regression tree's list drops only the conditions that the order makes needless."""
+    """The list of a regression tree, or of a monotonic one, drops only the conditions that the order makes needless."""
     table = class_weighted(table, plan_of(tree))
-    if tree.is_classifier:
+    leaves: dict[int, list[Clause]] = {}
+    if tree.is_classifier and not tree.policy.directions:
         rules = simplified(tree, table)
         premises, decisions = [], [rule.decision for rule in rules]
         for rule in rules:
@@ -75,6 +76,8 @@ def ordered_rules(tree: Tree, table: Table) -> OrderedRules:
         root.children = [Draft() for _ in premises]
     for leaf, decision in zip(root.children or [root], decisions, strict=True):
         leaf.decide(decision, tree.schema)
+    for leaf, own in zip(root.children or [root], leaves, strict=False):
+        leaf.stored = tree.values[own]
     stump = replace(
         built(root, structs.replace(tree.schema, columns=(Column("rule"),))),
         policy=structs.replace(tree.policy, directions={}),

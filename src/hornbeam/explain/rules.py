@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -119,7 +120,9 @@ def _weigh_otherwise(tree: Tree, weights: Array) -> bool:
 
 
 def is_weighted(tree: Tree) -> bool:
-    """Whether the rows had weights, of their own or by class."""
+    """Whether the rows had weights, of their own or by class. An exposure is none."""
+    if tree.schema.exposure:
+        return tree.schema.weighs_exposure
     return tree.record.options.get("class_weight") is not None or _weigh_otherwise(tree, tree.nodes["weight"])
 
 
@@ -130,7 +133,7 @@ def has_row_weights(tree: Tree) -> bool:
 
 def row_counts(tree: Tree) -> Array:
     """Each node's rows. One that is shared among branches counts in part, unless the rows have weights of their own."""
-    return tree.nodes["weight" if tree.spreads and not is_weighted(tree) else "rows"]
+    return tree.nodes["weight" if tree.spreads and not (tree.schema.exposure or is_weighted(tree)) else "rows"]
 
 
 def leaf_probabilities(tree: Tree) -> Array:
@@ -138,8 +141,19 @@ def leaf_probabilities(tree: Tree) -> Array:
     return tree.values[np.arange(len(tree.nodes)), tree.decisions]
 
 
-def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
-    """Each leaf's rows, and its accuracy or RMSE on them (NaN without any): in training, or else in a table."""
+class LeafScores(NamedTuple):
+    rows: Array
+    weights: Array
+    means: Array  # the accuracy, or the mean loss; NaN without rows
+
+
+def scores_centres(tree: Tree) -> bool:
+    """Whether the training losses are only known about the centres, which are not quite what the tree predicts."""
+    return not tree.loss.is_additive and bool((tree.values != tree.centres)[tree.nodes["weight"] > 0].any())
+
+
+def leaf_scores(tree: Tree, table: Table | None = None) -> LeafScores:
+    """How each leaf does on its rows: in training, or else in a table."""
     size, nodes, decisions = len(tree.nodes), tree.nodes, tree.decisions
     if table is None:
         counts, totals = row_counts(tree), nodes["weight"]
@@ -147,16 +161,16 @@ def leaf_scores(tree: Tree, table: Table | None = None) -> tuple[Array, Array]:
             by_class = tree.counts if (rows := class_rows(tree)) is None else rows
             sums, totals = by_class[np.arange(size), decisions], by_class.sum(axis=1)
         else:
-            sums = totals * (np.maximum(nodes["impurity"], 0) + (tree.centres[:, 0] - decisions) ** 2)
+            surplus = tree.errors(tree.centres, tree.values) if tree.loss.is_additive else 0
+            sums = totals * np.maximum(nodes["impurity"] + surplus, 0)
     else:
         from hornbeam.tree.routing import visits_in_parts
 
         counts, totals, sums = np.zeros((3, size))
         for visitors, leaves, shares in visits_in_parts(tree, table.features):
             weights = shares if table.weights is None else shares * table.weights[visitors]
-            errors = table.target[visitors] - decisions[leaves]
+            pairs = table.target[visitors], decisions[leaves]
             counts += np.bincount(leaves, shares, size)
             totals += np.bincount(leaves, weights, size)
-            sums += np.bincount(leaves, weights * (errors == 0 if tree.is_classifier else errors**2), size)
-    means = np.divide(sums, totals, out=np.full(size, np.nan), where=totals > 0)
-    return counts, means if tree.is_classifier else np.sqrt(means)
+            sums += np.bincount(leaves, weights * (np.equal if tree.is_classifier else tree.errors)(*pairs), size)
+    return LeafScores(counts, totals, np.divide(sums, totals, out=np.full(size, np.nan), where=totals > 0))

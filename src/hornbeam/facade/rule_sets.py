@@ -11,15 +11,16 @@ from hornbeam.data.table import Table
 from hornbeam.errors import ModelError, OptionError
 from hornbeam.explain import evaluation
 from hornbeam.explain.rule_list import OrderedRules, ordered_rules
-from hornbeam.explain.rules import Clause, is_weighted, leaf_clauses, leaf_probabilities, leaf_scores
+from hornbeam.explain.rules import Clause, is_weighted, leaf_clauses, leaf_probabilities, leaf_scores, scores_centres
 from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
 from hornbeam.learn.editing.edits import teaching
-from hornbeam.show.outcomes import WEIGHTED, amount_text, caveats, count_texts, decision_text
+from hornbeam.losses.squared_error import SQUARED_ERROR
+from hornbeam.show.outcomes import WEIGHTED, caveats, count_texts, decision_text, error_text, targets_text, weight_text
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.routing import predictions_of, values_of
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import counted, quoted, share_text
+from hornbeam.tree.wording import counted, share_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,7 +33,9 @@ class Rule:
     prediction: Any
     rows: float
     accuracy: float | None  # on those rows
-    rmse: float | None
+    rmse: float | None  # under squared error, of one target
+    error: float | None  # in any regression: the RMSE, the MAE or the mean deviance
+    exposure: float | None  # of those rows
     _text: str = field(repr=False)
     _clauses: list[Clause] = field(repr=False, compare=False)
     _source: Tree = field(repr=False, compare=False)
@@ -59,14 +62,18 @@ class Rules(Sequence[Rule]):
         """`premises` are by the leaves of `scored`."""
         self._scored, self._rules = scored, []
         self._caveats = [note for note in caveats(scored) if note != WEIGHTED or table is None]
-        writer, classifies = RuleWriter(self._source.schema), scored.is_classifier
-        rows, scores, predictions = (array.tolist() for array in (*leaf_scores(scored, table), scored.predictions))
+        self._caveats += _measure_notes(scored, table is None)
+        writer, classifies, schema = RuleWriter(self._source.schema), scored.is_classifier, scored.schema
+        counts, totals, means = leaf_scores(scored, table)
+        rows, scores, predictions = (a.tolist() for a in (counts, scored.loss.measure(means), scored.predictions))
+        exposures = totals.tolist() if schema.exposure else [None] * len(rows)
+        has_rmse = scored.loss is SQUARED_ERROR and not schema.more_targets
         for leaf, clauses in premises.items():
             score = None if math.isnan(scores[leaf]) else scores[leaf]
             conditions, text = tuple(writer.conditions(clauses)), self._sentence(writer, leaf, clauses)
-            accuracy, rmse = (score, None) if classifies else (None, score)
-            rule = Rule(leaf, conditions, predictions[leaf], rows[leaf], accuracy, rmse, text, clauses, self._source)
-            self._rules.append(rule)
+            accuracy, error = (score, None) if classifies else (None, score)
+            figures = rows[leaf], accuracy, error if has_rmse else None, error, exposures[leaf]
+            self._rules.append(Rule(leaf, conditions, predictions[leaf], *figures, text, clauses, self._source))
 
     def _sentence(self, writer: RuleWriter, leaf: int, clauses: list[Clause]) -> str:
         outcome = decision_text(self._scored, self._scored.decisions[leaf])
@@ -94,13 +101,14 @@ class Rules(Sequence[Rule]):
     def to_frame(self, full: bool = False) -> "pl.DataFrame":
         import polars as pl
 
-        writer, measure = RuleWriter(self._source.schema, full), "accuracy" if self._scored.is_classifier else "rmse"
+        writer, measure = RuleWriter(self._source.schema, full), self._scored.loss.measure_name.lower()
         columns = {
             "id": [rule.id for rule in self._rules],
             "conditions": [writer.premise(rule._clauses) for rule in self._rules],
             "prediction": [rule.prediction for rule in self._rules],
             "rows": [rule.rows for rule in self._rules],
-            measure: [getattr(rule, measure) for rule in self._rules],
+            **({"exposure": [rule.exposure for rule in self._rules]} if self._scored.schema.exposure else {}),
+            measure: [rule.accuracy if rule.error is None else rule.error for rule in self._rules],
         }
         return pl.DataFrame(columns, schema_overrides={measure: pl.Float64}, strict=False)
 
@@ -111,12 +119,15 @@ class Rules(Sequence[Rule]):
     def to_text(self, full: bool = False) -> str:
         """With `full`, the conditions spell out every level, blank and surrogate."""
         tree, (reading, title, mark) = self._scored, self._head()
-        cells = [[title, "rows", "accuracy" if tree.is_classifier else "RMSE"]]
+        cells = [[title, "rows", *["exposure"] * bool(tree.schema.exposure), tree.loss.measure_name]]
         for rule, rows in zip(self._rules, count_texts(rule.rows for rule in self._rules), strict=True):
-            score = "" if rule.rmse is None else amount_text(tree, rule.rmse)
+            score = "" if rule.error is None else error_text(tree, rule.error)
             score = score if rule.accuracy is None else share_text(rule.accuracy)
-            cells.append([f"{mark}{rule.id}", rows, score])
-        if tree.is_classifier and (tree.policy.shrink or tree.policy.class_scale or is_weighted(tree)):
+            cells.append(
+                [f"{mark}{rule.id}", rows, *([] if rule.exposure is None else [weight_text(rule.exposure)]), score]
+            )
+        is_adjusted = tree.policy.shrink or tree.policy.class_scale or self._source.policy.directions
+        if tree.is_classifier and (is_adjusted or is_weighted(tree)):
             probabilities = map(share_text, leaf_probabilities(tree)[[rule.id for rule in self._rules]].tolist())
             cells = [[*row, cell] for row, cell in zip(cells, ["probability", *probabilities], strict=True)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -124,7 +135,7 @@ class Rules(Sequence[Rule]):
             "  ".join([*map(str.rjust, row, widths), sentence]).rstrip()
             for row, sentence in zip(cells, ["", *self._sentences(full)], strict=True)
         ]
-        size = f"{counted(len(self), 'rule')} for {quoted(tree.schema.target.name)}"
+        size = f"{counted(len(self), 'rule')} for {targets_text(tree)}"
         head = f"{size}, with {counted(self.n_conditions, 'condition')}: {reading}"
         return "\n".join([head, *self._caveats, "", *lines])
 
@@ -174,13 +185,22 @@ class RuleList(Rules):
         return self._table(data, **reading).features.column(0).astype(np.intp) + self._rules[0].id
 
     def score(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> float:
-        """Accuracy or R², against `y` or else the data's own target column."""
+        """Accuracy, R² or D², against `y` or else the data's own target column."""
         return evaluation.score(self._scored, self._labelled(data, y, sample_weight=sample_weight, **reading))
 
     def evaluate(self, data: Any, y: Any = None, *, sample_weight: Any = None, **reading: Any) -> Evaluation:
         """The measures of `DecisionTree.evaluate`."""
         table = self._labelled(data, y, sample_weight=sample_weight, **reading)
         return Evaluation(**vars(evaluation.evaluate(self._scored, table)))
+
+
+def _measure_notes(tree: Tree, in_training: bool) -> list[str]:
+    loss, scaled = tree.loss, ", each in units of its standard deviation" * bool(tree.policy.target_weights)
+    if tree.schema.more_targets:
+        return [f"The {loss.measure_name} is of all the targets together{scaled}."]
+    if in_training and scores_centres(tree):
+        return [f"The {loss.measure_name} is about each {loss.centre_name}, and not about the prediction."]
+    return []
 
 
 def rules_of(tree: Tree, table: Table | None, simplify: bool) -> Rules:

@@ -107,6 +107,10 @@ def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[T
     start = None if options.start is None else _tree_or_text(options.start)
     stated = {} if start is None else written_options(start) if isinstance(start, str) else table_options(start)
     _adopt(stated, options)
+    if "criterion" in stated and task != "classification" and options.criterion in (None, stated["criterion"]):
+        options.criterion = stated["criterion"]
+        if reading.get("exposure") is None:
+            reading["exposure"] = stated.get("exposure")
     columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
     counts = options.criterion == "poisson"
     table = training_table(data, target, task=task or stated.get("task"), counts=counts, **columns, **reading)

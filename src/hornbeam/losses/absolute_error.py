@@ -32,4 +32,7 @@ ABSOLUTE_ERROR = Loss(
     error_name="absolute error",
     score_name="D²",
     centre_name="median",
+    formula="|{y} − median|",
+    measure_name="MAE",
+    spread_name="MAE",
 )

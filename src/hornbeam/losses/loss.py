@@ -42,6 +42,12 @@ class Loss:
     error_name: str = "errors"
     score_name: str = "accuracy"  # in regression, of the share of the lone leaf's error that is saved
     centre_name: str = "mean"
+    formula: str = ""  # of one row's loss, in which {y} stands for the target
+    # The usual figure for a mean loss, which is `measure` of it; and that figure's name where it is about the centre.
+    measure: Callable[[Any], Any] = np.positive
+    measure_name: str = "accuracy"
+    spread_name: str = ""
+    of_counts: bool = False  # values are rates, which are read by their ratios, and beside a count and not a spread
 
     def errors(self, y: Array, predictions: Array) -> Array:
         """In regression, by row and target."""

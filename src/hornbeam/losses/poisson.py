@@ -28,4 +28,8 @@ POISSON = Loss(
     error_name="Poisson deviance",
     score_name="D²",
     centre_name="rate",
+    formula="({y}·ln({y}/rate) − {y} + rate)",
+    measure=lambda half: 2 * half,
+    measure_name="deviance",
+    of_counts=True,
 )

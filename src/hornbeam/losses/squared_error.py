@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from hornbeam.losses.loss import Loss
 
 
@@ -17,4 +19,8 @@ SQUARED_ERROR = Loss(
     impurity_name="variance",
     error_name="squared error",
     score_name="R²",
+    formula="({y} − mean)²",
+    measure=np.sqrt,
+    measure_name="RMSE",
+    spread_name="sd",
 )

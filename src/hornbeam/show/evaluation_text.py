@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.explain.cross_validation import CrossValidation
 from hornbeam.explain.evaluation import Evaluation, Scores
+from hornbeam.show.outcomes import weight_text
 from hornbeam.show.text import text_width
 from hornbeam.tree.wording import counted, label_text, quoted, share_text
 
@@ -69,10 +70,6 @@ def _figure(name: str, value: float) -> str:
     if name == "accuracy":
         return "-" if math.isnan(value) else share_text(value, 1)
     return f"{value:,.0f}" if 1e4 <= value < 1e15 else f"{value:,.4g}"
-
-
-def weight_text(weight: float) -> str:
-    return f"{weight:,.0f}" if weight >= 100 else f"{weight:.3g}"
 
 
 def _class_rows(evaluation: Evaluation) -> Iterator[Sequence[str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import ModelError
+from hornbeam.losses.catalogue import LOSSES
 from hornbeam.show.outcomes import CAVEATS
 from hornbeam.show.sklearn_text import in_our_words
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
@@ -18,7 +19,9 @@ MAX_LINES = 1_000_000
 _DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
 _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
 _MASK = re.compile(r"\x00(\d+)\x00")
-_HEAD = re.compile(r"(Classification|Regression) tree for |Expected \S+ on new rows: ")
+_HEAD = re.compile(r"(Classification|Regression) tree for |Expected (?:\w+ )?\S+ on new rows: |Monotonic: the ")
+_LOSS = re.compile(r"A leaf predicts the \w+(?: per unit of (.+))?, by least ([\w ]+)\.")
+_CRITERIA = {loss.error_name: loss.name for loss in LOSSES.values() if loss.task == "regression"}
 _WEKA = re.compile(r"J48 (un)?pruned tree$|Id3$|(Number of Leaves|Size of the tree) : \d+$")
 _ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|(?<!-)-++>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
 _KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?: |$)", re.IGNORECASE)
@@ -100,6 +103,10 @@ def _read_head(line: Line, outline: Outline) -> bool:
     if match := _HEAD.match(line.test):
         if match[1]:
             outline.is_printed, outline.options["task"] = True, match[1].lower()
+    elif (match := _LOSS.fullmatch(line.test)) and match[2] in _CRITERIA:
+        outline.options["criterion"] = _CRITERIA[match[2]]
+        if match[1]:
+            outline.options["exposure"] = line.plain(match[1])
     elif line.test == SHARED_BLANKS:
         outline.shares_blanks = True
     elif subject.startswith("Order of ") and rest:

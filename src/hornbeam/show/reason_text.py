@@ -1,15 +1,26 @@
 """The reasons for one prediction, as plain objects that print well."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from hornbeam.data.table import Features
+from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turns_of
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
-from hornbeam.show.outcomes import amount_text, class_text, count_texts, decision_text
+from hornbeam.show.outcomes import (
+    amount_text,
+    bounded_text,
+    by_target,
+    class_text,
+    count_texts,
+    decision_text,
+    per_unit,
+)
 from hornbeam.show.text import text_width
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
@@ -18,15 +29,15 @@ from hornbeam.tree.wording import condition_text, counted, quoted, share_text, v
 
 @dataclass(frozen=True)
 class Step:
-    """One branch on a row's path. `before` and `after` are the final class's probability, or the predicted value."""
+    """One branch on a row's path. `before` and `after` are the final class's probability, or the prediction."""
 
     node: int
     feature: str
     value: Any  # None for a blank
     condition: str
     note: str | None  # how a blank or an unseen level was placed
-    before: float
-    after: float
+    before: Any  # for several targets, a list
+    after: Any
 
 
 @dataclass(frozen=True)
@@ -61,25 +72,33 @@ class _Teller:
         self.tree, self.schema, self.features, self.given = tree, tree.schema, features, given
         self.row = row_of(tree, features)
         self.decision = decisions_of(tree, features)[0]
-        self.followed = int(self.decision) if tree.is_classifier else 0  # the column of `values` that is shown
+        self.followed = [int(self.decision)] if tree.is_classifier else list(range(self.schema.n_outputs))  # of values
 
     def reasons(self) -> Why:
         tree = self.tree
         turns, escapes = turns_of(tree, self.row), alternatives_of(tree, self.row)
         steps = tuple(map(self._step, turns))
-        final = float(values_of(tree, self.features)[0, self.followed])
-        head = f"{quoted(self.schema.target.name)}: {decision_text(tree, self.decision)}"
+        final = values_of(tree, self.features)[0, self.followed].tolist()
+        head = self._answer(final) + per_unit(tree)
         if tree.is_classifier:
-            head += f", with a probability of {share_text(final)}"
+            head += f", with a probability of {share_text(final[0])}"
         lines = [head, "", *self._path(turns, steps, final), "", *self._changes(escapes)]
         return Why(
-            predictions_of(tree, self.features).item(0),
-            final if tree.is_classifier else None,
+            predictions_of(tree, self.features).tolist()[0],
+            final[0] if tree.is_classifier else None,
             steps[-1].node if steps else 0,
             steps,
             tuple(map(self._alternative, escapes)),
             "\n".join(lines),
         )
+
+    def _answer(self, final: list[float]) -> str:
+        texts = [decision_text(self.tree, self.decision)] if self.tree.is_classifier else self._figures(final)
+        return ", ".join(f"{quoted(t.name)}: {text}" for t, text in zip(self.schema.targets, texts, strict=True))
+
+    def _figures(self, values: Iterable[float]) -> list[str]:
+        tree = self.tree
+        return [share_text(v) if tree.is_classifier else amount_text(tree, v, at) for at, v in enumerate(values)]
 
     def _is_unseen(self, index: int) -> bool:
         return self.schema.columns[index].has_levels and self.row[index] == UNSEEN
@@ -125,44 +144,48 @@ class _Teller:
 
     def _step(self, turn: Turn) -> Step:
         tree, index = self.tree, turn.condition.column
-        before, after = tree.values[[tree.nodes["parent"][turn.node], turn.node], self.followed].tolist()
+        values = tree.values[[tree.nodes["parent"][turn.node], turn.node]][:, self.followed]
+        before, after = (values if self.schema.more_targets else values[:, 0]).tolist()
         value, condition = self._plain(index, self.row[index]), condition_text(turn.condition, self.schema)
         return Step(turn.node, self.schema.columns[index].name, value, condition, self._note(turn), before, after)
 
-    def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: float) -> list[str]:
-        tree = self.tree
-        figure = share_text if tree.is_classifier else lambda amount: amount_text(tree, amount)
-        measure = class_text(tree, self.decision) if tree.is_classifier else "prediction"
-        root = figure(tree.values[0, self.followed])
-        everyone, *counts = count_texts(row_counts(tree)[[0, *(step.node for step in steps)]])
-        table = [("", "this row", "branch", measure, "rows"), ("#0", "", "all rows", root, everyone)]
-        for turn, step, count in zip(turns, steps, counts, strict=True):
-            moved = f"{figure(step.before)} → {figure(step.after)}"
-            table.append((f"#{step.node}", self._fact(turn.condition.column), step.condition, moved, count))
+    def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: list[float]) -> list[str]:
+        tree, nodes = self.tree, [0, *(step.node for step in steps)]
+        measures = [class_text(tree, self.decision) if tree.is_classifier else "prediction"]
+        measures = [quoted(target.name) for target in self.schema.targets] if self.schema.more_targets else measures
+        figures = [self._figures(values) for values in tree.values[nodes][:, self.followed].tolist()]
+        everyone, *counts = count_texts(row_counts(tree)[nodes])
+        table = [("", "this row", "branch", *measures, "rows"), ("#0", "", "all rows", *figures[0], everyone)]
+        for turn, step, count, before, after in zip(turns, steps, counts, figures, figures[1:], strict=False):
+            moved = map("{} → {}".format, before, after)
+            table.append((f"#{step.node}", self._fact(turn.condition.column), step.condition, *moved, count))
         widths = [max(map(text_width, cells)) for cells in zip(*table, strict=True)]
         lines = []
         for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
             padded = (
                 f"{cell:{side}{width + len(cell) - text_width(cell)}}"
-                for cell, side, width in zip(cells, "<<<>>", widths, strict=True)
+                for cell, side, width in zip(cells, "<<<".ljust(len(widths), ">"), widths, strict=True)
             )
             lines.append("   ".join(padded))
             if note:
                 lines.append(f"{'':{widths[0]}}     ({note})")
         if any(turn.placed_by == "share" for turn in turns):
-            lines.append(f"That is the largest share's path. All the shares together give {figure(final)}.")
-        elif tree.is_classifier and final < tree.values[steps[-1].node if steps else 0].max():
-            is_written = tree.is_written[steps[-1].node if steps else 0]
+            together = by_target(tree, self._figures(final))
+            return [*lines, f"That is the largest share's path. All the shares together give {together}."]
+        if (unbounded := unbounded_values(tree).get(leaf := nodes[-1])) is not None:
+            lines.append(f"To keep the tree monotonic, this leaf is {bounded_text(tree, unbounded, self.decision)}.")
+        if tree.is_classifier and final[0] < tree.values[leaf].max():
+            is_written = tree.is_written[leaf]
             why = "this leaf's label was set by an edit" if is_written else "this one has the least expected cost"
             lines.append(f"Another class is likelier, but {why}.")
         return lines
 
     def _alternative(self, escape: Escape) -> Alternative:
-        names, classes = self.schema.names, self.schema.target.class_array()
+        names, classes, decision = self.schema.names, self.schema.target.class_array(), np.array(escape.decision)
         return Alternative(
             {names[c.column]: condition_text(c, self.schema) for c in escape.conditions},
             {names[index]: self._plain(index, value) for index, value in escape.values.items()},
-            classes.item(int(escape.decision)) if self.tree.is_classifier else escape.decision,
+            classes.item(int(decision)) if self.tree.is_classifier else decision.tolist(),
         )
 
     def _changes(self, escapes: list[Escape]) -> list[str]:

@@ -10,7 +10,6 @@ from hornbeam.errors import ModelError
 _LINE = re.compile(r"((?:\| ++)*+\|-++ )(.*)")
 _BRANCH = re.compile(r"(.*) (<=|> ) (-?\d+(?:\.\d+)?|inf)")
 _CLASS = re.compile(r"(?:weights: \[[^]]*+\] )?class: (.*)")
-_SEVERAL_VALUES = re.compile(r"value: \[-?[\d.]++(?:, -?[\d.]++)++\]")
 _TRUNCATED = re.compile(r"truncated branch of depth \d+")
 
 
@@ -28,8 +27,6 @@ def in_our_words(rows: Iterable[str], schema: Schema) -> Iterator[str]:
 def _statement(text: str, number: int, columns: dict[str, Column], classes: set[str]) -> str:
     if _TRUNCATED.fullmatch(text):
         raise ModelError(f"Line {number}: this branch is truncated. Give export_text a greater max_depth.")
-    if _SEVERAL_VALUES.fullmatch(text):
-        raise ModelError(f"Line {number}: this leaf predicts several targets, and a tree here has one.")
     if leaf := _CLASS.fullmatch(text):
         return f"class: {json.dumps(leaf[1]) if leaf[1] in classes else leaf[1]}"
     if not (branch := _BRANCH.fullmatch(text)):

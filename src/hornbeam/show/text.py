@@ -1,6 +1,5 @@
 """A tree as text, which `tree_parser.py` reads back."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -8,9 +7,20 @@ from functools import cache, partial
 
 import numpy as np
 
+from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.rules import leaf_probabilities, row_counts
 from hornbeam.kernels.records import PASS, SPREAD, Array
-from hornbeam.show.outcomes import amount_text, caveats, class_text, count_texts, prediction_texts
+from hornbeam.show.outcomes import (
+    bounded_text,
+    caveats,
+    class_text,
+    count_texts,
+    decision_text,
+    fitted_score_name,
+    prediction_texts,
+    spread_texts,
+    targets_text,
+)
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
@@ -57,9 +67,9 @@ def text_width(text: str) -> int:
 def _head(tree: Tree, full: bool) -> Iterator[str]:
     target = tree.schema.target
     size = f"{counted(tree.nodes['rows'][0], 'row')}, {counted(tree.n_leaves, 'leaf', 'leaves')}"
-    yield f"{target.task.capitalize()} tree for {quoted(target.name)}: {size}, depth {len(tree.by_depth) - 1}"
+    yield f"{target.task.capitalize()} tree for {targets_text(tree)}: {size}, depth {len(tree.by_depth) - 1}"
     if estimate := tree.record.estimate:
-        measure, form = ("accuracy", ".1%") if tree.is_classifier else ("R²", "z.3f")
+        measure, form = fitted_score_name(tree), ".1%" if tree.is_classifier else "z.3f"
         score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
         baseline = f"{estimate.baseline:{form}} with no tree"
         yield f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
@@ -97,13 +107,16 @@ def _remarks(tree: Tree, ends: Array) -> list[str]:
         columns = nodes, leaf_probabilities(tree)[nodes], tree.decisions[nodes]
         for node, probability, decision in zip(*(column.tolist() for column in columns), strict=True):
             remarks[node] += f", {share(probability)} {name(decision)}"
-        return remarks
-    shows_mean = tree.is_leaf & ~tree.is_written
-    columns = nodes, tree.centres[nodes, 0], tree.nodes["impurity"][nodes]
-    for node, mean, variance in zip(*(column.tolist() for column in columns), strict=True):
-        if not shows_mean[node]:
-            remarks[node] += f", mean {amount_text(tree, mean)}"
-        remarks[node] += f", sd {amount_text(tree, math.sqrt(max(variance, 0)))}"
+    else:
+        hidden = nodes[~tree.is_leaf[nodes] | tree.is_written[nodes]]  # the text has no centre for these
+        centres = tree.centres[hidden] if tree.schema.more_targets else tree.centres[hidden, 0]
+        for node, centre in zip(hidden.tolist(), centres.tolist(), strict=True):
+            remarks[node] += f", {tree.loss.centre_name} {decision_text(tree, centre)}"
+        for node, spread in zip(nodes.tolist(), spread_texts(tree, nodes), strict=True):
+            remarks[node] += spread and f", {spread}"
+    for node, value in unbounded_values(tree).items():
+        if tree.is_leaf[node] or ends[node] and tree.is_classifier:
+            remarks[node] += f", {bounded_text(tree, value, tree.decisions[node])}"
     return remarks
 
 

@@ -1,6 +1,7 @@
 """Reading a tree that a person wrote, or edited from our text. docs/editing.md gives the grammar."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
-from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.learn.editing.edits import given_tree, in_order, settled
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
@@ -18,18 +19,19 @@ from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
 from hornbeam.tree.draft import Draft
 from hornbeam.tree.tree import Split, Tree
-from hornbeam.tree.wording import condition_text, counted, number_text
+from hornbeam.tree.wording import condition_text, counted, number_text, quoted
 
 _LABEL_WORDS = ("class", "value", "predict", "prediction", "return")
 _LABEL_PREFIX = re.compile(r"(?:return|predict|→|->) ", re.IGNORECASE)
 _STATISTICS = re.compile(r" [(\[][^(\[]*[)\]]$")
 _AGREEMENT = re.compile(r" \(agreement (-?\d\.\d+), adjusted (-?\d\.\d+)\)$")
 _FALLBACK = re.compile(r"every branch|branch (\d{1,9})", re.ASCII)
+_SEVERAL_VALUES = re.compile(r"\[-?[\d.]++(?:, -?[\d.]++)++\]")
 _FOLDED = re.compile(r"\.\.\. [\d,]+ leaves")
 
 
 def written_options(text: str) -> dict[str, Any]:
-    """The `task`, `ordered` and `categorical` that a printed tree's head states, for reading its table."""
+    """What a printed tree's head states: `task`, `criterion`, `exposure`, `ordered` and `categorical`."""
     return outline_of(text, head_only=True).options
 
 
@@ -173,8 +175,10 @@ class _Parser:
         is_label = _LABEL_PREFIX.match(line.test) if rest else first.isidentifier()
         return line.test if is_label and self.conditions.columns.find(first) is None else ""
 
-    def _decision(self, line: Line, text: str) -> float | None:
+    def _decision(self, line: Line, text: str) -> Array | float | None:
         bare = text[match.end() :] if (match := _LABEL_PREFIX.match(text)) else text
+        if self.schema.more_targets:
+            return self._values(line, bare)
         subject, sign, rest = bare.partition("=")
         if sign and line.plain(subject) == self.schema.target.name:
             bare = rest
@@ -190,7 +194,17 @@ class _Parser:
             return number if np.isfinite(number) else None
         return None
 
-    def _written(self, line: Line) -> float:
+    def _values(self, line: Line, text: str) -> Array | None:
+        """Of several targets: each after its name, as in `height 171, weight = 65`, or else all in their order."""
+        names, values = [target.name for target in self.schema.targets], {}
+        parts = [part.strip().rpartition(" ") for part in text.strip("[]").split(",")]
+        for (name, _, number), usual in zip(parts, names, strict=False):
+            with suppress(ValueError):
+                values[line.plain(name.removesuffix(" =")) if name else usual] = written_number(number)
+        row = np.array([values.get(name, np.nan) for name in names])
+        return row if len(parts) == len(names) and np.isfinite(row).all() else None
+
+    def _written(self, line: Line) -> Array | float:
         if (decision := self._decision(line, line.label)) is not None:
             return decision
         if _FOLDED.fullmatch(line.label):
@@ -198,6 +212,11 @@ class _Parser:
         name, label = self.schema.target.name, _STATISTICS.sub("", _LABEL_PREFIX.sub("", line.label, 1))
         if self.schema.n_classes:
             raise line.mistake(f"{name!r} has no class {line.shown(label)}.{self.classes.hint(line.plain(label))}")
+        if self.schema.more_targets:
+            example = ", ".join(f"{quoted(target.name)} 1.5" for target in self.schema.targets)
+            raise line.mistake(f"a prediction has a number for each target, as in {example}, not {line.shown(label)}.")
+        if _SEVERAL_VALUES.fullmatch(label):
+            raise line.mistake("this leaf predicts several targets, and one was given.")
         raise line.mistake(f"a prediction of {name!r} is a number, not {line.shown(label)}.")
 
     def _finished(self, written: Tree, lines: list[Line]) -> Tree:
@@ -212,5 +231,13 @@ class _Parser:
         if tree.is_classifier or not self.outline.is_printed:
             return tree
         leaves = np.flatnonzero(tree.is_leaf & (tree.nodes["weight"] > 0)).tolist()
-        rounded = [leaf for leaf in leaves if lines[leaf].label == amount_text(tree, tree.centres[leaf, 0])]
-        return tree.with_stored(np.array(rounded, int), np.array(np.nan))  # it is the mean as we print it
+        rounded = [leaf for leaf in leaves if _is_centre(tree, leaf, lines[leaf])]
+        return tree.with_stored(np.array(rounded, int), np.array(np.nan))
+
+
+def _is_centre(tree: Tree, leaf: int, line: Line) -> bool:
+    """Whether a leaf's label is its centre, as we print it."""
+    texts = (amount_text(tree, centre, target) for target, centre in enumerate(tree.centres[leaf].tolist()))
+    if not tree.schema.more_targets:
+        return line.label == next(texts)
+    return tree.values[leaf].tolist() == list(map(float, texts))

@@ -16,6 +16,7 @@ from hornbeam.data.values import text_of
 from hornbeam.errors import ModelError, hint
 from hornbeam.kernels.records import PASS
 from hornbeam.learn.editing.edits import given_tree, settled
+from hornbeam.losses.catalogue import USUAL
 from hornbeam.notices import notice
 from hornbeam.tree.draft import Draft
 from hornbeam.tree.tree import Split, Tree
@@ -24,11 +25,13 @@ _HELD = {"number": "numbers", "date": "dates", "datetime": "dates", "time": "tim
 
 
 def table_options(tree: Tree) -> dict[str, Any]:
-    """The `task`, `ordered` and `categorical` by which another table is read as the tree's own was."""
+    """The options by which another table is read, and a target of numbers is fitted, as the tree's own was."""
     columns = [tree.schema.columns[index] for index in tree.used_columns]
     codes = [c.name for c in columns if c.kind == "category" and any(is_number(x) or is_date(x) for x in c.levels)]
     orders = {column.name: list(column.levels) for column in columns if column.kind == "ordered"}
-    options = {"task": tree.schema.target.task, "ordered": orders, "categorical": codes}
+    options: dict[str, Any] = {"task": tree.schema.target.task, "ordered": orders, "categorical": codes}
+    if not tree.is_classifier and tree.loss.name != USUAL["regression"]:
+        options |= {"criterion": tree.loss.name, "exposure": tree.schema.exposure.name if tree.schema.exposure else ""}
     return {name: value for name, value in options.items() if value}
 
 

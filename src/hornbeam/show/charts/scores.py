@@ -12,7 +12,7 @@ from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.sizes import scores_by_size, size_curve
 from hornbeam.show.charts.frame import chart, name_ticks
-from hornbeam.show.evaluation_text import weight_text
+from hornbeam.show.outcomes import weight_text
 from hornbeam.show.picture.palette import GREY, HUES, MUTED, PAPER, confusion_colour
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, share_text

@@ -7,7 +7,8 @@ import numpy as np
 
 from hornbeam.explain.evaluation import Evaluation
 from hornbeam.kernels.records import Array
-from hornbeam.show.evaluation_text import measure_rows, weight_text
+from hornbeam.show.evaluation_text import measure_rows
+from hornbeam.show.outcomes import weight_text
 from hornbeam.show.picture.palette import Palette, confusion_colour
 from hornbeam.tree.wording import counted, share_text
 

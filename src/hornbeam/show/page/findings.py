@@ -97,7 +97,7 @@ def _finding(rules: Rules, node: int) -> str:
             f"is predicted, with a weighted probability of {share_text(leaf_probabilities(tree)[node])}, for the {rows}"
         )
     if is_weighted(tree):
-        return f"is right for {share_text(leaf_scores(tree)[1][node])} of the {rows}"
+        return f"is right for {share_text(leaf_scores(tree).means[node])} of the {rows}"
     return f"has a probability of {share_text(leaf_probabilities(tree)[node])} for the {rows}"
 
 

@@ -14,10 +14,11 @@ from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
 from hornbeam.data.words import MARKERS, NO_AMOUNT, tidy
 from hornbeam.explain.distributions import CROWD
-from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores
+from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores, scores_centres
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning.cost_complexity import sequence_of
+from hornbeam.show.outcomes import fitted_score_name
 from hornbeam.show.picture.captions import score_caption
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted
@@ -38,11 +39,12 @@ def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     if len(alphas) > _SLIDER_STEPS:
         kept = np.unique(np.searchsorted(leaves, np.geomspace(1, leaves[-1], _SLIDER_STEPS) - 1e-6))
         alphas, leaves = alphas[kept], leaves[kept]
-    weights, scores = tree.nodes["weight"], np.nan_to_num(leaf_scores(tree)[1])
+    weights, scores = tree.nodes["weight"], np.nan_to_num(leaf_scores(tree).means)
     if tree.is_classifier and (rows := class_rows(tree)) is not None:
         weights = rows.sum(axis=1)
-    earned = weights * (scores if tree.is_classifier else 1 - (scores / (scores[0] or 1)) ** 2) / (weights[0] or 1)
-    measure = ("accuracy" if tree.is_classifier else "R²") + ", weighted," * has_row_weights(tree)
+    earned = weights * (scores if tree.is_classifier else 1 - scores / (scores[0] or 1)) / (weights[0] or 1)
+    measure = fitted_score_name(tree) + f" of the {tree.loss.centre_name}s" * scores_centres(tree)
+    measure += ", weighted," * has_row_weights(tree)
     captions = [
         f"{counted(count, 'leaf', 'leaves')} · training {measure} {score_caption(tree, score)}"
         for count, score in [
