@@ -1,7 +1,7 @@
 """The other losses beside their peers: `python benchmarks/losses.py [speed] [claims]`.
 
-`claims` scores the default Poisson tree on five folds, row i in fold i mod 5, as the mean of three seeds. rpart's tree is
-grown with cp=0.0001, and pruned at its least 10-fold error. Debian has it as r-cran-rpart.
+`claims` scores the default Poisson tree on five folds, row i in fold i mod 5, as the mean of three seeds. rpart's tree
+is grown with cp=0.0001, and pruned at its least 10-fold error. Debian has it as r-cran-rpart.
 """
 
 import subprocess

@@ -14,6 +14,7 @@ from hornbeam.cluster.tables import Rows
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
+from hornbeam.learn.growth.driver import Request
 from hornbeam.learn.histograms.binned_rows import BinnedRows, divided
 from hornbeam.learn.histograms.binned_table import BinnedTable
 from hornbeam.learn.histograms.binning import Bins
@@ -101,10 +102,10 @@ def tallies_of(order: Order) -> Array:
     return np.array(order.tallies)
 
 
-def counted(block: Block, order: Order, requests: list[tuple[int, Array]]) -> list[Array]:
+def counted(block: Block, order: Order, requests: list[Request]) -> list[Array]:
     check_same(block.stamp, order.stamp)
     lent = block.using(order.rows)
-    return [packed(lent.count(order.ranges[key], centres)) for key, centres in requests]
+    return [packed(lent.count(order.ranges[key], centres)) for key, _, centres in requests]
 
 
 def added(parts: list[list[Array]]) -> list[Array]:

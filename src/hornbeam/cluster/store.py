@@ -18,6 +18,7 @@ from hornbeam.cluster.tables import Partitioned
 from hornbeam.cluster.wanted_cells import Kept, Request
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
+from hornbeam.learn.growth import driver
 from hornbeam.learn.growth.driver import Division
 from hornbeam.learn.growth.leaf_limit import LeafLimit
 from hornbeam.learn.growth.pieces import Piece
@@ -91,7 +92,7 @@ class BlockStore:
         root.rows = ROOT
         root.start(list(tallies))
 
-    def count(self, requests: list[tuple[int, Array]]) -> list[Array]:
+    def count(self, requests: list[driver.Request]) -> list[Array]:
         histograms = self.runner.reduced(self._tasks(blocks.counted, requests), blocks.added, self.stage)
         return [histogram.astype(float) for histogram in histograms]
 

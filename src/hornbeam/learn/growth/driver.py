@@ -19,6 +19,12 @@ class Division(NamedTuple):
     tallies: list[Array]  # of both branches, for each part of the rows
 
 
+class Request(NamedTuple):
+    rows: Any  # as `LargeNode.rows`
+    n_rows: int
+    centres: Array  # to count about
+
+
 class Store(Protocol):
     bins: Bins
     n_rows: int
@@ -27,8 +33,8 @@ class Store(Protocol):
     def start(self, root: LargeNode) -> None:
         """Give the root its rows and its statistics."""
 
-    def count(self, requests: list[tuple[Any, Array]]) -> list[Array]:
-        """A histogram of each set of rows, about its centres."""
+    def count(self, requests: list[Request]) -> list[Array]:
+        """A histogram for each."""
 
     def cuts(self, nodes: list[LargeNode]) -> list[Cut | None]:
         """Screen each node, gather the cells that it wants, and resolve it."""
@@ -56,7 +62,7 @@ class _Driver:
         """Split these nodes, and return the children that are to be split in turn."""
         self.pieces += [node.piece for node in nodes]
         if lacking := [node for node in nodes if not len(node.histogram)]:
-            counted = self.store.count([(node.rows, node.recentre()) for node in lacking])
+            counted = self.store.count([Request(node.rows, node.n_rows, node.recentre()) for node in lacking])
             for node, histogram in zip(lacking, counted, strict=True):
                 node.histogram = histogram
         cuts = {node: cut for node, cut in zip(nodes, self.store.cuts(nodes), strict=True) if cut}
@@ -68,7 +74,9 @@ class _Driver:
             children[node] = children.get(node) or node.children(division.tallies)
             for child, rows in zip(children[node], division.rows, strict=True):
                 if child:
-                    child.rows = rows
+                    child.rows, child.is_large = rows, self.store.is_large(child)
+                    if child.is_large:
+                        child.open()
         self._subtract(divisions, children)
         return [child for pair in children.values() for child in pair if child]
 
@@ -78,11 +86,12 @@ class _Driver:
         """Only the smaller branch is counted. Its sibling's histogram is what is left of the parent's."""
 
         def inherits(node: LargeNode, child: LargeNode | None) -> LargeNode | None:
-            return child if child and self.store.is_large(child) and node.can_subtract(child) else None
+            return child if child and child.is_large and node.can_subtract(child) else None
 
-        smaller = {node: int(node.growth.nodes["rows"][2] < node.growth.nodes["rows"][1]) for node in divisions}
+        sizes = {node: node.growth.nodes["rows"][1:3].tolist() for node in divisions}
+        smaller = {node: int(second < first) for node, (first, second) in sizes.items()}
         heirs = {node: heir for node, side in smaller.items() if (heir := inherits(node, children[node][1 - side]))}
-        requests = [(divisions[node].rows[smaller[node]], node.centres) for node in heirs]
+        requests = [Request(divisions[node].rows[smaller[node]], min(sizes[node]), node.centres) for node in heirs]
         for (node, heir), counted in zip(heirs.items(), self.store.count(requests) if heirs else [], strict=True):
             heir.histogram = np.subtract(node.histogram, counted, out=node.histogram)
             if sibling := inherits(node, children[node][smaller[node]]):
@@ -97,7 +106,7 @@ class _Driver:
                 waiting.sort(key=lambda node: node.priority)
             batch, waiting = waiting[-store.batch_size :], waiting[: -store.batch_size]
             for child in self.split(batch):
-                shared = store.is_large(child) and (limit.binds or store.is_shared(child))
+                shared = child.is_large and (limit.binds or store.is_shared(child))
                 (waiting if shared else rest).append(child)
         below = store.finish([node for node in rest if limit.keeps(node.priority, node.piece)], self.split, limit)
         return self.pieces + below
@@ -105,7 +114,8 @@ class _Driver:
 
 def grown_in(store: Store, problem: Problem, frame: Array) -> Tree:
     """The greedy tree of a store's rows, in the grower's terms."""
-    root = LargeNode(problem, store.bins, Piece(), frame)
+    root = LargeNode(problem, store.bins, Piece(), frame, store.n_rows)
+    root.open()
     store.start(root)
     if root.record["stop"] != Stop.SPLIT:
         return joined([root.piece], problem)

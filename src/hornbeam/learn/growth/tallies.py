@@ -1,5 +1,7 @@
 """From the rows that reach a new node to its statistics."""
 
+from typing import Any
+
 from numpy import uint64
 
 from hornbeam.kernels.jit import inline, inner
@@ -29,15 +31,23 @@ def tally_class(tallies: Array, index: int, label: int, weight: float) -> None:
 
 
 @inline
+def _tally_target(tallies: Array, at: Any, target: int, n_targets: int, y: float, scale: float, weight: float) -> None:
+    """The centre is the first row's target. So an offset costs no digits, and equal targets have no squares."""
+    if tallies[at, SIZE] == 0:
+        tallies[at, uint64(AMOUNTS + n_targets + target)] = y
+    distance = y - tallies[at, uint64(AMOUNTS + n_targets + target)]
+    tallies[at, uint64(AMOUNTS + target)] += weight * distance
+    tallies[at, SQUARES] += weight * (scale * distance) ** 2
+
+
+@inline
 def tally_numbers(rules: Array, scales: Array, tallies: Array, index: int, y: Array, row: int, weight: float) -> None:
-    """The centres are the first row's targets. So an offset costs no digits, and equal targets have no squares."""
-    at, n_targets, reference = uint64(index), y.shape[1], rules[0].reference
-    for target in range(n_targets):
-        if tallies[at, SIZE] == 0:
-            tallies[at, AMOUNTS + n_targets + target] = y[uint64(row), target]
-        distance = y[uint64(row), target] - tallies[at, AMOUNTS + n_targets + target]
-        tallies[at, AMOUNTS + target] += weight * distance
-        tallies[at, SQUARES] += weight * (scales[target] * distance) ** 2
+    at, reference = uint64(index), rules[0].reference
+    if y.shape[1] == 1:  # without the loop it is faster
+        _tally_target(tallies, at, 0, 1, y[uint64(row), 0], 1.0, weight)
+    else:
+        for target in range(y.shape[1]):
+            _tally_target(tallies, at, target, y.shape[1], y[uint64(row), target], scales[target], weight)
     if reference == reference:
         tallies[at, -1] += weight * divergence(rules[0].loss, y[uint64(row), 0] - reference, reference)
     tallies[at, WEIGHT] += weight

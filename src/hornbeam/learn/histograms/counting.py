@@ -47,6 +47,12 @@ def _row_at(coded: Coded, at: int, stop: int, column: int) -> Any:
 
 
 @inline
+def _send_for(by_row: Array, coded: Coded, at: int, stop: int) -> None:
+    """A later row's target."""
+    prefetch(int64(by_row.ctypes.data) + coded.rows[uint64(min(at + _AHEAD, stop - 1))] * by_row.strides[0])
+
+
+@inline
 def _weight(coded: Coded, row: Any) -> float:
     return coded.weights[row] if len(coded.weights) else 1.0
 
@@ -59,6 +65,7 @@ def count_classes(coded: Coded, offsets: Array, ranges: Array, channels: int, hi
     for index in range(len(ranges)):
         for at in range(ranges[index, 0], ranges[index, 1]):
             row = _row_at(coded, at, ranges[index, 1], 0)
+            _send_for(coded.labels, coded, at, ranges[index, 1])
             label = uint64(coded.labels[row])
             if weighted:
                 weight = coded.weights[row]
@@ -82,6 +89,7 @@ def count_numbers(coded: Coded, offsets: Array, ranges: Array, centres: Array, o
     for index in range(len(ranges)):
         for at in range(ranges[index, 0], ranges[index, 1]):
             row = _row_at(coded, at, ranges[index, 1], 0)
+            _send_for(coded.y, coded, at, ranges[index, 1])
             weight, amount, squares = _weight(coded, row), 0.0, 0.0
             for target in range(n_targets):
                 distance = coded.scales[target] * (coded.y[row, target] - centres[target])
@@ -170,6 +178,7 @@ def partition(
             if len(tallies) and len(coded.labels):
                 tally_class(tallies, side, coded.labels[row], _weight(coded, row))
             elif len(tallies):
+                _send_for(coded.y, coded, at, stop)
                 tally_numbers(rules, coded.scales, tallies, side, coded.y, int(row), _weight(coded, row))
         middles[index] = here
         for i in range(there):

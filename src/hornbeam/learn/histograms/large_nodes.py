@@ -44,19 +44,27 @@ def can_use_histograms(problem: Problem) -> bool:
 
 
 class LargeNode:
-    """Call `screen`, `resolve` and `children` in turn, with the histogram, the wanted cells and the tallies."""
+    """Call `open`, `screen`, `resolve` and `children` in turn, with the histogram, the wanted cells and the tallies."""
 
-    def __init__(self, problem: Problem, bins: Bins, piece: Piece, frame: Array) -> None:
-        self.problem, self.bins, self.piece = problem, bins, piece
-        self.search = new_search(problem, 0, problem.columns, _NO_WORDS, _NO_FLOATS)
-        self.growth = new_growth(problem, _NO_ROWS, _NO_TARGETS, _NO_WORDS, _NO_FLOATS, 1)
-        self.growth.used["nodes"], self.frame, self.record = 1, self.growth.frames[:1], self.growth.nodes[0]
-        self.frame[:] = frame
-        self.frame["node"], self.depth = 0, int(frame["depth"][0])
+    def __init__(self, problem: Problem, bins: Bins, piece: Piece, frame: Array, n_rows: int) -> None:
+        """A node that turns out to be small needs no more than this, so `open` makes the rest."""
+        self.problem, self.bins, self.piece, self.frame, self.n_rows = problem, bins, piece, frame, n_rows
+        self.depth, self.priority = frame[0].item()[3:5]
         self.rows: Any = None  # what its store knows its rows by
+        self.is_large = True  # as its store judges
         self.histogram: Array = _NO_FLOATS
         self.centres, self.counted_impurity = _NO_FLOATS, 0.0  # where the histogram, or its ancestor, was counted
         self.tallies: Array | None = None  # of its branches, where the histogram gave them
+
+    def open(self) -> None:
+        """Make room for its search, and take its statistics from the leaf that it replaces, if any."""
+        self.search = new_search(self.problem, 0, self.problem.columns, _NO_WORDS, _NO_FLOATS)
+        self.growth = growth = new_growth(self.problem, _NO_ROWS, _NO_TARGETS, _NO_WORDS, _NO_FLOATS, 1)
+        growth.used["nodes"], growth.frames[:1], self.record = 1, self.frame, growth.nodes[0]
+        growth.frames["node"] = 0
+        if self.piece.above:
+            nodes, summaries = self.piece.above.arrays[:2]
+            growth.nodes[0], growth.summaries[0] = nodes[self.piece.leaf], summaries[self.piece.leaf]
 
     def start(self, tallies: list[Array]) -> None:
         """Give the root its statistics, from tallies of one branch each."""
@@ -67,14 +75,6 @@ class LargeNode:
     def _settle(self, tallies: list[Array]) -> None:
         resolving.settle_tallies(self.search, self.growth, np.array(tallies))
         self.piece.keep(self.growth)
-
-    @property
-    def n_rows(self) -> int:
-        return int(self.record["rows"])
-
-    @property
-    def priority(self) -> float:
-        return float(self.frame["priority"][0])
 
     @property
     def impurity(self) -> float:
@@ -127,7 +127,7 @@ class LargeNode:
         if self.record["stop"] != Stop.SPLIT:
             self.piece.keep(growth)
             return None
-        column = int(growth.splits["column"][0])
+        column, self.priority = int(growth.splits["column"][0]), float(growth.frames["priority"][0])
         sides = np.empty(self.bins.offsets[column + 1] - self.bins.offsets[column], np.int64)
         counting.sides_of_bins(self.bins, growth.splits, growth.points, growth.branches, sides)
         return Cut(column, float(growth.points[0]), sides)
@@ -141,15 +141,12 @@ class LargeNode:
     def children(self, tallies: list[Array]) -> list["LargeNode | None"]:
         """Each child, or None where it stays a leaf."""
         self._settle(tallies)
-        children: list[LargeNode | None] = [None, None]
-        for index in (1, 2):
-            if self.growth.nodes["stop"][index] == Stop.SPLIT:
-                child = LargeNode(
-                    self.problem, self.bins, Piece(self.piece, index), self.growth.frames[index : index + 1]
-                )
-                child.growth.nodes[0], child.growth.summaries[0] = (
-                    self.growth.nodes[index],
-                    self.growth.summaries[index],
-                )
-                children[index - 1] = child
-        return children
+        nodes, frames = self.growth.nodes, self.growth.frames
+        return [
+            LargeNode(self.problem, self.bins, Piece(self.piece, index), frames[index : index + 1].copy(), n_rows)
+            if stop == Stop.SPLIT
+            else None
+            for index, stop, n_rows in zip(
+                (1, 2), nodes["stop"][1:3].tolist(), nodes["rows"][1:3].tolist(), strict=True
+            )
+        ]

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from hornbeam.kernels.records import Array
-from hornbeam.learn.growth.driver import Division
+from hornbeam.learn.growth.driver import Division, Request
 from hornbeam.learn.growth.leaf_limit import LeafLimit
 from hornbeam.learn.growth.pieces import Piece
 from hornbeam.learn.growth.sorted_rows import SortedRows
@@ -48,9 +48,9 @@ class MemoryStore:
         self.problem, self.bins, self.threads, self.n_rows = problem, binned.bins, problem.threads, len(rows)
         self.rows = BinnedRows(binned, problem.table, problem.rules, problem.scales, rows.astype(np.int32))
 
-    def _in_parts(self, ranges: Array, work: Callable[[Array], Result]) -> list[Result]:
+    def _in_parts(self, ranges: Array, n_rows: int, work: Callable[[Array], Result]) -> list[Result]:
         """The parts depend on the rows alone, so that sums come out the same on any number of threads."""
-        n_parts = min(_PARTS, int((ranges[:, 1] - ranges[:, 0]).sum()) // _PART_ROWS) if len(ranges) > 1 else 1
+        n_parts = min(_PARTS, n_rows // _PART_ROWS)
         if n_parts < 2:
             return [work(ranges)]
         return thread_map(work, [ranges[span] for span in spans(len(ranges), -(-len(ranges) // n_parts))], self.threads)
@@ -58,29 +58,31 @@ class MemoryStore:
     def start(self, root: LargeNode) -> None:
         root.rows = self.rows.ranges
         if self.problem.table.schema.n_classes:  # they need no centre, so their histogram can come first
-            (root.histogram,) = self.count([(root.rows, root.centres)])
+            (root.histogram,) = self.count([Request(root.rows, root.n_rows, root.centres)])
         if root.counts_rows:
             one_side = Cut(0, 0.0, np.zeros(self.bins.offsets[1], np.int64))
             root.start([root.tallied(one_side, np.empty((TARGETS + 1, 0), self.rows.cell_type))[:1]])
         else:
-            root.start(self._in_parts(root.rows, self.rows.tally))
+            root.start(self._in_parts(root.rows, root.n_rows, self.rows.tally))
         root.recentre()
 
-    def count(self, requests: list[tuple[Array, Array]]) -> list[Array]:
-        ((ranges, centres),) = requests
-        return [reduce(iadd, self._in_parts(ranges, lambda part: self.rows.count(part, centres)))]
+    def count(self, requests: list[Request]) -> list[Array]:
+        ((ranges, n_rows, centres),) = requests
+        return [reduce(iadd, self._in_parts(ranges, n_rows, lambda part: self.rows.count(part, centres)))]
 
     def cuts(self, nodes: list[LargeNode]) -> list[Cut | None]:
         (node,) = nodes
         wanted = node.screen()
-        parts = self._in_parts(node.rows, lambda part: self.rows.gather(part, *wanted))
+        parts = self._in_parts(node.rows, node.n_rows, lambda part: self.rows.gather(part, *wanted))
         cut = node.resolve(cells := np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0])
         node.tallies = node.tallied(cut, cells) if cut and node.counts_rows else None
         return [cut]
 
     def partition(self, cuts: dict[LargeNode, Cut]) -> list[Division]:
         ((node, cut),) = cuts.items()
-        moved = self._in_parts(node.rows, lambda part: self.rows.partition(part, *cut, tallied=node.tallies is None))
+        moved = self._in_parts(
+            node.rows, node.n_rows, lambda part: self.rows.partition(part, *cut, tallied=node.tallies is None)
+        )
         middles, tallies = zip(*moved, strict=True)
         return [Division(divided(node.rows, np.concatenate(middles)), list(tallies))]
 
@@ -98,8 +100,8 @@ class MemoryStore:
 
         def work(node: LargeNode) -> list[LargeNode]:
             nonlocal rows_left
-            children = split([node]) if self.is_large(node) else []
-            if not self.is_large(node) and limit.keeps(node.priority, node.piece):
+            children = split([node]) if node.is_large else []
+            if not node.is_large and limit.keeps(node.priority, node.piece):
                 source = SortedRows(self.problem, listed(self.rows.coded.rows, node.rows))
                 pieces.extend(source.job(self.problem, node.piece, node.frame, limit.best_priorities).finish(1))
             rows_left -= node.n_rows - sum(child.n_rows for child in children)

@@ -1,7 +1,6 @@
 """Scoring under any loss: a node's impurity and a split's gain. Gains are multiplied by weight."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from hornbeam.kernels.jit import inline, inner
@@ -9,31 +8,29 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.search.state import AMOUNTS, MISCLASSIFICATION, RIGHT, WEIGHT, Search
 from hornbeam.learn.search.sums import combine
 from hornbeam.losses.catalogue import LOSSES
+from hornbeam.losses.loss import flat
+from hornbeam.losses.squared_error import squared
 
 
-def _either(code: int, function: Callable[..., float], otherwise: Callable[..., float]) -> Callable[..., float]:
-    def of_two(loss: int, first: float, second: float) -> float:
-        return function(first, second) if loss == code else otherwise(loss, first, second)
-
-    def of_one(loss: int, first: float) -> float:
-        return function(first) if loss == code else otherwise(loss, first)
-
-    return inline(of_two if function.__code__.co_argcount == 2 else of_one)
+def _either(code: int, function: Any, otherwise: Any) -> Any:
+    if function.__code__.co_argcount == 1:
+        return lambda loss, mean: function(mean) if loss == code else otherwise(loss, mean)
+    return lambda loss, surplus, mean: function(surplus, mean) if loss == code else otherwise(loss, surplus, mean)
 
 
-def _by_loss(functions: list[Callable[..., float]], usual: Callable[..., float]) -> Callable[..., float]:
-    """One function that takes a loss's code first. `usual` is that already for the losses that share the first's."""
+def _by_loss(name: str, usual: Any) -> Any:
+    """The losses' functions of this name as one, which takes a loss's code first. `usual` is squared error's."""
+    functions = [getattr(loss, name) for loss in LOSSES.values()]
     for function in set(functions):
         inline(function)
-    for code, function in enumerate(functions):
-        usual = usual if function is functions[0] else _either(code, function, usual)
-    return usual
+    chosen = inline(usual)
+    for code, function in reversed(list(enumerate(functions))):
+        chosen = chosen if function in (squared, flat) else inline(_either(code, function, chosen))
+    return chosen
 
 
-_DIVERGENCES, _CURVATURES = ([getattr(loss, name) for loss in LOSSES.values()] for name in ("divergence", "curvature"))
-_first_divergence, _first_curvature = _DIVERGENCES[0], _CURVATURES[0]
-divergence = _by_loss(_DIVERGENCES, inline(lambda loss, surplus, mean: _first_divergence(surplus, mean)))
-curvature = _by_loss(_CURVATURES, inline(lambda loss, mean: _first_curvature(mean)))
+divergence = _by_loss("divergence", lambda loss, surplus, mean: squared(surplus, mean))
+curvature = _by_loss("curvature", lambda loss, mean: flat(mean))
 
 
 @inner
@@ -52,16 +49,16 @@ def class_impurity(loss: int, counts: Array, node: int, weight: float) -> float:
 def part_gain(s: Search, part: int, whole: int) -> float:
     """How far one branch departs from the whole. A split's gain is the sum of this over its branches."""
     stats, now, centres = s.stats, s.now[0], s.centres
-    weight, loss = stats[part, WEIGHT], now.loss
-    per_part, per_whole = 1 / weight, 1 / stats[whole, WEIGHT]
+    weight, loss, per_whole = stats[part, WEIGHT], now.loss, 1 / stats[whole, WEIGHT]
     gain = most = 0.0
     if loss == MISCLASSIFICATION:
         for slot in range(AMOUNTS, now.width):
             gain, most = max(gain, stats[part, slot]), max(most, stats[whole, slot])
         return gain - most * weight * per_whole
-    for slot in range(AMOUNTS, now.width if weight > 0 else 0):
-        mean = stats[whole, slot] * per_whole
-        gain += divergence(loss, stats[part, slot] * per_part - mean, mean + centres[slot - AMOUNTS])
+    per_part, own, others = 1 / weight, stats[part, AMOUNTS:], stats[whole, AMOUNTS:]
+    for slot in range(now.width - AMOUNTS if weight > 0 else 0):
+        mean = others[slot] * per_whole
+        gain += divergence(loss, own[slot] * per_part - mean, mean + centres[slot])
     return gain * weight
 
 

@@ -47,7 +47,7 @@ def is_barren(s: Search, part: int, whole: int) -> bool:
     return not _value(s, part) * s.stats[part, WEIGHT] > _NOTHING * _value(s, whole) * s.stats[whole, WEIGHT]
 
 
-@inner
+@inline
 def checked_gain(s: Search, whole: int, direction: int) -> float:
     """The gain of the split with LEFT on its left, or NO_GAIN if its values rule it out."""
     gain = cut_gain(s, LEFT, whole)
