@@ -64,6 +64,8 @@ def polars_cells(series: Any) -> Cells:
     name = type(series.dtype).__name__
     if name == "String" and len(series) > 2000 and not polars_is_stuck():
         return _hashed_text(series) if len(series) > _HASHED_ROWS else _polars_text(series)
+    if name in ("Float32", "Float64", "Int32", "Int64") and not series.null_count() and series.n_chunks() == 1:
+        return Cells("number", series.to_numpy())  # a view, which is quicker to make
     if name in ("Int128", "UInt128", "Object", "String"):
         return listed_cells(series.to_list())
     import pyarrow as pa

@@ -179,7 +179,7 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 def given_options(options: Options) -> dict[str, Any]:
     """The options that are not None, once each has been checked by itself."""
-    given = {name: value for name in _CHOICES if (value := getattr(options, name)) is not None}
+    given = {name: value for name, value in vars(options).items() if value is not None and name in _CHOICES}
     if isinstance(options.criterion, str):
         given["criterion"] = ALIASES.get(options.criterion, options.criterion)
     for name, value in given.items():

@@ -31,6 +31,7 @@ _MISSING = {
     "impute": state.IMPUTE,
 }
 _IN_ORDER = itemgetter(*state.RULES.names or ())
+_UNSCALED = np.ones(1)
 _LEVEL_PENALTY = 1.15  # a little over the luck that is to be expected
 _LARGEST_TARGET, _LARGEST_WEIGHT = 1e100, 1e25  # so that products of their sums and squares stay finite
 
@@ -203,7 +204,8 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     for index, direction in policy.directions.items():
         columns["direction"][index], columns["n_levels"][index] = direction, 0
     _add_habits(columns, table, plan.manner)
-    scales, most_levels = np.sqrt(policy.weights_of(len(schema.targets))), int(columns["n_levels"].max(initial=0))
+    scales = np.sqrt(policy.weights_of(schema.n_outputs)) if schema.more_targets else _UNSCALED
+    most_levels = int(columns["n_levels"].max(initial=0))
     threads, classic = thread_count(plan.n_jobs), _classic_part(table, rules)
     return Problem(table, plan, policy, rules, columns, scales, costs, factors, edges, threads, most_levels, classic)
 

@@ -25,7 +25,6 @@ def _new_medians(n_rows: int) -> Medians:
 
 def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, values: Array) -> Search:
     width, n_buckets, n_targets = stats_width(problem), problem.most_levels + 1, len(problem.scales)
-    words, floats = np.empty((4, n_buckets + 1), np.int64), np.empty((2, n_buckets))
     return Search(
         rules=problem.rules,
         columns=columns,
@@ -37,12 +36,12 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
         slots=np.empty(width, np.int64),
         centres=np.zeros(width),
         stats=np.zeros((BUCKETS + n_buckets, width)),
-        edges=words[0],
-        ranks=words[1],
-        sides=words[2],
-        typical_weights=floats[0],
-        keys=floats[1],
-        order=words[3],
+        edges=np.empty(n_buckets + 1, np.int64),
+        ranks=np.empty(n_buckets, np.int64),
+        sides=np.empty(n_buckets, np.int64),
+        typical_weights=np.empty(n_buckets),
+        keys=np.empty(n_buckets),
+        order=np.empty(n_buckets, np.int64),
         spare=np.empty(2 * n_buckets, np.int64),
         chosen=np.empty((n_buckets, 2), np.int64),
         found=np.empty(len(columns) + 1, FOUND),
