@@ -10,7 +10,11 @@ from scipy.special import xlogy
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.table import Dense, Table
 from hornbeam.learn.fitting import fit_tree
+from hornbeam.learn.histograms import memory_store
 from hornbeam.learn.options import Options
+
+CASES = [("gini", 2), ("gini", 5), ("entropy", 2), ("entropy", 4), ("misclassification", 2), ("misclassification", 3)]
+CASES += [("squared_error", 0), ("poisson", 0), ("absolute_error", 0), ("several", 0)]
 
 SHAPES = {
     "normal": lambda rng, n: rng.normal(size=n),
@@ -63,6 +67,10 @@ def suited_to(criterion, table, seed):
 
 def fit(table, **options):
     return fit_tree(table, Options(**{"algorithm": "greedy"} | options))
+
+
+def use_histograms(monkeypatch, above):
+    monkeypatch.setattr(memory_store, "is_large", lambda problem, n_rows, *_: n_rows > above)
 
 
 def structure(tree):

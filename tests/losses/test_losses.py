@@ -11,8 +11,10 @@ from sklearn.tree import DecisionTreeRegressor
 
 import hornbeam as hb
 from hornbeam.data.table import Dense, Sparse
+from hornbeam.learn.options import CRITERIA
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation.held_out import held_out
+from hornbeam.losses.catalogue import LOSSES
 from hornbeam.tree import model_file
 from hornbeam.tree.routing import visits_below
 
@@ -33,6 +35,10 @@ def made_up(kind, seed, n_rows):
         return X, np.column_stack([1000 * (X[:, 0] > 0), X[:, 1] > 0.3]) + rng.normal(size=(n_rows, 2)) * [500, 0.5], {}
     y = rng.poisson(np.exp(signal - 2)) if kind == "poisson" else 2 * signal + rng.standard_t(2, n_rows)
     return X, y.astype(float), {"criterion": kind}
+
+
+def test_every_loss_is_a_criterion():
+    assert set(LOSSES) == set(CRITERIA) - {"gain_ratio"}
 
 
 @pytest.mark.parametrize("kind", KINDS)

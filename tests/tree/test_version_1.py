@@ -39,3 +39,17 @@ def test_its_units_are_recovered():
 @pytest.mark.parametrize("other", ["per_cents", "per_cent_workbook"])
 def test_its_per_cents_are_on_their_scale(name, other, tmp_path):
     assert saved(name).score(TABLES[other][0](tmp_path)) == 1
+
+
+@pytest.mark.parametrize(("name", "expected"), [("written_label", ["b", "b", "a"]), ("written_value", [9.25, 5, 20])])
+def test_what_a_person_wrote_still_overrides_the_statistics(name, expected, tmp_path):
+    saved(name).save(tmp_path / "again.json")
+    for tree in (saved(name), hb.load(tmp_path / "again.json")):
+        assert tree.predict({"x": [1, 4, 6]}).tolist() == expected
+        assert tree._tree.is_written.tolist() == [False, True, False, False, False]
+
+
+def test_its_loss_is_recovered_from_its_options():
+    assert saved("id3")._tree.loss.name == "entropy" and saved("id3").nodes[0].impurity == pytest.approx(
+        0.9183, abs=1e-4
+    )

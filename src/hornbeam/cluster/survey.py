@@ -286,12 +286,12 @@ def surveyed(parts: list[Any], roles: Roles, options: Options, runner: Runner) -
         common = shared(roles)
         found = runner.results([task(_findings, part, common) for part in parts], "Reading")
         with muted():
-            trial = _Inference(found, roles, options)
-            settled = trial.schema()
+            attempt = _Inference(found, roles, options)
+            settled = attempt.schema()
         if settled:
             break
-        roles = trial.roles
+        roles = attempt.roles
     for note in dict.fromkeys(note for one in found for note in one.notes):
         notice(note)
     _Inference(found, roles, options).schema()  # once more, aloud
-    return Survey(settled, roles, [one.n_rows for one in found], [one.n_kept for one in found], trial.identifiers)
+    return Survey(settled, roles, [one.n_rows for one in found], [one.n_kept for one in found], attempt.identifiers)

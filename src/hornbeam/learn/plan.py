@@ -255,6 +255,7 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
     if schema.more_targets and plan.significance is not None:
         raise OptionError(f"{named('significance')} takes one target.")
     in_two = plan.monotonic_cst is not None, not plan.loss.is_additive  # each needs every split to have two branches
+    untested = plan.loss.task == "regression" and not plan.loss.is_quadratic  # the F test is of squared error
     priced = plan.prune in ("cost-complexity", "cv", "cv-1se")
     conflicts = (
         ("splits", "missing", plan.splits == "multiway" and plan.missing == "surrogate"),
@@ -268,7 +269,7 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
         ("monotonic_cst", "missing", in_two[0] and plan.missing == "branch"),
         ("criterion", "splits", in_two[1] and plan.splits == "multiway"),
         ("criterion", "missing", in_two[1] and plan.missing == "branch"),
-        ("criterion", "significance", plan.loss.score_name == "D²" and plan.significance is not None),
+        ("criterion", "significance", untested and plan.significance is not None),
         ("priors", "class_weight", plan.priors is not None and plan.class_weight is not None),
     )
     for first, second, conflict in conflicts:

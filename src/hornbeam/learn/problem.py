@@ -18,7 +18,6 @@ from hornbeam.learn.pruning.rpart import rounded_ones
 from hornbeam.learn.search import state
 from hornbeam.losses.catalogue import CODES, LOSSES, USUAL
 from hornbeam.losses.loss import Loss
-from hornbeam.losses.squared_error import squared
 from hornbeam.threads import thread_count
 from hornbeam.tree.record import Policy
 
@@ -195,7 +194,7 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
         table, costs = scaled_by_class(table, factors), loss_matrix(policy, schema.n_classes) / factors[:, None]
     table, edges = in_intervals(table, plan)
     rules, columns = rules_of(plan, schema, table.n_rows, _total_weight(table)), columns_of(schema)
-    if not schema.n_classes and plan.loss.is_additive and plan.loss.divergence is not squared:
+    if not schema.n_classes and plan.loss.is_additive and not plan.loss.is_quadratic:
         rules["reference"] = np.average(table.target, weights=table.weights)
     if plan.prunes_in_one_pass and plan.splits == "binary" and plan.missing != "branch":
         rules["alpha"] = (plan.cp or 0.0) * _lone_leaf_risk(table, policy, costs) * (1 - 1e-9)

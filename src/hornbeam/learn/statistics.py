@@ -38,8 +38,8 @@ def _rows_reaching(tree: Tree, visited: Visits) -> Array:
     whole = visited.shares == 1
     reaching = tree.summed_up(np.bincount(visited.leaves[whole], minlength=size))
     pairs = np.sort(visited.leaves[~whole].astype(np.int64) << 32 | visited.rows[~whole])
-    for level in reversed(tree.by_depth if len(pairs) else []):
-        first = np.searchsorted(pairs, level.start << 32)
+    for depth in reversed(tree.by_depth if len(pairs) else []):
+        first = np.searchsorted(pairs, depth.start << 32)
         nodes, rows = pairs[first:] >> 32, pairs[first:] & 0xFFFFFFFF
         np.add.at(reaching, nodes, 1)
         pairs = np.sort(np.append(pairs[:first], parents[nodes].astype(np.int64) << 32 | rows))

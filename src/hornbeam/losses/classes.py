@@ -2,8 +2,7 @@
 
 import math
 
-from hornbeam.losses.loss import Loss
-from hornbeam.losses.squared_error import squared
+from hornbeam.losses.loss import Loss, squared
 
 _LN2 = math.log(2)
 

@@ -19,6 +19,10 @@ def mean(y: Array, weights: Array | None) -> Array:
     return y[0] + np.average(y - y[0], axis=0, weights=weights)
 
 
+def squared(surplus: Any, mean: Any) -> Any:
+    return surplus * surplus
+
+
 def flat(mean: float) -> float:
     return 1.0
 
@@ -48,6 +52,10 @@ class Loss:
     measure_name: str = "accuracy"
     spread_name: str = ""
     of_counts: bool = False  # values are rates, which are read by their ratios, and beside a count and not a spread
+
+    @property
+    def is_quadratic(self) -> bool:
+        return self.divergence is squared
 
     def errors(self, y: Array, predictions: Array) -> Array:
         """In regression, by row and target."""

@@ -1,15 +1,8 @@
 """Squared error, of one target or of several."""
 
-from typing import Any
-
 import numpy as np
 
-from hornbeam.losses.loss import Loss
-
-
-def squared(surplus: Any, mean: Any) -> Any:
-    return surplus * surplus
-
+from hornbeam.losses.loss import Loss, squared
 
 SQUARED_ERROR = Loss(
     name="squared_error",

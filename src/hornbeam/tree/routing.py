@@ -121,8 +121,8 @@ def visits_below(tree: Tree, features: Features, node: int, rows: Array | None =
     """The rows that reach a node, of all or of those at these indices, and the share of each that does."""
     path, nodes = tree.path(node), tree.nodes
     below = np.arange(len(nodes)) == node
-    for level in tree.by_depth[len(path) :]:
-        below[level] = below[nodes["parent"][level]]
+    for depth in tree.by_depth[len(path) :]:
+        below[depth] = below[nodes["parent"][depth]]
     onward = np.zeros(len(nodes), np.intp)  # a row that is spread need only follow the branch towards the node
     onward[path[:-1]] = path[1:]
     rows = np.arange(features.n_rows) if rows is None else rows.astype(np.int64)

@@ -88,20 +88,20 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
 
     nodes, plan = tree.nodes.copy(), plan_of(tree)
     table = class_weighted(table, plan)
-    gates = tree.nodes.copy()  # opened a level at a time, since a branch's weight depends on the fallbacks above it
+    gates = tree.nodes.copy()  # opened a depth at a time, since a branch's weight depends on the fallbacks above it
     gates["n_children"], gates["fallback"] = 0, SPREAD
     rows: Array = np.arange(table.n_rows)
     reached: Array = np.zeros(table.n_rows, np.int32)
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     strays: dict[int, list[int]] = {}
-    for level, below in zip(tree.by_depth, tree.by_depth[1:], strict=False):
+    for depth, below in zip(tree.by_depth, tree.by_depth[1:], strict=False):
         going = ~tree.is_leaf[reached] & (weights > 0)
         rows, reached, weights = rows[going], reached[going], weights[going]
-        gates["n_children"][level] = nodes["n_children"][level]
+        gates["n_children"][depth] = nodes["n_children"][depth]
         descend(gates, tree.splits, tree.points, tree.branches, table.features.layout, rows, reached)
         stuck = reached < below.start
         known = np.bincount(reached[~stuck] - below.start, weights[~stuck], below.stop - below.start)
-        inner = level.start + np.flatnonzero(~tree.is_leaf[level])
+        inner = depth.start + np.flatnonzero(~tree.is_leaf[depth])
         firsts, widths = nodes["child"][inner] - below.start, nodes["n_children"][inner]
         heaviest = np.lexsort((-known, nodes["parent"][below]))[firsts] - firsts
         known[firsts + heaviest] += known[firsts + heaviest] == 0  # where no row is placed, the first takes all

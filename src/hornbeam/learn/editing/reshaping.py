@@ -58,8 +58,8 @@ def _blended(tree: Tree) -> Array:
     below_spread = np.zeros(len(nodes), bool)
     if not (tree.spreads and tree.is_classifier):
         return below_spread
-    for level in tree.by_depth[1:]:
-        below_spread[level] = below_spread[parents[level]] | (nodes["fallback"][parents[level]] == SPREAD)
+    for depth in tree.by_depth[1:]:
+        below_spread[depth] = below_spread[parents[depth]] | (nodes["fallback"][parents[depth]] == SPREAD)
     pools = np.isclose(nodes["share"] * nodes["weight"][parents], nodes["weight"], rtol=1e-12)
     pools &= (tree.decisions == tree.decide(tree.values)) & (not tree.policy.class_scale and not tree.policy.shrink)
     return below_spread & (below_spread[parents] | ~pools)
@@ -142,8 +142,8 @@ def _measured(tree: Tree) -> Tree:
     nodes = tree.nodes.copy()
     if tree.is_classifier:
         nodes["impurity"] = impurities(tree.counts, tree.loss)
-    for level in tree.by_depth[1:]:  # a row that was spread over joined branches has been counted in each
-        nodes["rows"][level] = np.minimum(nodes["rows"][level], nodes["rows"][nodes["parent"][level]])
+    for depth in tree.by_depth[1:]:  # a row that was spread over joined branches has been counted in each
+        nodes["rows"][depth] = np.minimum(nodes["rows"][depth], nodes["rows"][nodes["parent"][depth]])
     return with_gains(replace(tree, nodes=nodes))
 
 

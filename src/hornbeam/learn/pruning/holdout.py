@@ -24,12 +24,11 @@ def reduced_error_pruned(learner: Learner) -> Tree:
     """From the leaves up, a subtree gives way to a leaf that does no worse on a third of the rows."""
     tree, losses = _grown_and_losses(learner, 3)
     below, idle, parents = np.zeros(len(losses)), np.zeros(len(losses), bool), tree.nodes["parent"]
-    for level in reversed(tree.by_depth):
-        idle[level] = tree.is_leaf[level] | (losses[level] <= below[level] * (1 + 1e-12)) & ~tree.nodes["pinned"][
-            level
-        ].astype(bool)
-        if level.start:
-            np.add.at(below, parents[level], np.where(idle[level], losses[level], below[level]))
+    for depth in reversed(tree.by_depth):
+        no_worse = (losses[depth] <= below[depth] * (1 + 1e-12)) & (tree.nodes["pinned"][depth] == 0)
+        idle[depth] = tree.is_leaf[depth] | no_worse
+        if depth.start:
+            np.add.at(below, parents[depth], np.where(idle[depth], losses[depth], below[depth]))
     return with_statistics(tree.collapsed(idle, Stop.PRUNED), learner.table)
 
 

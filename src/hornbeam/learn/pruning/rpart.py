@@ -45,8 +45,8 @@ def one_pass_alphas(tree: Tree, risks: Array, least: float) -> Array:
             if (risk[node] - rest) / splits > least:
                 alphas[node], n_splits[node], left_over[node] = (risk[node] - rest) / splits, splits, rest
     capped = np.array(alphas)
-    for level in tree.by_depth[1:]:
-        capped[level] = np.minimum(capped[level], capped[nodes["parent"][level]])
+    for depth in tree.by_depth[1:]:
+        capped[depth] = np.minimum(capped[depth], capped[nodes["parent"][depth]])
     return capped
 
 

@@ -8,8 +8,7 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.search.state import AMOUNTS, MISCLASSIFICATION, RIGHT, WEIGHT, Search
 from hornbeam.learn.search.sums import combine
 from hornbeam.losses.catalogue import LOSSES
-from hornbeam.losses.loss import flat
-from hornbeam.losses.squared_error import squared
+from hornbeam.losses.loss import flat, squared
 
 
 def _either(code: int, function: Any, otherwise: Any) -> Any:
