@@ -138,7 +138,7 @@ PATHS = {
     "histograms in regression": partial(histograms, 2, 0, weights=True),
     "histograms of drawn columns": partial(histograms, 0, 2, max_features=2),
     "poisson": partial(other_loss, "poisson", 50, monotonic_cst=[1, -1, 0, 0, 0]),
-    "absolute error": partial(other_loss, "absolute_error", monotonic_cst=[1, 0, 0, 0, 0], prune="cv", cv=2),
+    "absolute error": partial(other_loss, "absolute_error", monotonic_cst=[1, 0, 0, 0, 0], cp=0.001, cv=2),
     "several targets": partial(other_loss, "several", 50),
     "many bins": many_bins,
     "sparse": sparse_matrix,
