@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def _remembering(tree: Tree, read: Schema, notes: list[str], keywords: dict[str,
         record = structs.replace(record, notes=kept)
     if groups is not None:
         record = structs.replace(record, options=record.options | {"groups": not isinstance(groups, str) or groups})
-    return DecisionTree(tree if record is tree.record else replace(tree, record=record))
+    return DecisionTree(tree if record is tree.record else tree.with_record(record))
 
 
 def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:

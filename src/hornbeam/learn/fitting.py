@@ -129,7 +129,7 @@ def with_options(tree: Tree, plan: Plan, totals: Table) -> Tree:
     """The tree with a record of how it was fitted. `totals` has the classes' weights before `class_weight`."""
     factors = () if plan.class_weight is None else class_factors(plan, class_totals(totals), tree.schema.target)
     record = structs.replace(tree.record, options=recorded(plan), class_weights=tuple(map(float, factors)))
-    return replace(tree, record=record)
+    return tree.with_record(record)
 
 
 def fit_tree(table: Table, options: Options) -> Tree:

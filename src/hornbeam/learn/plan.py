@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -54,11 +54,11 @@ class Plan(Options):
     ranks: bool = False  # some classes are rare, so splits weigh all classes alike and the tree is to rank rows
     target_limits: tuple[tuple[float, float], ...] = ()  # by target: rows outside these are left out as wild
     seed: int = 0
+    loss: Loss = field(init=False)  # the criterion's
     given: dict[str, Any] | None = None  # the options that were not left at None
 
-    @property
-    def loss(self) -> Loss:
-        return loss_of(self.criterion)
+    def __post_init__(self) -> None:
+        self.loss = loss_of(self.criterion)
 
     @property
     def sizes_itself(self) -> bool:
@@ -117,7 +117,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-_CHOICES = {field.name: field.metadata["choices"] for field in fields(Options)}
+_CHOICES = {option.name: option.metadata["choices"] for option in fields(Options)}
 _PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
 _CLASSES_ONLY = ("class_weight", "priors", "costs", "positive")
 

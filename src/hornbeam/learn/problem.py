@@ -30,6 +30,8 @@ _MISSING = {
     "impute": state.IMPUTE,
 }
 _IN_ORDER = itemgetter(*state.RULES.names or ())
+_CLASSIC_RULES = "replays_ties", "missing", "by_ratio", "multiway", "counts_candidates"
+_CLASSIC = itemgetter(*map((state.RULES.names or ()).index, _CLASSIC_RULES))
 _UNSCALED = np.ones(1)
 _LEVEL_PENALTY = 1.15  # a little over the luck that is to be expected
 _LARGEST_TARGET, _LARGEST_WEIGHT = 1e100, 1e25  # so that products of their sums and squares stay finite
@@ -86,7 +88,7 @@ def _lone_leaf_risk(table: Table, policy: Policy, costs: Array) -> float:
 
 
 def _rows(limit: int | float, total: float) -> float:
-    return int(limit) if isinstance(limit, Integral) else math.ceil(limit * total)
+    return int(limit) if isinstance(limit, (int, Integral)) else math.ceil(limit * total)
 
 
 def _drawn_columns(limit: int | float | str | None, n_columns: int) -> int:
@@ -100,13 +102,13 @@ def _drawn_columns(limit: int | float | str | None, n_columns: int) -> int:
 def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
     manner = plan.manner
     size = weight if manner.sizes_by_weight else n_rows
-    min_leaf = _rows(plan.min_samples_leaf, size) - manner.tolerance
-    min_split = max(_rows(plan.min_samples_split, size), 2 * _rows(plan.min_samples_leaf, size)) - manner.tolerance
+    leaf, loss = _rows(plan.min_samples_leaf, size), plan.loss
+    min_leaf, min_split = leaf - manner.tolerance, max(_rows(plan.min_samples_split, size), 2 * leaf) - manner.tolerance
     depth = min((1 << 30) if plan.max_depth is None else plan.max_depth, (plan.max_leaf_nodes or 1 << 30) - 1, 1 << 30)
     values = {
-        "loss": CODES[plan.loss.name],
-        "by_medians": not plan.loss.is_additive,
-        "needs_positive": plan.loss.needs_positive,
+        "loss": CODES[loss.name],
+        "by_medians": not loss.is_additive,
+        "needs_positive": loss.needs_positive,
         "reference": math.nan,
         "by_ratio": plan.criterion == "gain_ratio",
         "n_classes": schema.n_classes,
@@ -162,10 +164,10 @@ def _add_habits(columns: Array, table: Table, manner: Manner) -> None:
 
 
 def _classic_part(table: Table, rules: Array) -> Array | None:
-    if rules["replays_ties"][0]:
+    replays_ties, missing, *needs = _CLASSIC(rules[0].item())
+    if replays_ties:
         return rounded_ones(class_totals(table))
-    needed = any(rules[name][0] for name in ("by_ratio", "multiway", "counts_candidates"))
-    return np.empty(0) if needed or rules["missing"][0] != state.LEARN else None
+    return np.empty(0) if any(needs) or missing != state.LEARN else None
 
 
 def check_targets(table: Table, loss: Loss) -> None:

@@ -163,6 +163,10 @@ class Tree:
                 values[depth, :-1] = 1 - values[depth, -1:]
         return values
 
+    def with_record(self, record: Record) -> "Tree":
+        """In a third of the time that `replace` takes."""
+        return Tree(self.schema, *self.arrays, self.policy, record, self.stored)
+
     def with_stored(self, nodes: Array, values: Array) -> "Tree":
         """A tree in which these nodes, given as indices or as a mask, predict these values; with NaN, their own."""
         stored = np.full(self.summaries.shape, np.nan) if self.stored is None else self.stored.copy()

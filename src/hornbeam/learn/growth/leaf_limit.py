@@ -16,7 +16,7 @@ class LeafLimit:
     def __init__(self, plan: Plan, n_rows: int) -> None:
         limit, in_two = plan.max_leaf_nodes or 0, plan.splits == "binary" and plan.missing != "branch"
         self.binds = in_two and 1 < limit < n_rows  # a split with more branches may not fit, and so keeps none out
-        self.best_priorities = np.full((limit - 1) * self.binds, -np.inf)  # as `Growth`'s
+        self.best_priorities = np.full(limit - 1, -np.inf) if self.binds else np.empty(0)  # as `Growth`'s
 
     def enter(self, priorities: list[float]) -> None:
         if self.binds:

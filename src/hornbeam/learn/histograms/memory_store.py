@@ -32,6 +32,8 @@ _PARTS, _PART_ROWS = 8, 1 << 16
 
 def is_large(problem: Problem, n_rows: int, depth: int, margin: float = 1.0) -> bool:
     """Whether a node is split sooner from a histogram than from sorted rows."""
+    if n_rows * len(problem.columns) * (_SORTED_DEPTH + _SORTING) < margin * _NODE:  # which spares a small fit the rest
+        return False
     depths_left, schema = min(int(problem.rules["max_depth"][0]) - depth, 16), problem.table.schema
     saving = n_rows * len(problem.columns) * (_SORTED_DEPTH + _SORTING / max(depths_left, 1))
     n_bins = (MAX_BINS + 1) * len(problem.columns) + problem.most_levels
