@@ -52,6 +52,13 @@ def test_a_level_that_only_one_patient_has_is_dropped():
     assert "secret" not in saved(hb.fit(frame, "y"))
 
 
+@pytest.mark.parametrize("usual", ["", "ok"])
+def test_a_few_notes_in_a_column_that_is_seldom_filled_are_stored_nowhere(usual):
+    frame = signal(0, 600).assign(note=[f"secret of {row}" if row < 8 else usual for row in range(600)])
+    tree = hb.fit(frame, "y")
+    assert "secret" not in saved(tree) and tree.score(frame) > 0.7
+
+
 def test_a_notice_cites_no_rare_cell():
     frame = signal(0, 400).assign(town=[f"town {row % 50}" for row in range(398)] + ["Secret place", "Secret Place"])
     with pytest.warns(UserWarning, match="Secret"):
@@ -123,6 +130,14 @@ def test_a_skewed_target_keeps_its_mean(seed, kind):
     rng, frame = np.random.default_rng(seed), signal(seed, 2000)
     frame["y"] = np.exp(frame["a"] / 2 + rng.normal(0, 1.3, 2000)) * (kind == "log-normal" or rng.random(2000) < 0.1)
     assert hb.fit(frame, "y", shrink=0).predict(frame).mean() == pytest.approx(frame["y"].mean())
+
+
+@pytest.mark.parametrize("n_rows", [40, 60, 100])
+def test_a_wild_target_in_a_small_table_is_left_out(n_rows):
+    frame = amounts(0, n_rows)
+    frame.loc[3, "y"] *= 10
+    with pytest.warns(UserWarning, match="row 4,"):
+        assert hb.fit(frame, "y").estimate.score > 0.5
 
 
 def test_large_targets_that_a_column_explains_are_kept():

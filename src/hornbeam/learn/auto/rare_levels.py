@@ -23,6 +23,7 @@ from hornbeam.tree.wording import OTHER_LEVELS, counted
 
 LEAST_ROWS = 5
 _MANY_LEVELS = 12  # more than a calendar's months
+_LEAST_REMARKS, _ROWS_TO_TELL = 2, 100
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
@@ -36,6 +37,16 @@ def _is_common(table: Table, index: int) -> Array:
         some_group[codes] = groups
         common &= np.bincount(codes, groups != some_group[codes], size) > 0
     return common
+
+
+def _holds_remarks(table: Table, index: int) -> bool:
+    """Whether most levels have one row, as in a column of notes that is seldom filled."""
+    size = len(table.schema.columns[index].levels)
+    if size < _LEAST_REMARKS or table.n_rows < _ROWS_TO_TELL:
+        return False
+    cells = table.features.column(index)
+    single = np.count_nonzero(np.bincount(cells[cells >= 0].astype(np.intp)) == 1)
+    return bool(single >= _LEAST_REMARKS and 2 * single > size)
 
 
 def _with_only(column: Column, kept: Array) -> Column:
@@ -61,7 +72,7 @@ def common_schema(table: Table, start: Tree | None = None) -> Schema:
     """The table's schema without its rare levels. Those that `start` names stay."""
     columns = list(table.schema.columns)
     for index, column in enumerate(columns):
-        if column.kind != "category" or len(column.levels) <= _MANY_LEVELS:
+        if column.kind != "category" or len(column.levels) <= _MANY_LEVELS and not _holds_remarks(table, index):
             continue
         kept = _is_common(table, index)
         if start is not None:

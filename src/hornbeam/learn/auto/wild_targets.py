@@ -28,10 +28,11 @@ def most_wild(n_rows: int) -> int:
     return min(max(5, math.isqrt(n_rows) // 3), n_rows // 10)
 
 
-def _wild_count(distances: Array, total: float, most: int) -> int:
+def _wild_count(distances: Array, total: float, n_rows: int) -> int:
     """How many of these falling distances from the median stand apart. `total` is the sum of all their squares."""
-    for count in range(min(most, len(distances) - _LEAST_TAIL - 1), 0, -1):
-        tail, own = distances[count:][: TAIL + 1], float(distances[:count] @ distances[:count])
+    size = min(max(n_rows // 6, _LEAST_TAIL), TAIL)  # the middle of a small table is no part of its tail
+    for count in range(min(most_wild(n_rows), len(distances) - _LEAST_TAIL - 1), 0, -1):
+        tail, own = distances[count:][: size + 1], float(distances[:count] @ distances[:count])
         gap = distances[count - 1] / tail[0]
         spread = np.log(tail[:-1] / tail[-1]).mean()  # Hill's estimate
         if gap >= _LEAST_GAP and count * np.log(gap) > _SURPRISE * spread and own > _HARM * (total - own):
@@ -72,7 +73,7 @@ def _limits(table: Table, n_rows: int) -> tuple[float, float] | None:
     size = min(most + TAIL + 1, table.n_rows)
     farthest = -np.sort(np.partition(-distances, size - 1)[:size]) / unit
     total = float(np.square(distances / unit).sum())
-    if not (count := _wild_count(farthest[farthest > 0], total, most)):
+    if not (count := _wild_count(farthest[farthest > 0], total, n_rows)):
         return None
     reach = unit * math.sqrt(farthest[count - 1]) * math.sqrt(farthest[count])  # which is neither row's value
     return None if _explained(table, distances > reach) else (median - reach, median + reach)
