@@ -26,6 +26,12 @@ def test_copies_share_a_fold():
     assert hb.cross_validate(spread(frame), "y", algorithm="greedy", cv=3).score < 0.58
 
 
+def test_so_do_copies_with_numbers_of_their_own():
+    frame = pd.concat([noise(0, 1000)] * 4).assign(line=np.arange(4000))
+    tree = hb.fit(spread(frame), "y")
+    assert "near copies" in tree.estimate.method and tree.estimate.score < 0.6
+
+
 @pytest.mark.parametrize("as_text", [False, True])
 def test_a_patient_is_in_one_fold(as_text):
     frame = visits(0, 500, as_text=as_text, times=10)

@@ -62,7 +62,7 @@ class Fold:
 def folds_for(probe: Table, relations: Relations, n_folds: int, seed: int) -> list[Fold]:
     """So many folds; or for dated rows, one for each cutoff. `probe` stands for all."""
     names, times = probe.schema.names, relations.table.times
-    together = [names.index(name) for name in relations.grouped_by]
+    together = [names.index(name) for name in relations.grouped_by] or list(relations.alike_in)
     if not together and relations.originals is not None:
         together = [index for index, name in enumerate(names) if name not in relations.identifiers]
     fold = Fold(seed, n_folds, together=tuple(together))

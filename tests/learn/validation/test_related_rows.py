@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from spoilt import noise, saved, seasons, signal, visits
+from spoilt import noise, saved, seasons, signal, visits, with_notes
 from support import SHARED, needs_shared, shared_table
 
 import hornbeam as hb
@@ -33,6 +33,44 @@ def test_noise_many_times_over_is_still_noise(times):
     tree = hb.fit(frame, "y")
     assert tree.n_leaves <= 2 and tree.estimate.score < 0.56
     assert hb.cross_validate(frame, "y", algorithm="greedy").score < 0.56
+
+
+def stamped(frame, how):
+    rng, n_rows = np.random.default_rng(0), 2 * len(frame)
+    if how == "join":
+        frame = frame.loc[frame.index.repeat(rng.integers(1, 5, len(frame)))]
+        return frame.assign(item=rng.choice(list("uvwxyz"), len(frame)), count=rng.integers(1, 9, len(frame)))
+    stamps = {
+        "line": np.arange(n_rows),
+        "ticket": rng.permutation(n_rows),
+        "file": np.repeat(["may.csv", "june.csv"], len(frame)),
+        "exported": np.datetime64("2024-01-01T00:00:00") + np.arange(n_rows),
+    }
+    return pd.concat([frame, frame]).assign(**{how: stamps[how]})
+
+
+@pytest.mark.parametrize("how", ["line", "ticket", "file", "exported", "join"])
+def test_copies_that_differ_in_an_added_column_share_a_fold(how):
+    frame = stamped(noise(0, 500), how)
+    tree = hb.fit(frame, "y")
+    assert "near copies" in head(tree) and tree.estimate.score < 0.58
+    assert hb.cross_validate(frame, "y", algorithm="greedy").score < 0.58
+
+
+def test_a_note_that_only_near_copies_have_is_stored_nowhere():
+    frame = pd.concat([with_notes(signal(0, 300))] * 5).assign(line=np.arange(1500))
+    assert "secret" not in saved(hb.fit(frame, "y"))
+
+
+@pytest.mark.parametrize("name", ["titanic", "mushroom"])
+def test_numbered_rows_that_are_alike_by_nature_are_no_near_copies(name):
+    frame, target = public(name)
+    assert "copies" not in head(hb.fit(frame.assign(line=np.arange(len(frame))), target))
+
+
+def test_rows_that_share_a_shop_but_not_a_target_are_no_near_copies():
+    shops = signal(0, 200).drop(columns="y").sample(1000, replace=True, random_state=0).reset_index(drop=True)
+    assert "copies" not in head(hb.fit(shops.join(noise(1, 1000)[["a", "y"]].rename(columns={"a": "own"})), "y"))
 
 
 def test_an_oversampled_class_is_scored_as_new_rows_hold_it():
@@ -85,6 +123,30 @@ def test_an_identifier_that_repeats_groups_its_rows_and_predicts_nothing(name, a
     assert tree.predict(frame.drop(columns=name)).tolist() == tree.predict(frame).tolist()
 
 
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("PATID", lambda codes: codes),
+        ("nhs_number", lambda codes: codes + 10**9),
+        ("full name", lambda codes: "Person " + codes.astype(str)),
+        ("contact", lambda codes: "p" + codes.astype(str) + "@example.org"),
+        ("patient_id", lambda codes: codes + 0.1),
+        ("patient_id", lambda codes: [f"{2000 + code // 12}-{code % 12 + 1:02}" for code in codes]),
+        ("Subject", lambda codes: pd.Categorical("P-" + codes.astype(str), ordered=True)),
+    ],
+)
+def test_identifiers_of_other_names_and_types(name, written):
+    frame = visits(0, 200, name)
+    tree = hb.fit(frame.assign(**{name: written(frame[name])}), "y")
+    assert f"{name!r} was set aside" in str(tree.notes) and tree.estimate.score < 0.8
+
+
+@pytest.mark.parametrize("name", ["category_id", "StatusID", "child_num", "device_name", "account_code", "paid"])
+def test_a_kind_or_a_count_is_no_identifier(name):
+    codes, flipped = np.arange(600) % 8, np.arange(600) % 11 == 0
+    assert hb.fit(signal(0, 600).assign(**{name: codes}, y=(codes < 4) ^ flipped), "y").estimate.score > 0.88
+
+
 def test_categorical_makes_an_identifier_a_predictor():
     frame = visits(0, 40, "store_id", times=30).assign(a=0, b=0, c=0, d=np.arange(1200))
     tree = hb.fit(frame, "y", categorical="store_id")
@@ -128,6 +190,29 @@ def test_dated_rows_are_validated_on_later_ones(order):
     assert "later rows" in head(tree) and "day" not in tree.to_sql()
     assert -0.3 < tree.estimate.score - tree.score(later) < 0.05
     assert "later rows" in (validated := hb.cross_validate(train, "y")).method and validated.score < 0.25
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda rows: rows.assign(order_date=rows["day"].dt.strftime("%Y%m%d").astype(int)).drop(columns="day"),
+        lambda rows: rows.assign(timestamp=rows["day"].astype("M8[s]").astype("int64")).drop(columns="day"),
+        lambda rows: rows.assign(day=rows.index // 2),
+        lambda rows: rows.assign(day=(pd.Timestamp(0) + pd.to_timedelta(40 * rows.index, "s")).time),
+        lambda rows: rows.assign(shop=rows.index % 4, count=rows.index).sort_values(["shop", "day"]),
+        lambda rows: pd.concat([rows[700:], rows[:700]]),
+    ],
+    ids=["digits", "seconds", "days", "times", "by shop", "two files"],
+)
+def test_other_rows_in_time_are_validated_on_later_ones_too(written):
+    frame = seasons(0, 2000)
+    tree = hb.fit(written(frame[:1500]), "y")
+    assert "later rows" in head(tree) and tree.estimate.score < tree.score(written(frame[1500:])) + 0.05
+
+
+def test_a_season_that_comes_round_is_an_ordinary_column():
+    frame = signal(0, 900).assign(day=np.arange(900) % 30)
+    assert "later" not in head(hb.fit(frame, "y"))
 
 
 def test_a_lasting_change_is_still_learnt_from_the_date():

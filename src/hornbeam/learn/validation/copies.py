@@ -40,11 +40,11 @@ def row_keys(table: Table, columns: Sequence[int] | None = None) -> Array:
     return keys
 
 
-def _target_keys(y: Array) -> Array:
+def target_keys(y: Array) -> Array:
     return hashed(y, -1) if y.ndim == 1 else hashed(y, -3 - np.arange(y.shape[1])).sum(axis=1)
 
 
-def _repeats(keys: Array) -> int:
+def repeats(keys: Array) -> int:
     """The rows that equal an earlier one."""
     return int(np.count_nonzero(np.diff(np.sort(keys)) == 0))
 
@@ -88,7 +88,7 @@ def _with_near_twins(distinct: Table, keys: Array, repeated: Array, columns: lis
 def _targets_agree(keys: Array, y: Array) -> bool:
     """Copies have one target. Rows that are merely alike, such as the orders of one product, have several."""
     shuffled = np.random.default_rng(0).permutation(y)
-    differing, by_chance = (_repeats(keys) - _repeats(keys + _target_keys(target)) for target in (y, shuffled))
+    differing, by_chance = (repeats(keys) - repeats(keys + target_keys(target)) for target in (y, shuffled))
     return _FAR_MORE * differing <= by_chance
 
 
@@ -111,12 +111,12 @@ def copied_rows(table: Table, sampled: float = 1.0) -> Array | None:
     """
     least, width = _LEAST_SHARE * table.n_rows, len(table.schema.columns)
     first = width if isinstance(table.features, Sparse) else min(_FIRST_COLUMNS, width)
-    if _repeats(keys := row_keys(table, range(first))) <= least:
+    if repeats(keys := row_keys(table, range(first))) <= least:
         return None
     keys += row_keys(table, range(first, width))
     if table.groups is not None:
         keys += hashed(table.groups, -2)
-    if _repeats(with_target := keys + _target_keys(table.target)) <= least:
+    if repeats(with_target := keys + target_keys(table.target)) <= least:
         return None
     firsts, sets, counts = np.unique(with_target, True, True, True)[1:]
     times = int(np.bincount(counts).argmax())

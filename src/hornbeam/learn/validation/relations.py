@@ -9,14 +9,15 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.inputs import listed_names
-from hornbeam.data.names import Finder
+from hornbeam.data.names import Finder, listing
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.validation.chronology import dated_by, times_of
-from hornbeam.learn.validation.copies import copied_rows
+from hornbeam.learn.validation.copies import copied_rows, row_keys
 from hornbeam.learn.validation.identifiers import identifiers_of
+from hornbeam.learn.validation.near_copies import shared_columns
 from hornbeam.notices import notice
 from hornbeam.tree.wording import quoted
 
@@ -30,6 +31,7 @@ class Relations:
     identifiers: tuple[str, ...] = ()
     grouped_by: tuple[str, ...] = ()  # the identifiers that the groups are of
     date: str | None = None
+    alike_in: tuple[int, ...] = ()  # the columns that the groups are equal in, where they are of near copies
 
     @property
     def distinct(self) -> Array:
@@ -45,9 +47,11 @@ class Relations:
     def method(self) -> str:
         """What follows the name of the folds, in a tree's head."""
         parts = []
-        if self.table.groups is not None:
+        if self.alike_in:
+            parts.append("near copies of a row in one fold")
+        elif self.table.groups is not None:
             parts.append(f"each {' and '.join(map(quoted, self.grouped_by)) or 'group'} in one fold")
-        if self.originals is not None:
+        if self.originals is not None and not self.alike_in:
             parts.append("copies of a row in one fold")
         order = "" if self.date is None else f", in the order of {quoted(self.date)}"
         return order + (f", with {' and '.join(parts)}" if parts else "")
@@ -132,7 +136,20 @@ def relations_of(table: Table, plan: Plan, sampled: float | None = None) -> Rela
         share = 1 - len(relations.distinct) / table.n_rows
         about = "" if sampled is None else "About "
         notice(f"{about}{share:.0%} of the rows are copies. They share a fold with the original, and add no evidence.")
-    return _dated(relations, plan)
+    return _dated(relations if grouped_by else _with_near_copies(relations, sampled or 1.0), plan)
+
+
+def _with_near_copies(relations: Relations, sampled: float) -> Relations:
+    """They are a group, and not one row, since the columns in which they differ may tell something."""
+    table = relations.table
+    distinct = table if relations.originals is None else table.take(relations.distinct)
+    for shared in shared_columns(distinct):
+        others = sorted(set(range(len(table.schema.columns))).difference(shared))
+        if copied_rows(set_aside(distinct, others), sampled) is not None:
+            differing = [table.schema.columns[index].name for index in others if np.ptp(row_keys(table, [index]))]
+            notice(f"Many rows are copies of others but for {listing(differing)}. They share a fold.")
+            return replace(relations, table=_with_groups(table, row_keys(table, shared)), alike_in=shared)
+    return relations
 
 
 def _dated(relations: Relations, plan: Plan) -> Relations:
