@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import hornbeam as hb
 from hornbeam.data.table import Dense, Sparse
+from hornbeam.learn.lookahead import searcher
 from hornbeam.learn.options import CRITERIA
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation.held_out import held_out
@@ -176,3 +177,32 @@ def test_what_cannot_be_honoured_is_refused_by_name(kind, options, message):
 def test_poisson_needs_counts(y, message):
     with pytest.raises(hb.DataError, match=message):
         hb.fit([[1], [2], [3]], y, criterion="poisson")
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "greedy", "search": "lookahead"}, {"prune": "none"}], ids=str)
+def test_looking_ahead_leaves_no_branch_with_only_zeros(options):
+    for seed in range(8):
+        X, y, chosen = made_up("poisson", seed, 400)
+        assert hb.fit(X, y, **chosen, **options)._tree.centres.min() > 1e-9
+
+
+def test_counts_may_be_so_rare_that_the_searched_sample_has_none(monkeypatch):
+    monkeypatch.setattr(searcher, "_MOST_ROWS", 20)
+    X, y = np.arange(2000.0)[:, None], np.isin(np.arange(2000), [5, 1500]) * 1.0
+    assert hb.fit(X, y, criterion="poisson", prune="none").n_leaves == 2
+
+
+@pytest.mark.parametrize("n_far", [1, 30, 150])
+def test_far_targets_do_not_hide_the_medians_splits(n_far):
+    X, y, options = made_up("absolute_error", 0, 9000)
+    spoilt = np.where(np.arange(3000) < n_far, 9_999_999, y[:3000])
+    clean, tree = (hb.fit(X[:3000], one, **options) for one in (y[:3000], spoilt))
+    assert tree.score(X[3000:], y[3000:]) > 0.9 * clean.score(X[3000:], y[3000:]) > 0.15
+    assert tree.estimate.score == pytest.approx(tree.score(X[:3000], spoilt), rel=0.3)
+    assert tree.nodes[0].impurity == pytest.approx(np.abs(spoilt - np.median(spoilt)).mean())
+
+
+def test_far_targets_that_are_a_segment_get_splits_of_their_own():
+    X, y, options = made_up("absolute_error", 0, 3000)
+    y += (X[:, 2] > 1.3) * np.where(X[:, 3] > 0, 1000, 3000)
+    assert hb.fit(X, y, **options).score(X, y) > 0.95

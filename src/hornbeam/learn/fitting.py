@@ -9,6 +9,7 @@ from msgspec import structs
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, shrink_for
+from hornbeam.learn.auto.far_targets import winsorised_if_it_helps
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
@@ -19,6 +20,7 @@ from hornbeam.learn.lookahead.objective import for_rare_events
 from hornbeam.learn.lookahead.searcher import Searcher
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
+from hornbeam.learn.problem import check_targets
 from hornbeam.learn.pruning.cost_complexity import given_alpha, sequence_of
 from hornbeam.learn.pruning.cross_validated import cross_validated
 from hornbeam.learn.pruning.holdout import reduced_error_pruned, stopped_early
@@ -26,6 +28,7 @@ from hornbeam.learn.pruning.pessimistic import pessimistically_pruned
 from hornbeam.learn.rows import left_out
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.validation.relations import relations_of, without_copies
+from hornbeam.losses.absolute_error import ABSOLUTE_ERROR
 from hornbeam.notices import notice
 from hornbeam.tree.monotonic import check_monotonic
 from hornbeam.tree.record import NO_ESTIMATE
@@ -76,7 +79,13 @@ def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
         learner = learner_for(rows, plan)
         return default_tree(learner, class_shares(natural, learner), respected)
 
-    return attempt(table) if table.times is None or plan.start else dated_if_it_helps(attempt, table)
+    def timed(rows: Table) -> Tree:
+        return attempt(rows) if rows.times is None or plan.start else dated_if_it_helps(attempt, rows)
+
+    if plan.loss is not ABSOLUTE_ERROR:
+        return timed(table)
+    check_targets(table, plan.loss)
+    return winsorised_if_it_helps(timed, table)
 
 
 def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:

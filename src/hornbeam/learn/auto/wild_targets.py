@@ -52,7 +52,7 @@ def _explained(table: Table, wild: Array) -> bool:
 
 
 def can_be_wild(plan: Plan) -> bool:
-    """No other loss is so swayed by one target."""
+    """Medians have `far_targets.py`, and a rate is far out wherever its exposure is small."""
     return plan.manner.cautious and plan.loss is SQUARED_ERROR
 
 

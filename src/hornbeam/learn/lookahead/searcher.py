@@ -44,10 +44,11 @@ class Searcher(Learner):
     def __init__(self, table: Table, plan: Plan) -> None:
         super().__init__(table, plan)
         self.objective = objective_of(self.problem, table)
-        # Refitting moves rows between two subtrees, and knows of no least gain or weight, and of no constraint.
+        # Refitting moves rows between two subtrees, and knows of no least gain or weight, nor of their values.
         in_two = plan.splits == "binary" and plan.missing in ("learn", "drop") and not plan.manner.sizes_by_weight
         limited = plan.min_impurity_decrease or plan.min_weight_fraction_leaf or plan.criterion == "gain_ratio"
-        self.refits = REFITS and in_two and not limited and not self.problem.policy.directions
+        checks_values = self.problem.policy.directions or plan.loss.needs_positive
+        self.refits = REFITS and in_two and not limited and not checks_values
         cells = n_cells(table) * min(searchable_rows(table) / table.n_rows, 1)
         self.breadth = BREADTH if cells <= 2 * _FULL_CELLS else 2
         self.probes = MOST_PROBES // (1 + (cells > _FULL_CELLS / 8)) if self.refits else 0
@@ -155,8 +156,10 @@ class Searcher(Learner):
         if n_rows <= self._most_rows or self.plan.start is not None:
             return super()._grow(problem, rows)
         drawn = np.sort(np.random.default_rng(self.plan.seed).choice(n_rows, self._most_rows, replace=False))
-        plan = replace(self.plan, max_leaf_nodes=min(limit or _TOP_LEAVES, _TOP_LEAVES))
-        sample = Searcher(self.table.take(drawn if rows is None else rows[drawn]), plan)
+        table = self.table.take(drawn if rows is None else rows[drawn])
+        if self.plan.loss.needs_positive and not table.target.any():
+            return super()._grow(problem, rows)
+        sample = Searcher(table, replace(self.plan, max_leaf_nodes=min(limit or _TOP_LEAVES, _TOP_LEAVES)))
         top = sample.searched(np.arange(len(drawn)), 10 * sample.objective.lone_risk / len(drawn))
         if top.n_leaves == limit:
             return with_statistics(replace(top, policy=problem.policy), self.table, rows)
