@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,10 +130,37 @@ def test_an_edit_that_would_break_it_is_refused():
         ({"monotonic_cst": [1, 0]}, "2 entries, for 5 predictors"),
         ({"monotonic_cst": [1, 0, 0, 0, 0], "algorithm": "c4.5"}, "does not go with splits"),
         ({"positive": "worse"}, "no class"),
-        ({**options_for("classes"), "start": "income <= 0 -> good\nincome > 0 -> bad"}, "monotonic_cst forbids"),
+        ({**options_for("classes"), "start": "income <= 0 -> good\nincome > 0 -> bad"}, "of 'bad' rise as 'income'"),
+        ({"monotonic_cst": {1, 0, -1}}, "1, 0 or -1 by column"),
         ({**options_for("classes"), "start": "size in {S, L}\nsize in {M, XL}"}, "cut its order in two"),
     ],
 )
 def test_mistakes_are_refused_by_name(options, message):
     with pytest.raises(hb.OptionError, match=message):
         hb.fit(applicants(0, 200, "classes"), "y", **options)
+
+
+def test_a_series_is_read_by_its_names():
+    frame, ways = applicants(0, 300, "squared_error"), {"age": 0, "size": 1, "owner": 0, "day": 0, "income": -1}
+    first, second = (hb.fit(frame, "y", monotonic_cst=one) for one in (ways, pd.Series(ways)))
+    assert first._tree.policy == second._tree.policy
+
+
+@pytest.mark.parametrize("options", [{"costs": {True: 30}}, {"priors": {True: 0.3}, "costs": {False: 5}}], ids=str)
+def test_a_constrained_column_is_split_again_below_a_start(options):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(20_000, 1))
+    y = rng.random(20_000) < 0.1 * x[:, 0]
+    options = options | {"algorithm": "greedy", "monotonic_cst": [1], "min_samples_leaf": 500}
+    whole, top = (hb.fit(x, y, max_depth=depth, **options) for depth in (2, 1))
+    grown_on = hb.fit(x, y, max_depth=2, start=top, **options)
+    assert whole.n_leaves == 4 and np.array_equal(grown_on.apply(x), whole.apply(x))
+
+
+@pytest.mark.parametrize("damage", [{"class_scale": [1, 1, 1]}, {"costs": [[1]]}], ids=str)
+def test_a_damaged_policy_is_refused_before_the_constraint_is_checked(damage, tmp_path):
+    hb.fit(applicants(0, 200, "classes"), "y", **options_for("classes")).save(path := tmp_path / "model.json")
+    model = json.loads(path.read_text())
+    path.write_text(json.dumps(model | {"policy": model["policy"] | damage}))
+    with pytest.raises(hb.ModelError, match=next(iter(damage))):
+        hb.load(path)

@@ -25,6 +25,14 @@ from hornbeam.tree.tree import Tree
 Subtree = Callable[[Problem, Array | None, Array | None, Array], Tree]
 
 
+def _in_growers_terms(bounds: Array, problem: Problem) -> Array:
+    """Monotonic bounds on a probability, as bounds on that class's share of the weights that splits are scored by."""
+    if problem.factors is None or not problem.policy.directions:
+        return bounds
+    (first, second), shares = problem.factors / (problem.policy.class_scale or 1.0), bounds.clip(0, 1)
+    return second * shares / (second * shares + first * (1 - shares))
+
+
 class Learner:
     def __init__(self, table: Table, plan: Plan) -> None:
         self.table, self.plan = table, plan
@@ -68,11 +76,12 @@ class Learner:
         nodes["pinned"] = nodes["n_children"] > 0
         top = with_statistics(replace(top, nodes=nodes, policy=problem.policy), self.table, rows)
         top.estimates(bounds := Bounds(top))
+        lower, upper = (_in_growers_terms(own, problem) for own in (bounds.lower, bounds.upper))
         rows, leaves, shares = visits(top, self.table.features, rows)
         order, pieces = np.argsort(leaves, kind="stable"), [piece := Piece.of(top)]
         for some in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
             if not top.is_written[leaf := int(leaves[some[0]])]:
-                frame = root_frame(self.plan.seed, int(top.depths[leaf]), bounds.lower[leaf], bounds.upper[leaf])
+                frame = root_frame(self.plan.seed, int(top.depths[leaf]), lower[leaf], upper[leaf])
                 pieces.append(
                     Piece.of(finished(subtree(problem, rows[some], shares[some], frame), problem), piece, leaf)
                 )

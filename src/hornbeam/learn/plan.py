@@ -166,7 +166,10 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
         "a weight by class, or 'balanced'",
     ),
-    "monotonic_cst": (lambda v: np.iterable(v) and not isinstance(v, str), "1, 0 or -1 by column"),
+    "monotonic_cst": (
+        lambda v: isinstance(v, Mapping) or np.array(v, object).ndim == 1,  # a set has no order
+        "1, 0 or -1 by column",
+    ),
     "priors": (lambda v: isinstance(v, Mapping), "a share by class"),
     "costs": (lambda v: isinstance(v, Mapping), "costs by class"),
     "n_jobs": (lambda v: _whole(-(1 << 31))(v) and v != 0, "a whole number other than 0"),
@@ -182,6 +185,8 @@ def given_options(options: Options) -> dict[str, Any]:
     given = {name: value for name, value in vars(options).items() if value is not None and name in _CHOICES}
     if isinstance(options.criterion, str):
         given["criterion"] = ALIASES.get(options.criterion, options.criterion)
+    if hasattr(ways := given.get("monotonic_cst", ()), "items") and all(isinstance(key, str) for key in dict(ways)):
+        given["monotonic_cst"] = dict(ways)  # a pandas Series is no mapping, but its names count as one's do
     for name, value in given.items():
         if (choices := _CHOICES[name]) and not (isinstance(value, str) and value in choices):
             raise OptionError(f"{name} cannot be {value!r}.{hint(value, choices)}")

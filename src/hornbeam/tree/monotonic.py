@@ -84,8 +84,8 @@ def check_monotonic(tree: "Tree") -> None:
 
 def broken_at(tree: "Tree", node: int) -> OptionError:
     column = tree.splits_of(node)[0].column
-    target = tree.schema.target
-    what = f"the probability of {target.classes[-1]!r}" if tree.is_classifier else repr(target.name)
-    way = "fall" if tree.policy.directions[column] > 0 else "rise"
+    target, about_last = tree.schema.target, tree.policy.positive != 0
+    what = f"the probability of {target.classes[-1 if about_last else 0]!r}" if target.classes else repr(target.name)
+    way = "fall" if (tree.policy.directions[column] > 0) == about_last else "rise"
     name = tree.schema.columns[column].name
     return OptionError(f"That would let {what} {way} as {name!r} rises, which monotonic_cst forbids.")

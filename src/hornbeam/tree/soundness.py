@@ -144,9 +144,10 @@ def _check_answers(tree: Tree) -> None:
     require(policy.positive is None or 0 <= policy.positive < n_classes, "`positive` is no class")
     known = all(0 <= at < len(tree.schema.columns) and way in (-1, 1) for at, way in policy.directions.items())
     require(known and (not policy.directions or width == 1 + (n_classes > 0)), "`directions` do not suit the schema")
-    check_monotonic(tree)
     require(policy.shrink >= 0, "`shrink` is negative")
     scale = np.array(policy.class_scale)
     require(len(scale) in (0, n_classes) and _within(scale, 0), "`class_scale` does not have a factor for each class")
     square = all(len(row) == n_classes for row in (policy.costs, *policy.costs))
     require(square or not policy.costs, "`costs` does not have a row and a column for each class")
+    require(_within(np.array(policy.target_weights), 0), "a target's weight is negative")
+    check_monotonic(tree)  # last, since it works the values out
