@@ -46,10 +46,11 @@ def test_every_loss_is_a_criterion():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_training_loss_is_scikit_learns(kind, seed):
     X, y, options = made_up(kind, seed, 1500)
-    weights = np.random.default_rng(seed).uniform(0.2, 3, 1500)  # they leave no ties for rounding to settle
+    # They leave no ties, and sum exactly. Rounding can take scikit-learn past its own test for a branch of zeros.
+    weights = np.random.default_rng(seed).integers(200, 3000, 1500) / 1024
     options |= {"max_depth": 4, "min_samples_leaf": 20}
     ours = hb.fit(X, y, algorithm="greedy", sample_weight=weights, **options)
-    theirs = DecisionTreeRegressor(**options).fit(X, y, weights)
+    theirs = DecisionTreeRegressor(**options, random_state=0).fit(X, y, weights)
     errors = [weights @ ours._tree.errors(y, model.predict(X)) for model in (ours, theirs)]
     assert errors[0] == pytest.approx(errors[1], rel=1e-9)
     assert ours.nodes[0].impurity == pytest.approx(theirs.tree_.impurity[0])

@@ -94,6 +94,7 @@ def test_an_array_gives_scikit_learns_tree(criterion):
     X, weights = rng.normal(size=(2000, 3)).astype(np.float32), rng.uniform(0.5, 2, 2000)
     y = np.exp((np.sin(3 * X[:, 0]) + X[:, 0] - X[:, 1] * X[:, 2] + rng.normal(size=2000)) / 4)
     options = {"criterion": criterion, "max_depth": 5, "min_samples_leaf": 30, "monotonic_cst": [1, -1, 0]}
+    options["random_state"] = 0
     peer, y, method = (
         (DecisionTreeClassifier, y > 1, "predict_proba")
         if criterion == "gini"
