@@ -25,6 +25,7 @@ from hornbeam.learn.options import Options
 from hornbeam.learn.plan import plan_of
 from hornbeam.tree.from_sklearn import imported
 from hornbeam.tree.model_file import read_model
+from hornbeam.tree.monotonic import check_monotonic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -105,7 +106,8 @@ def from_text(
     """
     refuse_unknown(options, ("task", "criterion", "ignore", "categorical", "ordered", *READING))
     keywords = {**options, "sample_weight": sample_weight, "exposure": exposure, "start": text or ""}
-    return DecisionTree(with_given_tree(data, target, keywords)[1].start)
+    check_monotonic(tree := with_given_tree(data, target, keywords)[1].start)
+    return DecisionTree(tree)
 
 
 def from_sklearn(model: Any) -> DecisionTree:

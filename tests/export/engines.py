@@ -89,12 +89,14 @@ def assert_agrees(tree, rows, engine):
     name, run = engine
     expected = tree.predict(rows).tolist()
     chances = tree.predict_proba(rows) if tree._tree.is_classifier else None
+    several = isinstance(tree.target, list)
     has_surrogates = (tree._tree.nodes["n_splits"] > 1).any()
     if name == "python":
         module, cells = module_of(tree), rows.to_dicts()
         found = [module["predict"](row) for row in cells]
         blended = tree._tree.spreads and chances is None
-        assert found == (pytest.approx(expected, rel=1e-12) if blended else expected)
+        found = [list(answer) for answer in found] if several else found
+        assert (np.array(found) == pytest.approx(np.array(expected), rel=1e-12)) if blended else found == expected
         assert [module["apply"](row) for row in cells] == tree.apply(rows).tolist()
         if chances is not None:
             found_chances = [module["predict_proba"](row) for row in cells]
@@ -106,6 +108,9 @@ def assert_agrees(tree, rows, engine):
         found, *found_chances = on_onnx(tree.to_onnx(), rows, name == "onnx.reference")
         assert found.tolist() == expected
         assert chances is None or (found_chances[0] == chances).all()
+    elif several:
+        found = run([tree.to_sql(name), tree.to_sql(name, target=tree.target[-1])], rows)
+        assert found == [(*values, values[-1]) for values in expected]
     elif chances is None:
         assert run([tree.to_sql(name)], rows) == [(value,) for value in expected]
     else:

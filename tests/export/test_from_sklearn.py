@@ -57,6 +57,26 @@ def test_predictions_are_identical_on_blanks_and_beside_every_threshold(model):
     assert not tree.schema.columns[2].has_blanks
 
 
+@pytest.mark.parametrize(
+    ("options", "n_targets"),
+    [({"criterion": "poisson"}, 1), ({"criterion": "absolute_error"}, 1), ({}, 3), ({"monotonic_cst": [1, 0, -1]}, 1)],
+)
+def test_other_losses_carry_over(options, n_targets, tmp_path):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(300, 3)).round(1)
+    y = rng.poisson(np.exp(x[:, :n_targets] + np.sin(3 * x[:, 1:2]))).squeeze()
+    model = DecisionTreeRegressor(max_depth=4, random_state=0, **options).fit(x, y)
+    tree = hb.from_sklearn(model)
+    assert np.array_equal(tree.predict(x), model.predict(x))
+    np.testing.assert_allclose(
+        [module_of(tree)["predict"]({f"x{i}": v for i, v in enumerate(row)}) for row in x], model.predict(x)
+    )
+    own = tree.candidates(x, y=y).filter("chosen")
+    assert own["gain"][0] == pytest.approx(tree.nodes[0].gain)
+    assert hb.from_text(tree.to_text(full=True), x, y).predict(x) == pytest.approx(model.predict(x), abs=0.01)
+    tree.report(tmp_path / "report.html", x, y)
+
+
 def test_statistics_carry_over():
     tree = imported(DecisionTreeClassifier(criterion="entropy").fit([[1]] * 49 + [[2]] * 49, [3] * 49 + [7] * 49))
     assert tree.counts.tolist() == [[49, 49], [49, 0], [0, 49]]

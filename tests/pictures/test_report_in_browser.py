@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from loss_problems import PROBLEMS, X, fitted
 from support import EXAMPLES
 
 import hornbeam as hb
@@ -46,6 +47,20 @@ def opened(browser, tmp_path):
     assert events == []
 
 
+@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("way", ["default", "fractional"])
+def test_the_form_follows_any_loss(opened, name, way):
+    tree, data = fitted(name, way)
+    page = opened(tree, data)
+    assert_form_agrees(page, tree, X[:40])
+    if not tree.classes:
+        shown = [float(text.split()[-1].replace(",", "")) for text in page.locator(".verdict").all_inner_texts()]
+        assert shown == pytest.approx(tree.predict(X[39]).ravel(), rel=0.01, abs=0.01)
+    score = float(page.inner_text("#size-text").split()[-1].rstrip("%"))
+    if way == "default" and name != "medians":
+        assert score == pytest.approx(tree.score(data) * (100 if tree.classes else 1), rel=2e-3, abs=1e-3)
+
+
 def mixed_rows(count, seed):
     """Every kind of column, with blanks, and columns that can stand in for each other."""
     random = np.random.default_rng(seed)
@@ -75,17 +90,17 @@ TYPE_ROWS = """rows => rows.map((row) => {
     }
     document.getElementById("row").dispatchEvent(new Event("input"));
     const answer = document.getElementById("answer");
-    return [Number(answer.dataset.decision), answer.querySelector(".figure")?.textContent];
+    return [answer.dataset.decision?.split(",").map(Number), answer.querySelector(".figure")?.textContent];
 })"""
 
 
 def assert_form_agrees(page, tree, rows):
     answers = page.evaluate(TYPE_ROWS, rows.cast(pl.String).to_dicts())
-    decisions = [decision for decision, _ in answers]
+    decisions = np.array([decision for decision, _ in answers])
     if not tree.classes:
-        np.testing.assert_allclose(decisions, tree.predict(rows), rtol=1e-12)
+        np.testing.assert_allclose(decisions, tree.predict(rows).reshape(len(rows), -1), rtol=1e-12)
         return
-    assert [tree.classes[decision] for decision in decisions] == tree.predict(rows).tolist()
+    assert [tree.classes[decision] for (decision,) in decisions] == tree.predict(rows).tolist()
     shown = [float(figure.rstrip("%")) / 100 for _, figure in answers]
     np.testing.assert_allclose(shown, tree.predict_proba(rows).max(axis=1), atol=6e-4)
 

@@ -1,4 +1,9 @@
-"""The arithmetic of a split: its branches' sums, their impurities and its gain."""
+"""The arithmetic of a split: its branches' sums, their impurities and its gain.
+
+The last axis of an array of sums is the engine's vector of statistics. In regression, SQUARES has the rows' loss about
+the node's centres, and each amount is the weight times the rows' own centre less the node's. Under a loss that is not
+additive, SQUARES is about the rows' own centre, and vectors cannot be added.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,49 +13,55 @@ import numpy as np
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import loss_of
 from hornbeam.learn.scoring import impurities, part_gains
+from hornbeam.learn.search.state import AMOUNTS, SIZE, SQUARES, WEIGHT
 from hornbeam.tree.tree import Tree
 
-# The last axis of an array of sums. The amounts are each class's weight, or else the weighted sums of the centred
-# target and of its square.
-SIZE, WEIGHT, AMOUNTS = range(3)
+
+def _surplus_loss(tree: Tree, centres: Array, about: Array) -> Array:
+    """What a unit of weight adds to SQUARES, if its own centres are these."""
+    flat = centres.reshape(-1, centres.shape[-1])
+    return tree.errors(flat, about).reshape(centres.shape[:-1]) * tree.loss.is_additive
 
 
 @dataclass(frozen=True, eq=False)
 class Arithmetic:
     """Of any number of splits that share their rows and their number of branches."""
 
-    sums: Array  # splits x branches x sums
-    node: Array  # the node's sums, which include the rows that the splits leave out for being blank
+    tree: Tree  # whose loss it follows
     criterion: str
-    centre: float = 0.0  # of the target, in regression
-
-    @property
-    def has_classes(self) -> bool:
-        return self.criterion != "squared_error"
+    centre: Array  # of each numeric target, at the node
+    sums: Array  # splits x branches x statistics
+    known: Array  # the sums of the rows that are scored
+    node: Array  # the node's sums, which include the rows that the splits leave out for being blank
+    adds_up: bool  # the branches' amounts add up to the known ones, and so give the gain
 
     @property
     def weights(self) -> Array:
         return self.sums[..., WEIGHT]
-
-    @cached_property
-    def known(self) -> Array:
-        """The sums of the rows that are scored."""
-        return self.sums[0].sum(axis=0)
 
     @property
     def known_share(self) -> float:
         share = float(self.known[WEIGHT] / self.node[WEIGHT])
         return 1.0 if share > 1 - 1e-9 else share
 
-    def mean(self, sums: Array) -> Array:
-        return self.centre + sums[..., AMOUNTS] / np.maximum(sums[..., WEIGHT], 1e-300)
+    def values(self, sums: Array) -> Array:
+        """Each class's share, or each target's centre, along the last axis."""
+        shares = sums[..., AMOUNTS:] / np.maximum(sums[..., WEIGHT, None], 1e-300)
+        if self.tree.is_classifier:
+            return shares
+        values = self.centre + shares
+        if self.tree.loss.needs_positive:  # as in the engine, so little of the node's count is only rounding
+            values *= values * sums[..., WEIGHT, None] > 1e-9 * self.centre * self.node[WEIGHT]
+        return values
 
     def impurity(self, sums: Array) -> Array:
         weights = np.maximum(sums[..., WEIGHT], 1e-300)
-        if not self.has_classes:
-            return np.maximum(sums[..., AMOUNTS + 1] / weights - (sums[..., AMOUNTS] / weights) ** 2, 0)
-        counts = sums.reshape(-1, sums.shape[-1])[:, AMOUNTS:]
-        return impurities(counts, loss_of(self.criterion)).reshape(weights.shape)
+        if self.tree.is_classifier:
+            counts = sums.reshape(-1, sums.shape[-1])[:, AMOUNTS:]
+            return impurities(counts, loss_of(self.criterion)).reshape(weights.shape)
+        about_node = sums[..., SQUARES] / weights
+        own = about_node - _surplus_loss(self.tree, self.values(sums), self.centre)
+        return np.where(own > 1e-12 * about_node, own, 0.0)
 
     @cached_property
     def remaining(self) -> Array:
@@ -60,11 +71,12 @@ class Arithmetic:
     @cached_property
     def gains(self) -> Array:
         """Per unit of the node's weight."""
-        used = slice(AMOUNTS, None if self.has_classes else AMOUNTS + 1)
-        parts = self.sums.reshape(-1, self.sums.shape[-1])
-        gains = part_gains(
-            parts[:, WEIGHT], parts[:, used], self.known[WEIGHT], self.known[used], loss_of(self.criterion)
-        )
+        if not self.adds_up:
+            return np.maximum(self.impurity(self.known) - self.remaining, 0) * self.known[WEIGHT] / self.node[WEIGHT]
+        parts, known = self.sums.reshape(-1, self.sums.shape[-1]), self.known
+        scales = np.sqrt(self.tree.policy.weights_of(len(self.tree.schema.targets)))
+        branches, whole = (parts[:, WEIGHT], parts[:, AMOUNTS:] * scales), (known[WEIGHT], known[AMOUNTS:] * scales)
+        gains = part_gains(*branches, *whole, loss_of(self.criterion), float(self.centre[:1].sum()))
         return np.maximum(gains.reshape(self.weights.shape).sum(axis=1), 0) / self.node[WEIGHT]
 
     @cached_property
@@ -77,10 +89,12 @@ class Arithmetic:
 def recorded_arithmetic(tree: Tree, node: int, criterion: str) -> Arithmetic:
     """From the statistics that the tree keeps, without any table. A leaf is its own only branch."""
     nodes = [*(tree.children(node) or [node]), node]
-    records, centre = tree.nodes[nodes], float(tree.centres[node, :1].sum())
-    amounts = tree.counts[nodes]
-    if not tree.is_classifier:
-        offsets = tree.centres[nodes, 0] - centre
-        amounts = records["weight"][:, None] * np.column_stack([offsets, records["impurity"] + offsets**2])
-    sums = np.column_stack([records["rows"], records["weight"], amounts])
-    return Arithmetic(sums[None, :-1], sums[-1], criterion, centre)
+    records, centre = tree.nodes[nodes], tree.centres[node]
+    sums = np.zeros((len(nodes), AMOUNTS + tree.schema.n_outputs))
+    sums[:, WEIGHT], sums[:, SIZE] = records["weight"], records["rows"]
+    if tree.is_classifier:
+        sums[:, AMOUNTS:] = tree.counts[nodes]
+        return Arithmetic(tree, criterion, centre, sums[None, :-1], sums[:-1].sum(axis=0), sums[-1], True)
+    sums[:, SQUARES] = records["weight"] * (records["impurity"] + _surplus_loss(tree, tree.centres[nodes], centre))
+    sums[:, AMOUNTS:] = records["weight"][:, None] * (tree.centres[nodes] - centre)
+    return Arithmetic(tree, criterion, centre, sums[None, :-1], sums[-1], sums[-1], False)

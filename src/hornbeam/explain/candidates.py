@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from hornbeam.explain.arithmetic import AMOUNTS, SIZE, WEIGHT, Arithmetic
+from hornbeam.explain.arithmetic import Arithmetic
 from hornbeam.explain.search import NodeSearch, split_text
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.growth.finishing import cuts_for
 from hornbeam.learn.problem import Problem
+from hornbeam.learn.search.state import AMOUNTS, SIZE, WEIGHT
 from hornbeam.tree.conditions import Condition, split_conditions
 from hornbeam.tree.tree import Split
 from hornbeam.tree.wording import condition_text
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
     arithmetic: Arithmetic
     text: Callable[[int], str]
     cuts: Array | None = None  # where they are cuts of numbers or dates
+    direction: int = 0  # that a monotonic constraint asks for, from the first branch to the second
 
 
 class _Halves(NamedTuple):
@@ -34,16 +36,25 @@ class _Halves(NamedTuple):
     firsts: Array  # the sums of each first branch
     condition: Callable[[int], Condition]
     has_typical: Array  # whether the first branch has the median, or the commonest level
+    spans: Array  # splits x branches x spans x (start, stop): the values in each branch, by their indices
     cuts: Array | None = None
 
 
+def _spans(*branches: list[tuple[Any, Any]]) -> Array:
+    """From each branch's spans, whose ends are one number for all the splits, or one for each."""
+    ends = np.broadcast_arrays(*(end for spans in branches for span in spans for end in span))
+    return np.stack(ends, axis=1).reshape(-1, len(branches), len(branches[0]), 2)
+
+
 def _subsets(column: int, codes: Array, sums: Array) -> _Halves:
-    count, commonest = len(codes), sums[:, WEIGHT].argmax()
+    count, commonest, each = len(codes), sums[:, WEIGHT].argmax(), np.arange(len(codes))
     if count > EVERY_SUBSET:
-        return _Halves(sums, lambda i: Condition(column, levels=frozenset([codes[i]])), np.arange(count) == commonest)
+        spans = _spans([(each, each + 1), (0, 0)], [(0, each), (each + 1, count)])
+        return _Halves(sums, lambda i: Condition(column, levels=frozenset([codes[i]])), each == commonest, spans)
     members = (2 * np.arange(2 ** (count - 1) - 1)[:, None] + 1 >> np.arange(count) & 1).astype(bool)
+    spans = _spans(*([(level, level + side[:, level]) for level in each] for side in (members, ~members)))
     return _Halves(
-        members @ sums, lambda i: Condition(column, levels=frozenset(codes[members[i]])), members[:, commonest]
+        members @ sums, lambda i: Condition(column, levels=frozenset(codes[members[i]])), members[:, commonest], spans
     )
 
 
@@ -51,9 +62,13 @@ def _cuts(problem: Problem, column: int, values: Array, sums: Array) -> _Halves:
     kind, firsts = problem.table.schema.columns[column].kind, np.cumsum(sums[:-1], axis=0)
     has_median = firsts[:, WEIGHT] >= sums[:, WEIGHT].sum() / 2
     cuts = cuts_for(problem, column, values[:-1].copy(), values[1:].copy())
-    if kind == "ordered":
-        return _Halves(firsts, lambda i: Condition(column, levels=frozenset(range(int(cuts[i]) + 1))), has_median)
-    return _Halves(firsts, lambda i: Condition(column, ((None, float(cuts[i])),)), has_median, cuts)
+    middles = np.arange(1, len(values))
+    spans = _spans([(0, middles)], [(middles, len(values))])
+    if kind in ("ordered", "boolean"):
+        return _Halves(
+            firsts, lambda i: Condition(column, levels=frozenset(range(int(cuts[i]) + 1))), has_median, spans
+        )
+    return _Halves(firsts, lambda i: Condition(column, ((None, float(cuts[i])),)), has_median, spans, cuts)
 
 
 def _branch_per_value(search: NodeSearch, column: int, values: Array, sums: Array, has_blanks: bool) -> Batch:
@@ -72,6 +87,7 @@ def batches_of(search: NodeSearch, column: int) -> Iterator[Batch]:
     is_known, groups = ~np.isnan(cells), np.full(len(cells), -1)
     values, groups[is_known] = np.unique(cells[is_known], return_inverse=True)
     sums, (blanks, known) = search.sums(groups, len(values)), search.sums(is_known.astype(np.intp), 2)
+    groups[~is_known], direction = len(values), int(problem.columns["direction"][column])
     has_blanks, by_level = not is_known.all() and not search.search.skips_blanks, problem.columns["n_levels"][column]
     if len(values) and has_blanks and missing != "impute":
         yield Batch(
@@ -93,7 +109,13 @@ def batches_of(search: NodeSearch, column: int) -> Iterator[Batch]:
             condition = halves.condition(i)
             return condition_text(structs.replace(condition, blank=True) if takes_blanks[i] else condition, schema)
 
-        return Batch(search.arithmetic(np.maximum(sums, 0) if schema.n_classes else sums), text, halves.cuts)
+        if not search.is_additive:
+            blank = _spans(
+                *([(len(values), len(values) + takes)] for takes in (takes_blanks, has_blanks & ~takes_blanks))
+            )
+            search.fill_medians(sums, groups, np.concatenate([halves.spans, blank], axis=2))
+        arithmetic = search.arithmetic(np.maximum(sums, 0) if schema.n_classes else sums, None if has_blanks else known)
+        return Batch(arithmetic, text, halves.cuts, direction)
 
     if not has_blanks:
         yield batch(sides, never)
@@ -122,18 +144,24 @@ def _lists(array: Array) -> pl.Series:
     return pl.Series(np.ascontiguousarray(array)).cast(inner)
 
 
-def _frame(search: NodeSearch, column: int, texts: list[str], arithmetic: Arithmetic, chosen: bool) -> pl.DataFrame:
+def _frame(
+    search: NodeSearch, column: int, texts: list[str], arithmetic: Arithmetic, direction: int, chosen: bool
+) -> pl.DataFrame:
     sums, least = arithmetic.sums, search.problem.rules["min_leaf"][0]
     columns: dict[str, Any] = {"feature": search.problem.table.schema.columns[column].name}
     columns |= {"split": texts, "gain": arithmetic.gains}
     if arithmetic.criterion == "gain_ratio":
         columns["gain_ratio"] = arithmetic.gains / np.where(arithmetic.informations > 0, arithmetic.informations, 1)
     columns |= {"weighted_impurity": arithmetic.remaining, "weights": _lists(arithmetic.weights)}
-    columns |= (
-        {"counts": _lists(sums[..., AMOUNTS:])} if arithmetic.has_classes else {"means": _lists(arithmetic.mean(sums))}
+    if (tree := arithmetic.tree).is_classifier:
+        columns["counts"] = _lists(sums[..., AMOUNTS:])
+    else:
+        centres = arithmetic.values(sums)
+        columns[f"{tree.loss.centre_name}s"] = _lists(centres if tree.schema.more_targets else centres[..., 0])
+    allowed = ((sums[..., SIZE] >= least).sum(axis=1) > 1) & search.permits(arithmetic, direction)
+    return pl.DataFrame(
+        columns | {"impurities": _lists(arithmetic.impurity(sums)), "allowed": allowed, "chosen": chosen}
     )
-    columns |= {"impurities": _lists(arithmetic.impurity(sums)), "allowed": (sums[..., SIZE] >= least).sum(axis=1) > 1}
-    return pl.DataFrame(columns | {"chosen": chosen})
 
 
 def candidates(search: NodeSearch) -> pl.DataFrame:
@@ -148,16 +176,18 @@ def candidates(search: NodeSearch) -> pl.DataFrame:
             known and _is_same(best.arithmetic, known[0].arithmetic)[0] or known and best.split == known[0].split
         ):
             known.append(best)
-        for one in known:
-            frames.append(_frame(search, column, [split_text(one.conditions, tree.schema)], one.arithmetic, one is own))
-        for batch, text, _ in batches_of(search, column):
+        listed = [split_text(one.conditions, tree.schema) for one in known]
+        for one, own_text in zip(known, listed, strict=True):
+            frames.append(_frame(search, column, [own_text], one.arithmetic, one.direction, one is own))
+        for batch, text, _, direction in batches_of(search, column):
             texts = list(map(text, range(len(batch.sums))))
             is_new = np.ones(len(texts), bool)
-            for one in known:
-                is_new[np.flatnonzero(_is_same(batch, one.arithmetic) & is_new)[:1]] = False
-            frames.append(_frame(search, column, texts, batch, False).filter(is_new))
+            for one, own_text in zip(known, listed, strict=True):
+                alike = np.flatnonzero(_is_same(batch, one.arithmetic) & is_new).tolist()
+                is_new[([at for at in alike if texts[at] == own_text] or alike)[:1]] = False
+            frames.append(_frame(search, column, texts, batch, direction, False).filter(is_new))
     if not frames:
-        return _frame(search, 0, [""], search.arithmetic(search.total[None, None]), False).clear()
+        return _frame(search, 0, [""], search.arithmetic(search.total[None, None]), 0, False).clear()
     frame = pl.concat(frames)
     gains = frame["gain"].to_numpy()
     order = np.argsort(-np.round(gains / (gains.max() or 1), 10), kind="stable")

@@ -17,7 +17,7 @@ _TAIL = 0.01  # the share of rows at each end that is counted in the end bin, be
 @dataclass(frozen=True)
 class Distribution:
     weights: Array  # bins x classes; one column in regression. The last bin holds the blanks.
-    means: Array | None  # of the target in each bin, in regression
+    means: Array | None  # in regression, the centre of the first target in each bin
     cuts: tuple[float, ...]  # where the branch changes, in bins from the left
     levels: tuple[int | None, ...] = ()  # each bin's level; None for a bin of several
     ends: tuple[float, float] | None = None  # of the axis, for numbers and dates
@@ -51,8 +51,12 @@ def distribution(reach: Reach, node: int) -> Distribution | None:
         return Distribution(counts.reshape(size, n_classes), None, cuts, levels, ends)
     totals = np.bincount(bins, weights, size)
     crowded = np.bincount(bins, minlength=size) >= CROWD
-    means = np.full(size, np.average(y, weights=weights))
-    means[crowded] = np.bincount(bins, weights * y, size)[crowded] / totals[crowded]
+    y, loss = y.reshape(len(y), -1)[:, 0], tree.loss
+    means = np.full(size, loss.centre(y, weights))
+    if loss.is_additive:
+        means[crowded] = np.bincount(bins, weights * y, size)[crowded] / totals[crowded]
+    else:
+        means[crowded] = [loss.centre(y[bins == at], weights[bins == at]) for at in np.flatnonzero(crowded)]
     return Distribution(totals[:, None], means, cuts, levels, ends)
 
 

@@ -9,14 +9,18 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Sparse
 from hornbeam.errors import DataError
-from hornbeam.explain.arithmetic import AMOUNTS, SIZE, WEIGHT, Arithmetic
+from hornbeam.explain.arithmetic import Arithmetic
+from hornbeam.explain.constraints import search_bounds
+from hornbeam.explain.medians import span_medians
 from hornbeam.explain.reach import Reach, branches_of
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.problem import problem_of
 from hornbeam.learn.scoring import best_of_column
+from hornbeam.learn.search.state import AMOUNTS, SIZE, SQUARES, WEIGHT
 from hornbeam.learn.validation.relations import set_aside
 from hornbeam.tree.conditions import Condition, branch_conditions
+from hornbeam.tree.monotonic import split_directions
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import condition_text, counted, quoted
 
@@ -42,6 +46,7 @@ class Search:
         if (factors := self.problem.factors) is not None and not factors.all():  # the problem has lost those rows
             reach = Reach(self.tree, table.take(np.flatnonzero(factors[table.target])))
         self.reach = reach
+        self.bounds = search_bounds(self.tree, factors) if self.tree.policy.directions else None
 
     @property
     def skips_blanks(self) -> bool:
@@ -58,34 +63,63 @@ class NodeSearch:
         self.problem = search.problem.take(self.rows, self.shares)
         table = self.problem.table
         self.weights = np.ones(table.n_rows) if table.weights is None else table.weights
-        self.centre = 0.0 if table.schema.n_classes else float(np.average(table.target, weights=self.weights))
+        tree, bounds = search.tree, search.bounds
+        self.bounds = (bounds.lower[node], bounds.upper[node]) if bounds else (-np.inf, np.inf)
+        self.is_additive, self.centre = tree.loss.is_additive, np.empty(0)
+        if not tree.is_classifier:
+            self.centre = np.atleast_1d(tree.loss.centre(table.target, self.weights))
+            y = table.target.reshape(table.n_rows, -1)
+            self.offsets, self.losses = y - self.centre, self.weights * tree.errors(y, self.centre)
         self.total = self.sums(np.zeros(table.n_rows, np.intp), 1)[0]
 
     def sums(self, groups: Array, count: int) -> Array:
         """For each group, the sums of its rows. Those of group -1 are left out."""
-        table, groups, size = self.problem.table, groups + 1, count + 1
+        table, places, size = self.problem.table, groups + 1, count + 1
         n_classes = table.schema.n_classes
-        sums = np.empty((size, AMOUNTS + (n_classes or 2)))
-        sums[:, SIZE] = np.bincount(groups, self.weights if self.search.plan.manner.sizes_by_weight else None, size)
-        sums[:, WEIGHT] = np.bincount(groups, self.weights, size)
+        sums = np.zeros((size, AMOUNTS + table.schema.n_outputs))
+        sums[:, SIZE] = np.bincount(places, self.weights if self.search.plan.manner.sizes_by_weight else None, size)
+        sums[:, WEIGHT] = np.bincount(places, self.weights, size)
         if n_classes:
-            places = groups * n_classes + table.target
+            places = places * n_classes + table.target
             sums[:, AMOUNTS:] = np.bincount(places, self.weights, size * n_classes).reshape(size, n_classes)
+        elif self.is_additive:
+            sums[:, SQUARES] = np.bincount(places, self.losses, size)
+            for at, offsets in enumerate(self.offsets.T, AMOUNTS):
+                sums[:, at] = np.bincount(places, self.weights * offsets, size)
         else:
-            for power in 1, 2:
-                sums[:, AMOUNTS + power - 1] = np.bincount(
-                    groups, self.weights * (table.target - self.centre) ** power, size
-                )
+            self.fill_medians(sums[1:], groups, np.arange(count)[:, None, None] + np.arange(2))
         return sums[1:]
 
-    def arithmetic(self, sums: Array) -> Arithmetic:
-        return Arithmetic(sums, self.total, self.search.plan.criterion, self.centre)
+    def fill_medians(self, sums: Array, groups: Array, spans: Array) -> None:
+        """Each vector of sums has some spans of groups, as (first, beyond the last), in the last axes of `spans`."""
+        order = np.argsort(groups, kind="stable")
+        spans = np.searchsorted(groups[order], np.arange(spans.max(initial=0) + 1))[spans]
+        medians, sums[..., SQUARES] = span_medians(self.offsets[order, 0], self.weights[order], spans)
+        sums[..., AMOUNTS] = medians * sums[..., WEIGHT]
+
+    def arithmetic(self, sums: Array, known: Array | None = None) -> Arithmetic:
+        """`known` is needed where the loss is not additive, unless every row is scored."""
+        known = sums[0].sum(axis=0) if self.is_additive else self.total if known is None else known
+        search = self.search
+        return Arithmetic(search.tree, search.plan.criterion, self.centre, sums, known, self.total, self.is_additive)
 
     def scored(self, split: Split, n_branches: int, fallback: int = PASS) -> Arithmetic:
         branches = branches_of(split, self.search.reach.table.features.column(split.column)[self.rows])
         if not self.search.skips_blanks and fallback >= 0:
             branches[branches == PASS] = fallback
-        return self.arithmetic(self.sums(branches, n_branches)[None])
+        known = None if self.is_additive else self.sums(np.minimum(branches, 0), 1)[0]
+        return self.arithmetic(self.sums(branches, n_branches)[None], known)
+
+    def permits(self, arithmetic: Arithmetic, direction: int) -> Array:
+        """Which splits are not ruled out by what their branches would predict. `direction` is from first to second."""
+        values, permitted = arithmetic.values(arithmetic.sums)[..., -1], np.ones(len(arithmetic.sums), bool)
+        if self.search.tree.loss.needs_positive:
+            permitted &= ((values > 0) | (arithmetic.weights == 0)).all(axis=1)
+        if direction:
+            (lower, upper), slack = self.bounds, 1e-11 * np.abs(values).sum(axis=1)
+            permitted &= (lower - slack <= values.min(axis=1)) & (values.max(axis=1) <= upper + slack)
+            permitted &= direction * (values[:, 1] - values[:, 0]) >= -slack
+        return permitted
 
     def own(self) -> "Contender":
         """The split that the tree has here."""
@@ -102,7 +136,7 @@ class NodeSearch:
 
     def best_of(self, column: int) -> "Contender | None":
         """None where the column offers no split that the limits allow."""
-        stump = best_of_column(replace(self.problem, threads=1), column, self.search.problem)
+        stump = best_of_column(replace(self.problem, threads=1), column, self.search.problem, self.bounds)
         if stump.is_leaf[0]:
             return None
         best = Contender(self, stump, 0, float(stump.nodes["gain"][0] * stump.nodes["weight"][0] / self.total[WEIGHT]))
@@ -133,6 +167,10 @@ class Contender:
     def arithmetic(self) -> Arithmetic:
         record = self.tree.nodes[self.node]
         return self.search.scored(self.split, int(record["n_children"]), int(record["fallback"]))
+
+    @property
+    def direction(self) -> int:
+        return int(split_directions(self.tree)[self.node]) if self.tree.policy.directions else 0
 
     @property
     def gain(self) -> float:

@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from hornbeam.errors import DataError
-from hornbeam.explain.arithmetic import WEIGHT, Arithmetic, recorded_arithmetic
+from hornbeam.explain.arithmetic import Arithmetic, recorded_arithmetic
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.search import Contender, NodeSearch, Search
 from hornbeam.kernels.records import Stop
 from hornbeam.learn.plan import Plan
+from hornbeam.learn.search.state import WEIGHT
 from hornbeam.tree.tree import Tree
 
 # Why a node has its split; from "searched" on, why it passed over a better rival.
@@ -35,7 +36,8 @@ def training_search(reach: Reach) -> Search:
         rows = f"{tree.nodes['rows'][0]:,}"
         raise DataError(f"The steps need the table that the tree was fitted on, whose {rows} rows are not these.")
     if not np.isclose(reach.table.n_rows if weights is None else weights.sum(), tree.nodes["weight"][0], 1e-6, 0):
-        raise DataError("The tree was fitted with other weights. Give the same sample_weight.")
+        roles = "exposure and sample_weight" if tree.schema.exposure else "sample_weight"
+        raise DataError(f"The tree was fitted with other weights. Give the same {roles}.")
     return Search(reach)
 
 

@@ -2,8 +2,11 @@
 
 import textwrap
 
+import numpy as np
+
 from hornbeam.explain.rules import leaf_probabilities, row_counts
-from hornbeam.show.outcomes import prediction_texts
+from hornbeam.show.outcomes import prediction_texts, spread_texts, subject_text
+from hornbeam.show.picture.captions import decision_captions
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, quoted, share_text
@@ -22,6 +25,9 @@ def dot_graph(tree: Tree) -> str:
     ]
     rows, parents, is_leaf = (a.tolist() for a in (row_counts(tree), tree.nodes["parent"], tree.is_leaf))
     probabilities = leaf_probabilities(tree).tolist() if tree.is_classifier else []
+    counts = spread_texts(tree, np.arange(len(rows))) if tree.loss.of_counts else []
+    if tree.schema.exposure:
+        lines.append(f"  graph [label={_label(subject_text(tree))}, labelloc=t, fontname=Helvetica]")
     branches: list[tuple[Condition | None, Passed]] = [(None, {})]
     shades, predictions = _shades(tree), prediction_texts(tree)
     for node, (condition, passed) in enumerate(branches):  # the list grows as it is read
@@ -29,7 +35,9 @@ def dot_graph(tree: Tree) -> str:
         if is_leaf[node]:
             if probabilities and rows[node]:
                 size += f", {share_text(probabilities[node])}"
-            lines.append(f'  {node} [label={_label(predictions[node], size)}, fillcolor="{shades[node]}"]')
+            values = decision_captions(tree, node) if tree.schema.more_targets else [predictions[node]]
+            label = _label(*values, size, *counts[node : node + 1])
+            lines.append(f'  {node} [label={label}, fillcolor="{shades[node]}"]')
         else:
             branches.extend(brief_conditions(tree, node, passed))
             column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
@@ -40,10 +48,10 @@ def dot_graph(tree: Tree) -> str:
 
 
 def _shades(tree: Tree) -> list[str]:
-    """Hue, saturation and value: a hue for each class, or a deeper blue for a greater value."""
-    decisions = tree.decisions
+    """Hue, saturation and value: a hue for each class, or a deeper blue for a greater value of the first target."""
     if tree.is_classifier:
-        return [f"{(0.58 + 0.382 * decision) % 1:.3f} 0.25 1" for decision in decisions.tolist()]
+        return [f"{(0.58 + 0.382 * decision) % 1:.3f} 0.25 1" for decision in tree.decisions.tolist()]
+    decisions = tree.values[:, 0]
     low, high = decisions.min() / 2, decisions.max() / 2
     return [f"0.58 {0.05 + 0.45 * rank:.3f} 1" for rank in ((decisions / 2 - low) / (high - low or 1)).tolist()]
 

@@ -11,6 +11,7 @@ from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, input_of
 from hornbeam.export.onnx_nodes import BLANK_CODE, FIRST_CODE, UNSEEN_CODE, Feature, binary_tests
 from hornbeam.kernels.records import Array
+from hornbeam.show.outcomes import subject_text, targets_text
 from hornbeam.tree.tree import Tree
 
 _ML = "ai.onnx.ml"
@@ -75,6 +76,8 @@ def onnx_model(tree: Tree) -> ModelProto:
     ]
     if tree.is_classifier:
         outputs[1].doc_string = f"A column for each class: {', '.join(map(repr, tree.schema.target.classes))}."
+    elif tree.schema.more_targets:
+        outputs[0].doc_string = f"A column for each target: {targets_text(tree, repr)}."
     declared = [
         helper.make_tensor_value_info(
             given.column.name,
@@ -89,7 +92,7 @@ def onnx_model(tree: Tree) -> ModelProto:
         opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
         ir_version=10,
         producer_name="hornbeam",
-        doc_string=f"The prediction of {tree.schema.target.name!r}, by a decision tree.",
+        doc_string=f"The prediction of {subject_text(tree, repr)}, by a decision tree.",
     )
 
 

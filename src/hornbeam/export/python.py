@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hornbeam.data.schema import Column
 from hornbeam.export.layout import Step, number_bound, steps
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
+from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import value_text
@@ -27,6 +28,13 @@ _BLEND_VALUES = '''
 def predict(row):
     """The prediction for a row, which is a dict from column names to values."""
     return sum(share * LEAVES[leaf] for leaf, share in _shares(row))
+'''
+
+_BLEND_TARGETS = '''
+def predict(row):
+    """The prediction for a row, which is a dict from column names to values."""
+    parts = [[share * value for value in LEAVES[leaf]] for leaf, share in _shares(row)]
+    return tuple(sum(part) for part in zip(*parts))
 '''
 
 _BLEND_CLASSES = '''
@@ -77,7 +85,7 @@ def python_module(tree: Tree) -> str:
 
 
 def _expectations(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
-    yield f"# It predicts {tree.schema.target.name!r}."
+    yield f"# It predicts {subject_text(tree, repr)}{', as a tuple' * bool(tree.schema.more_targets)}."
     if variables:
         yield "# It expects these columns, as values or as their text, with None or NaN for a blank:"
     for variable in variables.values():
@@ -96,12 +104,16 @@ def _predictors(tree: Tree) -> list[str]:
     if not tree.spreads:
         return [_LOOK_UP.format("[0]"), _LOOK_UP_PROBABILITIES] if tree.is_classifier else [_LOOK_UP.format("")]
     merits = _LEAST_COST if tree.policy.costs else "_blend(shares)"
-    return [_BLEND_CLASSES.format(merits) if tree.is_classifier else _BLEND_VALUES, _LARGEST_SHARE]
+    values = _BLEND_TARGETS if tree.schema.more_targets else _BLEND_VALUES
+    return [_BLEND_CLASSES.format(merits) if tree.is_classifier else values, _LARGEST_SHARE]
 
 
 def _leaf_table(tree: Tree) -> Iterator[str]:
     leaves = tree.is_leaf.nonzero()[0]
     entries = tree.predictions[leaves].tolist()
+    if tree.schema.more_targets:
+        yield f"TARGETS = {[target.name for target in tree.schema.targets]!r}"
+        entries = map(tuple, entries)
     if tree.is_classifier:
         yield f"CLASSES = {tree.schema.target.class_array().tolist()!r}"
         if tree.policy.costs and tree.spreads:

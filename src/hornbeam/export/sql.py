@@ -9,6 +9,7 @@ from hornbeam.export.columns import inputs_of
 from hornbeam.export.dialects import Dialect, dialect_named
 from hornbeam.export.layout import Step, steps
 from hornbeam.export.sql_conditions import ColumnTests
+from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 
@@ -16,7 +17,10 @@ from hornbeam.tree.tree import Tree
 _MOST_NESTED = 7
 
 
-def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None = None) -> str:
+def sql_expression(
+    tree: Tree, dialect_name: str, probability_of: Label | None = None, target: str | None = None
+) -> str:
+    """Several targets, of which none is chosen, get a named expression each, with commas between them."""
     dialect, inputs = dialect_named(dialect_name), inputs_of(tree)
     if tree.spreads:
         raise ModelError(
@@ -25,21 +29,26 @@ def sql_expression(tree: Tree, dialect_name: str, probability_of: Label | None =
         )
     if dialect.folds_names:
         _check_names(tree, dialect)
-    subject, results = _results(tree, probability_of)
-    write = cache(dialect.value)
+    subject, results = _results(tree, probability_of, target)
     tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
-    leaves = {leaf: write(results[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
     guards = [f"  {guard}" for test in tests.values() if (guard := test.source.guard())]
-    body = "\n".join(["CASE", *guards, *_case_lines(tree, tests, leaves)]) if tests else leaves[0]
-    if isinstance(results[0], float) and dialect.sqlglot == "postgres":
-        body = f"CAST({body} AS DOUBLE PRECISION)"
+    write, bodies = cache(dialect.value), []
+    for by_node in results:
+        leaves = {leaf: write(by_node[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
+        body = "\n".join(["CASE", *guards, *_case_lines(tree, tests, leaves)]) if tests else leaves[0]
+        needs_cast = isinstance(by_node[0], float) and dialect.sqlglot == "postgres"
+        bodies.append(f"CAST({body} AS DOUBLE PRECISION)" if needs_cast else body)
     header = [f"{subject}, by a decision tree, for {dialect.title}."]
+    if len(bodies) > 1:
+        names = (dialect.name(f"prediction_{each.name}") for each in tree.schema.targets)
+        bodies = [f"{body} AS {name}" for body, name in zip(bodies, names, strict=True)]
+        header.append("It is a list for SELECT, with a named expression for each target.")
     if inputs:
         header.append("It expects these columns, with NULL for a blank:")
         header.extend(f"  {test.given.column.name!r}: {test.source.expected}" for test in tests.values())
     if guards:
         header.append("It first raises an error on any cell that it would misread.")
-    return "\n".join([*map(dialect.comment, header), body])
+    return "\n".join([*map(dialect.comment, header), ",\n".join(bodies)])
 
 
 def _check_names(tree: Tree, dialect: Dialect) -> None:
@@ -49,17 +58,24 @@ def _check_names(tree: Tree, dialect: Dialect) -> None:
             raise ModelError(f"{dialect.title} takes {twin!r} and {name!r} for one column. Rename one, and refit.")
 
 
-def _results(tree: Tree, probability_of: Label | None) -> tuple[str, list[Label]]:
-    """What the expression gives, in words and for each node."""
-    target = tree.schema.target
+def _results(tree: Tree, probability_of: Label | None, chosen: str | None) -> tuple[str, list[list[Label]]]:
+    """What the expressions give, in words; and for each of them, by node."""
+    target, names = tree.schema.target, [each.name for each in tree.schema.targets]
+    if chosen is not None and chosen not in names:
+        raise OptionError(f"The tree has no target {chosen!r}.{hint(chosen, names)}")
     if probability_of is None:
-        return f"The prediction of {target.name!r}", tree.predictions.tolist()
+        by_target = tree.predictions.reshape(len(tree.nodes), -1).T.tolist()
+        if chosen is None or len(names) == 1:
+            return f"The prediction of {subject_text(tree, repr)}", by_target
+        return f"The prediction of {chosen!r}", [by_target[names.index(chosen)]]
     if not tree.is_classifier:
         raise OptionError(f"probability_of needs classes, and this tree predicts the number {target.name!r}.")
     for classes in (target.classes, tuple(map(str, target.classes))):  # the command line has only text
         if probability_of in classes:
             index = classes.index(probability_of)
-            return f"The probability that {target.name!r} is {target.classes[index]!r}", tree.values[:, index].tolist()
+            return f"The probability that {target.name!r} is {target.classes[index]!r}", [
+                tree.values[:, index].tolist()
+            ]
     raise OptionError(f"There is no class {probability_of!r}.{hint(probability_of, target.classes)}")
 
 

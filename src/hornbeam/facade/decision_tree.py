@@ -176,8 +176,8 @@ class DecisionTree:
     def candidates(self, data: Any, node: int = 0, *, y: Any = None, **reading: Any) -> "pl.DataFrame":
         """Every cut of every column on the rows that reach a node, with its arithmetic; the highest gain first.
 
-        `weights`, `counts` (or `means`) and `impurities` hold an entry for each branch. `allowed` says whether the
-        split meets `min_samples_leaf`, and `chosen` marks the tree's own.
+        `weights`, `counts` (or `means`, `rates`, `medians`) and `impurities` hold an entry for each branch. `allowed`
+        is false where `min_samples_leaf`, `monotonic_cst` or a rate of 0 rules it out. `chosen` marks the tree's own.
         """
         return accounts.candidates(self._tree, self._node(node), self._labelled(data, y, every_column=True, **reading))
 
@@ -295,14 +295,15 @@ class DecisionTree:
         """Write the model file, which `hb.load` reads."""
         write_model(self._tree, path)
 
-    def to_sql(self, dialect: str = "sqlite", *, probability_of: Label | None = None) -> str:
+    def to_sql(self, dialect: str = "sqlite", *, probability_of: Label | None = None, target: str | None = None) -> str:
         """One SQL expression over the columns, which gives the prediction or else one class's probability.
 
         The dialects are sqlite, duckdb, postgresql, mysql, sqlserver, bigquery, snowflake and spark.
+        Of several targets it gives the one named `target`, or else a list of named expressions, one for each.
         """
         from hornbeam.export.sql import sql_expression
 
-        return sql_expression(self._tree, dialect, probability_of)
+        return sql_expression(self._tree, dialect, probability_of, target)
 
     def to_python(self) -> str:
         """The source of a module with `predict(row)`, `predict_proba(row)` and only the standard library's imports."""

@@ -9,6 +9,7 @@ from hornbeam.data.table import Dense
 from hornbeam.kernels.records import UNSEEN, Array
 from hornbeam.learn.growth.finishing import finished
 from hornbeam.learn.growth.greedy import grown
+from hornbeam.learn.growth.sorted_rows import root_frame
 from hornbeam.learn.problem import Problem, with_rules
 from hornbeam.learn.search import state
 from hornbeam.learn.search.many_sums import fill_impurities, fill_part_gains
@@ -40,7 +41,7 @@ def part_gains(
     return gains
 
 
-def best_of_column(problem: Problem, column: int, whole: Problem) -> Tree:
+def best_of_column(problem: Problem, column: int, whole: Problem, bounds: tuple[float, float]) -> Tree:
     """The one split that the greedy search takes from a column, on a node's part of the `whole`; or a lone leaf."""
     table = problem.table
     schema = structs.replace(table.schema, columns=(table.schema.columns[column],))
@@ -49,7 +50,8 @@ def best_of_column(problem: Problem, column: int, whole: Problem) -> Tree:
     alone = replace(table, schema=schema, features=Dense([cells + unseen if unseen else cells], table.n_rows))
     columns["crowded"], columns["n_levels"] = False, columns["n_levels"] + unseen
     free = with_rules(problem, max_depth=1, max_features=1, min_split=0, min_gain=0, needs_gain=False)
-    stump = grown(replace(free, table=alone, columns=columns, most_levels=problem.most_levels + unseen))
+    frame = root_frame(problem.plan.seed, 0, *bounds)
+    stump = grown(replace(free, table=alone, columns=columns, most_levels=problem.most_levels + unseen), frame)
     stump.splits["column"] = column
     stump.points[:] -= unseen
     return finished(replace(stump, schema=table.schema), whole)

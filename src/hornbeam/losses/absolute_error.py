@@ -35,4 +35,5 @@ ABSOLUTE_ERROR = Loss(
     formula="|{y} − median|",
     measure_name="MAE",
     spread_name="MAE",
+    spread_title="mean absolute error about the median",
 )

@@ -51,6 +51,7 @@ class Loss:
     measure: Callable[[Any], Any] = np.positive
     measure_name: str = "accuracy"
     spread_name: str = ""
+    spread_title: str = ""  # spelt out
     of_counts: bool = False  # values are rates, which are read by their ratios, and beside a count and not a spread
 
     @property

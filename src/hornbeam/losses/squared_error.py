@@ -16,4 +16,5 @@ SQUARED_ERROR = Loss(
     measure=np.sqrt,
     measure_name="RMSE",
     spread_name="sd",
+    spread_title="standard deviation",
 )

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 from itertools import compress
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.explain.rules import has_row_weights, is_weighted
 from hornbeam.kernels.records import Array
@@ -30,7 +32,7 @@ def caveats(tree: Tree) -> list[str]:
     policy, by_row = tree.policy, has_row_weights(tree)
     applies = by_row, is_weighted(tree) and not by_row, policy.costs, policy.class_scale
     notes = compress(CAVEATS, (*applies, policy.shrink and tree.n_leaves > 1))
-    return [*_loss_lines(tree), *_constraint_lines(tree), *notes]
+    return [*_loss_lines(tree), *constraint_lines(tree), *notes]
 
 
 def _loss_lines(tree: Tree) -> list[str]:
@@ -40,13 +42,18 @@ def _loss_lines(tree: Tree) -> list[str]:
     return [f"A leaf predicts the {loss.centre_name}{per_unit(tree)}, by least {loss.error_name}."]
 
 
-def _constraint_lines(tree: Tree) -> list[str]:
+def constrained_text(tree: Tree) -> str:
+    """What monotonic constraints are about."""
+    if not tree.is_classifier:
+        return "the prediction"
+    return f"the probability of {targets_text(tree)} = {decision_text(tree, int(tree.policy.positive != 0))}"
+
+
+def constraint_lines(tree: Tree) -> list[str]:
     policy = tree.policy
     if not policy.directions:
         return []
-    subject, sign = "the prediction", -1 if policy.positive == 0 else 1
-    if tree.is_classifier:
-        subject = f"the probability of {class_text(tree, int(sign > 0))}"
+    subject, sign = constrained_text(tree), -1 if policy.positive == 0 else 1
     ways = [
         f"never {'falls' if sign * direction > 0 else 'rises'} as {quoted(tree.schema.columns[index].name)} rises"
         for index, direction in policy.directions.items()
@@ -172,12 +179,15 @@ def spread_texts(
 
 
 def prediction_texts(tree: Tree, *, full: bool = False) -> dict[int, str]:
-    """By leaf. In full, a value is rounded only if it is the leaf's centre, which the rows give back."""
+    """By leaf. In full, a value is rounded only if the rows and the text's head give it back."""
     leaves, rounded = np.flatnonzero(tree.is_leaf), partial(decision_text, tree)
     if tree.is_classifier:
         return dict(zip(leaves.tolist(), map(cache(rounded), tree.decisions[leaves].tolist()), strict=True))
     values = tree.values[leaves]
-    exact = (values != tree.centres[leaves]).any(axis=1) & (full | tree.is_written[leaves])
+    given_back = replace(tree, policy=structs.replace(tree.policy, shrink=0.0), stored=None)
+    exact = tree.is_written[leaves] | full
+    if exact.any():
+        exact &= (values != given_back.values[leaves]).any(axis=1) | (tree.nodes["weight"][leaves] == 0)
     words = map(rounded if tree.schema.more_targets else cache(rounded), tree.decisions[leaves].tolist())
     texts = dict(zip(leaves.tolist(), words, strict=True))
     for leaf, row in zip(leaves[exact].tolist(), values[exact].tolist(), strict=True):

@@ -19,7 +19,9 @@ MAX_LINES = 1_000_000
 _DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
 _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
 _MASK = re.compile(r"\x00(\d+)\x00")
-_HEAD = re.compile(r"(Classification|Regression) tree for |Expected (?:\w+ )?\S+ on new rows: |Monotonic: the ")
+_HEAD = re.compile(r"(Classification|Regression) tree for |Expected (?:\w+ )?\S+ on new rows: ")
+_MONOTONIC = re.compile(r"Monotonic: the (?:prediction|probability of .+? = (.+?)) (never (?:falls|rises) as .+)\.")
+_WAY = re.compile(r"never (falls|rises) as ([^,]+) rises")
 _LOSS = re.compile(r"A leaf predicts the \w+(?: per unit of (.+))?, by least ([\w ]+)\.")
 _CRITERIA = {loss.error_name: loss.name for loss in LOSSES.values() if loss.task == "regression"}
 _WEKA = re.compile(r"J48 (un)?pruned tree$|Id3$|(Number of Leaves|Size of the tree) : \d+$")
@@ -57,6 +59,8 @@ class Outline:
     root: Line
     is_printed: bool = False  # it has our head, so its branches name the levels of the table that it was fitted on
     shares_blanks: bool = False
+    directions: dict[str, int] = field(default_factory=dict)  # as `monotonic_cst`
+    positive: str | None = None  # the class that they are about
     options: dict[str, Any] = field(default_factory=dict)  # what the head says about how to read the table
 
 
@@ -107,6 +111,9 @@ def _read_head(line: Line, outline: Outline) -> bool:
         outline.options["criterion"] = _CRITERIA[match[2]]
         if match[1]:
             outline.options["exposure"] = line.plain(match[1])
+    elif match := _MONOTONIC.fullmatch(line.test):
+        outline.positive = match[1] and line.plain(match[1])
+        outline.directions = {line.plain(name): 1 if way == "falls" else -1 for way, name in _WAY.findall(match[2])}
     elif line.test == SHARED_BLANKS:
         outline.shares_blanks = True
     elif subject.startswith("Order of ") and rest:

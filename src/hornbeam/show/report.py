@@ -20,12 +20,13 @@ from hornbeam.files import PathLike, write_file
 from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_in_use
+from hornbeam.show.outcomes import score_name, spread_of, subject_text
 from hornbeam.show.page.details import details_of
 from hornbeam.show.page.errors import RowKind, errors_of
 from hornbeam.show.page.findings import Rules, Tile, findings
 from hornbeam.show.page.records import field_of, nameable_levels, packed_records, slider_steps
 from hornbeam.show.picture import layout
-from hornbeam.show.picture.captions import amount_caption, score_caption
+from hornbeam.show.picture.captions import amount_caption, scale_caption, score_caption
 from hornbeam.show.picture.cards import Card, leaf_card
 from hornbeam.show.picture.marks import printable
 from hornbeam.show.picture.palette import Palette, ramp
@@ -74,7 +75,7 @@ def _errors(palette: Palette, parts: list[tuple[Table, RowKind]]) -> tuple[list[
         evaluation = evaluate(tree, table)
         sections.append(errors_of(evaluation, kind, palette, table.weights is not None))
         if kind == "held-out":
-            measure = "weighted " * (table.weights is not None) + ("accuracy" if tree.is_classifier else "R²")
+            measure = "weighted " * (table.weights is not None and not tree.schema.exposure) + score_name(tree)
             measured = f"{measure} on {counted(table.n_rows, 'held-out row')}"
             baseline = score_caption(tree, evaluation.baseline.score)
             tile = Tile(score_caption(tree, evaluation.score), f"{measured}, against {baseline} with no tree")
@@ -85,7 +86,19 @@ def _key(palette: Palette) -> dict[str, Any]:
     if palette.tree.is_classifier:
         return {"legend": palette.legend(), "scale": None}
     low, high = (amount_caption(palette.tree, end) for end in (palette.low, palette.high))
-    return {"legend": [], "scale": {"low": low, "high": high, "colours": [ramp(step / 4) for step in range(5)]}}
+    schema, colours = palette.tree.schema, [ramp(step / 4) for step in range(5)]
+    name = scale_caption(palette.tree) if schema.more_targets or schema.exposure else ""
+    scale = {"name": name, "low": low, "high": high, "colours": colours}
+    return {"legend": [], "scale": scale}
+
+
+def _digits(tree: Tree, target: int) -> dict[str, Any]:
+    """The options of JavaScript's `toLocaleString` that round much as `amount_text` does."""
+    if tree.loss.of_counts:
+        return {"maximumSignificantDigits": 3, "maximumFractionDigits": 0, "roundingPriority": "morePrecision"}
+    spread = spread_of(tree, target)
+    decimals = min(max(2 - math.floor(math.log10(spread)), 0), 9) if 0 < spread < math.inf else 6
+    return {"maximumFractionDigits": decimals, "notation": "scientific" if decimals > 8 else "standard"}
 
 
 def report_text(tree: Tree, table: Table | None = None, test: Table | None = None, source: str = "") -> str:
@@ -106,12 +119,11 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     nameable = nameable_levels(tree, reach.table if reach else None)
     fields = [field_of(tree, index, nameable) for index in asked]
     steps, sizes = slider_steps(tree)
-    spread = math.sqrt(max(tree.nodes["impurity"][0], 0))
     script_data = {
-        "target": tree.schema.target.name,
+        "target": subject_text(tree, str),
+        "targets": [(target.name, _digits(tree, at)) for at, target in enumerate(tree.schema.targets)],
         "classes": [str(label) for label in tree.schema.target.classes],
         "colours": palette.classes,
-        "decimals": min(max(2 - math.floor(math.log10(spread)), 0), 9) if 0 < spread < math.inf else 6,
         "picture": _picture(rules, shown, reach),
         "nodes": details_of(rules, nodes, reach, nameable),
         "fields": [{key: value for key, value in field.items() if key != "levels"} for field in fields],
@@ -123,12 +135,12 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(_asset("page.html")).render(
         findings(rules, expected_score(tree, table if reach else None), held_out) | _key(palette),
-        target=tree.schema.target.name,
+        target=subject_text(tree, str),
         source=source,
         errors=errors,
         fields=fields,
         n_first_fields=min(np.count_nonzero(splits), _FIRST_FIELDS),
-        weighted=is_weighted(tree),
+        width="’ exposure" if tree.schema.exposure else "’ weight" * is_weighted(tree),
         undrawn=len(nodes) < len(tree.nodes),
         script_data=script_data,
         script=script,

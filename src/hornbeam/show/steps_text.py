@@ -4,16 +4,27 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from hornbeam.explain.arithmetic import WEIGHT
-from hornbeam.explain.rules import row_counts
+from hornbeam.explain.constraints import unbounded_values
+from hornbeam.explain.rules import is_weighted, row_counts
 from hornbeam.explain.search import Search, split_text
 from hornbeam.explain.steps import Step, step_at
 from hornbeam.kernels.records import Stop
+from hornbeam.learn.search.state import WEIGHT
 from hornbeam.notices import progress
-from hornbeam.show.outcomes import prediction_texts
+from hornbeam.show.outcomes import constraint_lines, prediction_texts, subject_text
 from hornbeam.show.text import text_width
-from hornbeam.show.working import IMPURITY_NAMES, contents, figure, gain_formulas, impurity_formula, merit_name, verdict
+from hornbeam.show.working import (
+    contents,
+    figure,
+    gain_formulas,
+    impurity_formula,
+    impurity_name,
+    limit_remarks,
+    merit_name,
+    verdict,
+)
 from hornbeam.tree.conditions import branch_conditions
+from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import condition_text, counted, quoted
 
 _MOST_RIVALS, _MOST_BRANCHES = 8, 12
@@ -22,7 +33,6 @@ _CRITERIA = {
     "entropy": "information gain: the fall in entropy, in bits",
     "gain_ratio": "gain ratio: the fall in entropy, over the entropy of the branches’ sizes",
     "misclassification": "the fall in the share of errors",
-    "squared_error": "the fall in variance",
 }
 _PRUNERS = {
     "cv": "to the size with the least cross-validated error",
@@ -41,7 +51,7 @@ class Block(NamedTuple):
 
 def _rivals(search: Search, step: Step) -> Iterator[Block]:
     by_ratio = search.plan.criterion == "gain_ratio"
-    name = IMPURITY_NAMES[search.plan.criterion]
+    name = impurity_name(search.tree, search.plan.criterion)
     rows = [["each column’s best split", f"weighted {name}", "gain", *["gain ratio"] * by_ratio, ""]]
     for place, rival in enumerate(step.rivals):
         if place < _MOST_RIVALS or rival is step.own:
@@ -68,7 +78,7 @@ def _split_blocks(search: Search, step: Step) -> Iterator[Block]:
     yield Block("words", f"Split on {name}. {verdict(tree, step, search.plan)}".strip())
 
 
-def _node_blocks(search: Search, node: int, rows: float, prediction: str) -> Iterator[Block]:
+def _node_blocks(search: Search, node: int, rows: float, prediction: str, limits: list[str]) -> Iterator[Block]:
     tree, step = search.tree, step_at(search, node)
     arithmetic, parent, branch = step.arithmetic, int(tree.nodes["parent"][node]), "all rows"
     if node:
@@ -76,8 +86,9 @@ def _node_blocks(search: Search, node: int, rows: float, prediction: str) -> Ite
         branch = f"from #{parent}, where {condition_text(condition, tree.schema)}"
     yield Block("heading", f"Node #{node}: {branch}")
     held = contents(tree, arithmetic, arithmetic.node)
-    lines = [f"{counted(rows, 'row')}: {held}" if tree.is_classifier and rows else held]
+    lines = [f"{counted(rows, 'row')}: {held}" if rows and (tree.is_classifier or tree.schema.exposure) else held]
     lines += [impurity_formula(arithmetic, arithmetic.node)] if arithmetic.impurity(arithmetic.node) else []
+    lines += limits
     if not tree.is_leaf[node]:
         yield Block("lines", lines)
         yield from _split_blocks(search, step)
@@ -90,17 +101,30 @@ def _node_blocks(search: Search, node: int, rows: float, prediction: str) -> Ite
     yield Block("lines", [*lines, f"Predict {prediction}. {verdict(tree, step, search.plan)}"])
 
 
+def _loss_remarks(tree: Tree) -> Iterator[str]:
+    if tree.schema.exposure:
+        yield "A row’s y is its count over its exposure."
+    if tree.loss.needs_positive:
+        yield "No branch may hold only zeros."
+    if tree.policy.target_weights:
+        yield "That is the mean of the targets’ variances, each as a share of its variance in all the rows."
+    yield from (f"{line} A split that goes against that is ruled out." for line in constraint_lines(tree))
+
+
 def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
     tree, plan, rows = search.tree, search.plan, row_counts(search.tree)
     preset = f"The preset is {plan.algorithm}. " if "algorithm" in tree.record.options else ""
-    yield Block("title", f"How the tree for {quoted(tree.schema.target.name)} grew")
-    yield Block("words", f"{preset}Splits are scored by {_CRITERIA[plan.criterion]}.")
-    if search.problem.table.weights is not None:
+    yield Block("title", f"How the tree for {subject_text(tree)} grew")
+    scoring = _CRITERIA.get(plan.criterion, f"the fall in {impurity_name(tree, plan.criterion)}")
+    yield Block("words", f"{preset}Splits are scored by {scoring}.")
+    yield from (Block("words", remark) for remark in _loss_remarks(tree))
+    if is_weighted(tree) or search.problem.factors is not None:
         yield Block("words", "Counts are sums of the rows’ weights, which take in any class weights, priors and costs.")
-    predictions = prediction_texts(tree)
+    predictions, unbounded = prediction_texts(tree), unbounded_values(tree)
     for done, node in enumerate(nodes):
         progress("Working", done / len(nodes))
-        yield from _node_blocks(search, node, rows[node], predictions.get(node, ""))
+        limits = limit_remarks(tree, search.bounds, node, unbounded)
+        yield from _node_blocks(search, node, rows[node], predictions.get(node, ""), limits)
     progress("Working", 1)
     yield Block("heading", "Result")
     result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."

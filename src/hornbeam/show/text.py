@@ -82,6 +82,7 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
         yield SHARED_BLANKS
     if has_blanks and not full and (tree.nodes["n_splits"] > 1).any():
         yield SURROGATE_BLANKS
+    columns += [tree.schema.columns[index] for index in tree.policy.directions if index not in tree.used_columns]
     for column in columns if full else ():
         if column.kind == "ordered":
             yield f"Order of {quoted(column.name)}: {', '.join(map(quoted, column.levels))}"

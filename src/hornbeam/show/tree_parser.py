@@ -11,6 +11,8 @@ from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.learn.editing.edits import given_tree, in_order, settled
+from hornbeam.learn.plan import plan_of
+from hornbeam.learn.policies import policy_of
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, Names, written_number
@@ -18,6 +20,7 @@ from hornbeam.show.outcomes import amount_text
 from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
 from hornbeam.tree.draft import Draft
+from hornbeam.tree.record import Record
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import condition_text, counted, number_text, quoted
 
@@ -76,8 +79,23 @@ class _Parser:
                 sides = split_conditions(split, len(below))
                 for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
                     stack.append((child, branch, split.column, side & outer if outer else side))
-        written = given_tree(root, self.schema, criterion)
+        written = self._constrained(given_tree(root, self.schema, criterion))
         return self._finished(written, [self.lines[draft] for draft in in_order(root)])
+
+    def _constrained(self, tree: Tree) -> Tree:
+        """With the monotonic constraints of the head, but for those on unused columns that have no order here."""
+        asked = {self.schema.names[index] for index in tree.used_columns}
+        known = asked.union(column.name for column in self.schema.columns if column.kind != "category")
+        named = {name: way for name, way in self.outline.directions.items() if name in known}
+        if not named:
+            return tree
+        options = tree.record.options | {"monotonic_cst": named}
+        if (positive := self.outline.positive) is not None:
+            if (index := self._decision(Line(0), positive)) is None or not tree.is_classifier:
+                raise ModelError(f"The tree is monotonic in the class {positive!r}, which the target lacks.")
+            options["positive"] = self.schema.target.classes[int(index)]
+        tree = replace(tree, record=Record(options=options))
+        return replace(tree, policy=policy_of(plan_of(tree), self.table))
 
     def _read(self, draft: Draft, line: Line, reachable: dict[int, Condition | None]) -> list[Line]:
         """Fill in one node, and return the lines of its branches."""
@@ -231,13 +249,15 @@ class _Parser:
         if tree.is_classifier or not self.outline.is_printed:
             return tree
         leaves = np.flatnonzero(tree.is_leaf & (tree.nodes["weight"] > 0)).tolist()
-        rounded = [leaf for leaf in leaves if _is_centre(tree, leaf, lines[leaf])]
+        own = tree.unwritten().values
+        rounded = [leaf for leaf in leaves if _is_rounded(tree, leaf, own[leaf], lines[leaf])]
         return tree.with_stored(np.array(rounded, int), np.array(np.nan))
 
 
-def _is_centre(tree: Tree, leaf: int, line: Line) -> bool:
-    """Whether a leaf's label is its centre, as we print it."""
-    texts = (amount_text(tree, centre, target) for target, centre in enumerate(tree.centres[leaf].tolist()))
-    if not tree.schema.more_targets:
-        return line.label == next(texts)
-    return tree.values[leaf].tolist() == list(map(float, texts))
+def _is_rounded(tree: Tree, leaf: int, values: Array, line: Line) -> bool:
+    """Whether a leaf's label is what its rows give it, as we print that. A value such as 1.325 may round either way."""
+    labels = tree.values[leaf].tolist() if tree.schema.more_targets else [line.label]
+    return all(
+        any(label == type(label)(amount_text(tree, value * near, target)) for near in (1, 1 - 1e-13, 1 + 1e-13))
+        for target, (label, value) in enumerate(zip(labels, values.tolist(), strict=True))
+    )

@@ -2,22 +2,19 @@
 
 import numpy as np
 
-from hornbeam.explain.arithmetic import AMOUNTS, WEIGHT, Arithmetic
+from hornbeam.explain.arithmetic import Arithmetic
 from hornbeam.explain.steps import Step
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.plan import Plan
+from hornbeam.learn.plan import Plan, loss_of
+from hornbeam.learn.search.state import AMOUNTS, WEIGHT
+from hornbeam.losses.classes import MISCLASSIFICATION
+from hornbeam.show.outcomes import by_target, constrained_text, count_parts
 from hornbeam.show.picture.captions import amount_caption
 from hornbeam.show.stops import STOP_REASONS
+from hornbeam.tree.monotonic import Bounds
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import counted, label_text
+from hornbeam.tree.wording import counted, label_text, quoted, share_text
 
-IMPURITY_NAMES = {
-    "gini": "Gini",
-    "entropy": "entropy",
-    "gain_ratio": "entropy",
-    "misclassification": "error",
-    "squared_error": "variance",
-}
 MOST_TERMS = 6  # of a sum; the rest are "…"
 
 _PASSED_OVER = {
@@ -30,11 +27,18 @@ _PASSED_OVER = {
 }
 
 
+def impurity_name(tree: Tree, criterion: str) -> str:
+    loss = loss_of(criterion)
+    if tree.schema.more_targets:
+        return f"{'scaled' if tree.policy.target_weights else 'mean'} {loss.impurity_name}"
+    return "error" if loss is MISCLASSIFICATION else loss.impurity_name
+
+
 def figure(number: float) -> str:
-    """Four decimals, or four digits of a small number."""
+    """Four decimals, or three digits of a small number."""
     if 1e3 <= abs(number) < 1e15:
         return f"{number:,.0f}"
-    return f"{number:z.4f}".rstrip("0").rstrip(".") if 1e-3 <= abs(number) < 1e3 else f"{number:z.3g}"
+    return f"{number:z.4f}".rstrip("0").rstrip(".") if 1e-2 <= abs(number) < 1e3 else f"{number:z.3g}"
 
 
 def amount(weight: float) -> str:
@@ -55,7 +59,11 @@ def contents(tree: Tree, arithmetic: Arithmetic, sums: Array) -> str:
     if not sums[WEIGHT]:
         return "no rows"
     if not tree.is_classifier:
-        return f"{counted(sums[WEIGHT], 'row')}, mean {amount_caption(tree, float(arithmetic.mean(sums)))}"
+        centres, loss = arithmetic.values(sums).tolist(), tree.loss
+        parts = [] if tree.schema.exposure else [counted(sums[WEIGHT], "row")]
+        parts += count_parts(tree, sums[WEIGHT], centres[0]) if loss.of_counts else []
+        values = by_target(tree, (amount_caption(tree, centre, target) for target, centre in enumerate(centres)))
+        return ", ".join([*parts, f"{loss.centre_name} {values}"])
     counts = sums[AMOUNTS:]
     shown = np.arange(len(counts)) if len(counts) <= 3 else np.flatnonzero(counts)
     rest = ""
@@ -65,13 +73,26 @@ def contents(tree: Tree, arithmetic: Arithmetic, sums: Array) -> str:
     return ", ".join(f"{amount(counts[i])} {label_text(tree.schema.target.classes[i])}" for i in shown) + rest
 
 
+def _row_loss(tree: Tree) -> str:
+    """What is summed over the rows."""
+    targets, formula = tree.schema.targets, tree.loss.formula
+    if len(targets) == 1:
+        return " exposure·" * bool(tree.schema.exposure) + formula.format(y="y")
+    pairs = zip(tree.policy.weights_of(len(targets)), targets, strict=True)
+    return f"[{_sum([f'{weight:.4g}·{formula.format(y=quoted(target.name))}' for weight, target in pairs])}]"
+
+
 def impurity_formula(arithmetic: Arithmetic, sums: Array) -> str:
-    name, value, total = IMPURITY_NAMES[arithmetic.criterion], float(arithmetic.impurity(sums)), amount(sums[WEIGHT])
-    counts = sums[AMOUNTS:]
+    tree, counts = arithmetic.tree, sums[AMOUNTS:]
+    name, value, total = (
+        impurity_name(tree, arithmetic.criterion),
+        float(arithmetic.impurity(sums)),
+        amount(sums[WEIGHT]),
+    )
     if not value:
         return f"{name} = 0"
-    if name == "variance":
-        terms = f"Σ(y − mean)² / {total} = {figure(value * sums[WEIGHT])} / {total}"
+    if not tree.is_classifier:
+        terms = f"Σ{_row_loss(tree)} / {total} = {figure(value * sums[WEIGHT])} / {total}"
     elif name == "entropy":
         terms = _entropy_terms(counts)
     elif name == "Gini":
@@ -83,7 +104,7 @@ def impurity_formula(arithmetic: Arithmetic, sums: Array) -> str:
 
 def gain_formulas(step: Step) -> list[str]:
     """From the branches' impurities to what the split is ranked by."""
-    arithmetic, name = step.arithmetic, IMPURITY_NAMES[step.arithmetic.criterion]
+    arithmetic, name = step.arithmetic, impurity_name(step.arithmetic.tree, step.arithmetic.criterion)
     known, weights, gain = arithmetic.known, arithmetic.weights[0], float(arithmetic.gains[0])
     total, remaining = amount(known[WEIGHT]), figure(arithmetic.remaining[0])
     pairs = zip(weights, arithmetic.impurity(arithmetic.sums[0]), strict=True)
@@ -108,6 +129,26 @@ def gain_formulas(step: Step) -> list[str]:
 
 def merit_name(plan: Plan) -> str:
     return "gain ratio" if plan.criterion == "gain_ratio" else "gain"
+
+
+def limit_remarks(tree: Tree, bounds: Bounds | None, node: int, unbounded: dict[int, float]) -> list[str]:
+    """What monotonic constraints ask of a node."""
+    if not tree.policy.directions:
+        return []
+
+    def written(value: float) -> str:
+        return share_text(1 - value if is_reversed else value) if tree.is_classifier else amount_caption(tree, value)
+
+    remarks, subject, is_reversed = [], constrained_text(tree), tree.policy.positive == 0
+    sides = ("at most", "at least") if is_reversed else ("at least", "at most")
+    ends = zip(sides, (bounds.lower[node], bounds.upper[node]) if bounds else (), strict=False)
+    limits = [f"{side} {written(end)}" for side, end in ends if np.isfinite(end)]
+    if limits and not tree.is_leaf[node]:
+        remarks.append(f"A split on a monotonic column must keep {subject} {' and '.join(limits)} here.")
+    if node in unbounded:
+        moved = f"from {written(unbounded[node])} to {written(tree.values[node, -1])}"
+        remarks.append(f"To keep the tree monotonic, {subject} here is bounded {moved}.")
+    return remarks
 
 
 def verdict(tree: Tree, step: Step, plan: Plan) -> str:

@@ -15,6 +15,7 @@ from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import splits_by_column
 from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.show.charts.frame import chart, name_ticks, short, value_ticks
+from hornbeam.show.picture.captions import scale_caption
 from hornbeam.show.picture.palette import MUTED, PAPER, Palette, ramp
 from hornbeam.tree.routing import decisions_of
 from hornbeam.tree.tree import Tree
@@ -74,7 +75,7 @@ def _regions(tree: Tree, columns: tuple[int, ...], x: _Axis, y: _Axis) -> Array:
     size = len(x.values) * len(y.values)
     grid = [np.full(size, np.nan)] * len(tree.schema.columns)
     grid[columns[0]], grid[columns[1]] = (values.ravel() for values in np.meshgrid(x.values, y.values))
-    return decisions_of(_projected(tree, columns), Dense(grid, size)).reshape(len(y.values), len(x.values))
+    return decisions_of(_projected(tree, columns), Dense(grid, size)).reshape(len(y.values), len(x.values), -1)[..., 0]
 
 
 def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
@@ -89,7 +90,7 @@ def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
     if set(np.flatnonzero(asked).tolist()) - set(columns):
         remarks.append("The regions average over the tree’s splits on other columns.")
         most_cuts = min(most_cuts, int((_MOST_VISITS / tree.n_leaves) ** 0.5))
-    with chart(f"The rows, and the predicted {tree.schema.target.name}", " ".join(remarks), (7.8, 5.4)) as axes:
+    with chart(f"The rows, and the predicted {scale_caption(tree)}", " ".join(remarks), (7.8, 5.4)) as axes:
         x, y = (_axis(tree, table, columns[i], axis, most_cuts) for i, axis in enumerate([axes.xaxis, axes.yaxis]))
         regions = _regions(tree, columns, x, y)
         decisions, places = np.unique(regions, return_inverse=True)
@@ -104,7 +105,8 @@ def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
         if tree.is_classifier:
             _class_points(axes, palette, x.places[rows], y.places[rows], table.target[rows], dots)
         else:
-            axes.scatter(x.places[rows], y.places[rows], c=[palette.of_value(v) for v in table.target[rows]], **dots)
+            values = table.target.reshape(table.n_rows, -1)[rows, 0]
+            axes.scatter(x.places[rows], y.places[rows], c=list(map(palette.of_value, values)), **dots)
             colours = ListedColormap([ramp(step / 63) for step in range(64)])
             scale = ScalarMappable(Normalize(palette.low, palette.high), colours)
             axes.figure.colorbar(scale, ax=axes, extend="both", shrink=0.7).outline.set_visible(False)

@@ -12,7 +12,7 @@ from hornbeam.explain.importances import importances
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.sizes import scores_by_size, size_curve
 from hornbeam.show.charts.frame import chart, name_ticks
-from hornbeam.show.outcomes import weight_text
+from hornbeam.show.outcomes import fitted_score_name, subject_text, weight_text
 from hornbeam.show.picture.palette import GREY, HUES, MUTED, PAPER, confusion_colour
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, share_text
@@ -25,7 +25,7 @@ def importance_chart(tree: Tree) -> Figure:
     used = np.count_nonzero(shares)
     order = np.argsort(-shares, kind="stable")[: min(used, _MOST_BARS)]
     subtitle = f"Each column’s share of the gain. {used:,} of the {counted(len(shares), 'column')} earn any."
-    with chart(f"What predicts {tree.schema.target.name}", subtitle, (7.2, 1.1 + 0.3 * max(len(order), 1))) as axes:
+    with chart(f"What predicts {subject_text(tree, str)}", subtitle, (7.2, 1.1 + 0.3 * max(len(order), 1))) as axes:
         bars = axes.barh(range(len(order)), shares[order], 0.68, color=HUES[0])
         axes.bar_label(bars, [share_text(share, 1) for share in shares[order]], padding=4, size=9)
         name_ticks(axes.yaxis, [tree.schema.columns[index].name for index in order])
@@ -35,11 +35,12 @@ def importance_chart(tree: Tree) -> Figure:
 
 
 def size_chart(tree: Tree, table: Table | None) -> Figure:
-    curve = size_curve(tree)
+    curve, measure = size_curve(tree), "cost per row" if tree.policy.costs else fitted_score_name(tree)
     subtitle = "The pruning sequence." + (" The band is one standard error." if curve.validated is not None else "")
-    with chart(f"{curve.measure[0].upper()}{curve.measure[1:]} against size", subtitle) as axes:
+    training = "training rows" + ", before monotonic bounds" * bool(tree.policy.directions)
+    with chart(f"{measure[0].upper()}{measure[1:]} against size", subtitle) as axes:
         style = {"marker": "o" if len(curve.leaves) <= 40 else "", "markersize": 4}
-        axes.plot(curve.leaves, curve.training, color=HUES[1], label="training rows", **style)
+        axes.plot(curve.leaves, curve.training, color=HUES[1], label=training, **style)
         if curve.validated is not None and curve.margins is not None:
             axes.plot(curve.leaves, curve.validated, color=HUES[0], label="validation rows", **style)
             band = curve.validated - curve.margins, curve.validated + curve.margins
@@ -57,9 +58,9 @@ def size_chart(tree: Tree, table: Table | None) -> Figure:
                 major_locator=LogLocator(subs=(1, 2, 5) if largest < 3000 else (1,)), minor_formatter=NullFormatter()
             )
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        if curve.measure == "accuracy":
+        if measure == "accuracy":
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlabel="leaves", ylabel=curve.measure)
+        axes.set(xlabel="leaves", ylabel=measure)
         axes.grid(axis="y", color=GREY, alpha=0.25)
         axes.legend(loc="lower right", frameon=True, edgecolor=PAPER)
     return axes.figure

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.errors import DataError
-from hornbeam.explain.arithmetic import WEIGHT
+from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.rules import class_rows, is_weighted
@@ -15,8 +15,9 @@ from hornbeam.explain.search import Contender, split_text
 from hornbeam.explain.steps import Step, recorded_step, step_at, training_search
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import plan_of
+from hornbeam.learn.search.state import WEIGHT
 from hornbeam.show.page.findings import Rules
-from hornbeam.show.working import amount, figure, gain_formulas, impurity_formula, merit_name, verdict
+from hornbeam.show.working import amount, figure, gain_formulas, impurity_formula, limit_remarks, merit_name, verdict
 from hornbeam.tree.wording import counted, is_negated, quoted
 
 _MOST_RIVALS, _MOST_CLASSES = 6, 8
@@ -39,6 +40,7 @@ class _Details:
             with suppress(DataError):  # the weights are not the fit's
                 self.search = training_search(reach)
         self.nameable, self.class_rows = nameable, class_rows(self.tree)
+        self.unbounded = unbounded_values(self.tree)
 
     def _step(self, node: int) -> tuple[Step, str]:
         """With the reason why it has no rivals, if it should have some."""
@@ -79,6 +81,7 @@ class _Details:
         rivals = [rival for place, rival in enumerate(step.rivals) if place < _MOST_RIVALS or rival is step.own]
         best = max((rival.merit for rival in rivals), default=0) or 1
         others = int(np.count_nonzero(tree.counts[node])) - _MOST_CLASSES
+        limits = limit_remarks(tree, self.search.bounds if self.search else None, node, self.unbounded)
         summary = (
             f"{'Predicts' if tree.is_leaf[node] else 'As a leaf it would predict'} {rule.prediction}: {rule.support}"
         )
@@ -95,7 +98,7 @@ class _Details:
                 for r in rivals
             ],
             "merit": merit_name(self.plan),
-            "remarks": list(filter(None, [verdict(tree, step, self.plan), cause, self.weighted])),
+            "remarks": list(filter(None, [verdict(tree, step, self.plan), *limits, cause, self.weighted])),
         }
 
 

@@ -44,7 +44,9 @@ def errors_of(evaluation: Evaluation, kind: RowKind, palette: Palette, weighted:
     remark = _REMARKS[kind].format(counted(evaluation.rows, "row"))
     if evaluation.unknown:
         remark += f" {counted(evaluation.unknown, 'row')} of a class that training did not see count as errors."
-    if weighted:
+    if palette.tree.schema.exposure:
+        remark += " Every figure here is of rates, weighted by exposure."
+    elif weighted:
         remark += " Every figure here is weighted."
     part = {
         "kind": kind,

@@ -19,7 +19,7 @@ from hornbeam.explain.rules import (
     row_counts,
 )
 from hornbeam.kernels.records import Array
-from hornbeam.show.outcomes import caveats
+from hornbeam.show.outcomes import caveats, fitted_score_name, per_unit
 from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
 from hornbeam.show.rule_text import RuleWriter
@@ -83,7 +83,7 @@ def _telling_nodes(tree: Tree) -> list[int]:
         chosen = [*leaves[firsts[:3]], *leaves[:3]]
     else:
         groups = np.flatnonzero((tree.depths <= 3) & (weights >= weights[0] / 50))
-        chosen = [groups[tree.decisions[groups].argmax()], groups[tree.decisions[groups].argmin()], *leaves[:3]]
+        chosen = [groups[tree.values[groups, 0].argmax()], groups[tree.values[groups, 0].argmin()], *leaves[:3]]
     return [int(node) for node in dict.fromkeys(chosen) if node and weights[node]][:3]
 
 
@@ -91,7 +91,7 @@ def _finding(rules: Rules, node: int) -> str:
     """What follows the node's prediction."""
     tree, rows = rules.tree, rows_caption(rules.rows[node])
     if not tree.is_classifier:
-        return f"is {'predicted' if tree.is_leaf[node] else 'typical'} for the {rows}"
+        return f"{per_unit(tree, str)} is {'predicted' if tree.is_leaf[node] else 'typical'} for the {rows}".lstrip()
     if has_row_weights(tree):
         return (
             f"is predicted, with a weighted probability of {share_text(leaf_probabilities(tree)[node])}, for the {rows}"
@@ -114,14 +114,14 @@ def _lead(tree: Tree, ranked: list[str]) -> str:
 
 
 def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list[Tile]:
-    measure = "accuracy" if tree.is_classifier else "R²"
+    measure = fitted_score_name(tree)
     tiles = [held_out] if held_out else []
     if estimate:
         meaning = f"{measure} to expect on new rows ({estimate.method})"
         tiles.insert(
             0, Tile(score_caption(tree, estimate.score), meaning, score_caption(tree, estimate.standard_error))
         )
-        guess = "the same class" if tree.is_classifier else "the mean"
+        guess = "the same class" if tree.is_classifier else f"the overall {tree.loss.centre_name}"
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
     elif not held_out:
         tiles.append(Tile("Unknown", f"{measure} on new rows: it was not measured"))
@@ -140,6 +140,16 @@ def _kind(column: Column) -> str:
     return {"boolean": "true or false", "datetime": "date and time"}.get(column.kind, column.kind)
 
 
+def _support(tree: Tree) -> str:
+    """What `support_caption` gives beside the rows."""
+    weighted, loss = "weighted " * is_weighted(tree), tree.loss
+    if tree.is_classifier:
+        return f", and the {weighted}probability of its class"
+    if loss.of_counts:
+        return f", and their {weighted}count" + " and exposure" * bool(tree.schema.exposure)
+    return "" if tree.schema.more_targets else f", and their {weighted}{loss.spread_title}"
+
+
 def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> dict[str, Any]:
     """The template's variables."""
     tree, columns = rules.tree, rules.tree.schema.columns
@@ -150,10 +160,6 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
     if len(leaves) < tree.n_leaves:
         covered = share_text(rules.rows[leaves].sum() / rules.rows[0])
         remark = f"The {len(leaves)} largest of {tree.n_leaves:,}, which cover {covered} of the rows"
-    weighted = "weighted " * is_weighted(tree)
-    agreement = (
-        f"the {weighted}probability of its class" if tree.is_classifier else f"their {weighted}standard deviation"
-    )
     listed = sorted(ranked[:_MOST_COLUMNS])
     options = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in tree.record.options.items()]
     return {
@@ -166,7 +172,7 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
             if shares[index]
         ],
         "rules": [rules.of(leaf) for leaf in leaves],
-        "rules_remark": f"{remark}. Each has its training rows, and {agreement}.",
+        "rules_remark": f"{remark}. Each has its training rows{_support(tree)}.",
         "caveats": caveats(tree),
         "notes": tree.record.notes,
         "options": ", ".join(option if len(option) < 200 else option[:200] + "…" for option in options) or "none given",

@@ -55,7 +55,8 @@ function followRow(report, tree, canvas) {
 
   const visits = visitsOf(tree, row, canvas.step);
   const { decision, chances } = predictionOf(tree, visits, report.classes.length);
-  const digits = { maximumFractionDigits: report.decimals, notation: report.decimals > 8 ? "scientific" : "standard" };
+  const verdicts = report.classes.length ? [report.classes[decision]] : report.targets.map(([name, digits], at) =>
+    (report.targets.length > 1 ? `${name} ` : "") + decision[at].toLocaleString("en", digits));
   const drawn = visits.slice(1).filter(({ node }) => canvas.byNode.has(node)).slice(0, 30);
   const steps = drawn.map(({ node, share, asked, by, spread }) => {
     const cell = row.get(asked), cause = Number.isNaN(cell) ? "blank" : cell === UNSEEN && by !== asked ? "not seen here" : "";
@@ -66,7 +67,7 @@ function followRow(report, tree, canvas) {
   answer.dataset.decision = decision;
   answer.replaceChildren(
     element("p", "aside", `${typed ? "Predicted" : "With every cell blank, predicted"} ${report.target}`),
-    element("p", "verdict", report.classes[decision] ?? decision.toLocaleString("en", digits)),
+    ...verdicts.map((verdict) => element("p", "verdict", verdict)),
     ...chances.slice(0, 3).map(([index, p]) => bar(report.classes[index], p, percent(p), report.colours[index])),
     element("ol", "steps", ...(typed ? steps : [])),
   );

@@ -57,7 +57,7 @@ function visitsOf(tree, row, step) {
   return visits;
 }
 
-// The class index or value, and the likeliest classes as [class, probability].
+// The class index or each target's value, and the likeliest classes as [class, probability].
 function predictionOf(tree, visits, nClasses) {
   const ends = visits.filter((visit) => visit.ends);
   const chances = new Array(nClasses).fill(0);
@@ -65,13 +65,14 @@ function predictionOf(tree, visits, nClasses) {
     for (let i = node * tree.listed; i < (node + 1) * tree.listed; i++) chances[tree.likeliest[i]] += share * tree.chances[i];
   }
   let decision = tree.decisions[ends[0].node];
+  if (!nClasses) decision = [decision].flat();
   if (visits.some((visit) => visit.spread)) {
     const merits = chances.map((chance, said) =>
       tree.costs.length ? -chances.reduce((cost, p, truth) => cost + p * tree.costs[truth][said], 0) : chance);
     const best = Math.max(...merits);
     decision = nClasses
       ? merits.findIndex((merit) => merit >= best - 1e-12 * Math.abs(best))
-      : ends.reduce((sum, { node, share }) => sum + share * tree.decisions[node], 0);
+      : decision.map((_, at) => ends.reduce((sum, { node, share }) => sum + share * [tree.decisions[node]].flat()[at], 0));
   }
   return { decision, chances: [...chances.entries()].filter(([, p]) => p > 0).sort((a, b) => b[1] - a[1]) };
 }

@@ -6,11 +6,12 @@ import re
 from msgspec import structs
 
 from hornbeam.data.schema import Column, Schema
-from hornbeam.show.outcomes import amount_text
+from hornbeam.show.outcomes import amount_text, per_unit, spread_texts
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, share_text, value_text
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
 
+_MOST_TARGETS = 5
 _NAME = "\ue000"  # a character for private use, which stands in for the column's name
 _LIST = re.compile(rf"{_NAME} (not )?in \{{(.*?)(?:, \.\.\. ([\d,]+) more)?\}}( or missing)?")
 _MEMBER = re.compile(r'"(?:\\.|[^"\\])*"|[^, ][^,]*')
@@ -50,13 +51,29 @@ def axis_caption(column: Column, value: float, span: float) -> str:
     return text[:5] if column.kind == "time" else text
 
 
-def amount_caption(tree: Tree, amount: float) -> str:
-    return re.sub(r"^-?\d{5,}", lambda whole: f"{int(whole[0]):,}", amount_text(tree, amount))
+def amount_caption(tree: Tree, amount: float, target: int = 0) -> str:
+    return re.sub(r"^-?\d{5,}", lambda whole: f"{int(whole[0]):,}", amount_text(tree, amount, target))
+
+
+def decision_captions(tree: Tree, node: int) -> list[str]:
+    """The class or the value; or the first few targets' names and values."""
+    if tree.is_classifier:
+        return [str(tree.schema.target.classes[tree.decisions[node]])]
+    values = [amount_caption(tree, value, target) for target, value in enumerate(tree.values[node].tolist())]
+    if len(values) == 1:
+        return values
+    named = [f"{quoted(target.name)} {value}" for target, value in zip(tree.schema.targets, values, strict=True)]
+    kept = _MOST_TARGETS - 1
+    return named if len(named) <= _MOST_TARGETS else [*named[:kept], f"+{len(named) - kept:,}\xa0more"]
 
 
 def decision_caption(tree: Tree, node: int) -> str:
-    decision = tree.decisions[node]
-    return str(tree.schema.target.classes[decision]) if tree.is_classifier else amount_caption(tree, decision)
+    return ", ".join(decision_captions(tree, node))
+
+
+def scale_caption(tree: Tree) -> str:
+    """What the colours stand for."""
+    return tree.schema.target.name + per_unit(tree, str)
 
 
 def rows_caption(rows: float) -> str:
@@ -69,9 +86,9 @@ def support_caption(tree: Tree, node: int, rows: float) -> str:
         return "no rows"
     if tree.is_classifier:
         return f"{rows_caption(rows)} · {share_text(tree.values[node, tree.decisions[node]])}"
-    return f"{rows_caption(rows)} · sd {amount_caption(tree, math.sqrt(max(tree.nodes['impurity'][node], 0)))}"
+    return " · ".join(filter(None, [rows_caption(rows), *spread_texts(tree, [node], amount_caption, " · ")]))
 
 
 def score_caption(tree: Tree, score: float) -> str:
-    """An accuracy, or an R²."""
+    """An accuracy, an R² or a D²."""
     return share_text(score, 1) if tree.is_classifier else f"{score:z.3f}"

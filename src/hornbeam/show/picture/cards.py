@@ -9,8 +9,9 @@ from hornbeam.explain.distributions import Distribution
 from hornbeam.show.picture.captions import (
     axis_caption,
     branch_captions,
-    decision_caption,
+    decision_captions,
     rows_caption,
+    scale_caption,
     support_caption,
 )
 from hornbeam.show.picture.marks import Box, Mark, Text, clipped, text_width, wrapped
@@ -40,19 +41,26 @@ def _lines(text: str, size: float, most: int, bold: bool = False) -> list[str]:
     return lines
 
 
-def _titled(title: str, note: str, x: float) -> tuple[list[Mark], float, float]:
-    """A bold title over a small note, with the width and height that they take."""
-    lines = _lines(title, NAME, 2, True)
-    height = _LINE * len(lines) + 13
+def _titled(titles: list[str], note: str, x: float) -> tuple[list[Mark], float, float]:
+    """Bold titles over a small note, with the width and height that they take."""
+    lines = (
+        _lines(titles[0], NAME, 2, True)
+        if len(titles) == 1
+        else [clipped(t, 1.5 * _WIDEST, NAME, True) for t in titles]
+    )
+    first, *rest = note.split(" · ")
+    notes = [first, " · ".join(rest)] if len(rest) > 1 else [note]
+    height = _LINE * len(lines) + 13 * len(notes)
     marks: list[Mark] = [Text(x, 11 + _LINE * i - height / 2, line, NAME, INK, True) for i, line in enumerate(lines)]
-    marks.append(Text(x, height / 2 - 2, note, SMALL, MUTED))
-    return marks, max(text_width(note, SMALL), *(text_width(line, NAME, True) for line in lines)), height
+    marks += [Text(x, height / 2 - 2 + 13 * i, line, SMALL, MUTED) for i, line in enumerate(notes, 1 - len(notes))]
+    widths = [*(text_width(line, SMALL) for line in notes), *(text_width(line, NAME, True) for line in lines)]
+    return marks, max(widths), height
 
 
 def leaf_card(tree: Tree, node: int, rows: float, palette: Palette, thickness: float, folded: int = 0) -> Card:
     """A node's prediction. If it stands for `folded` leaves, it is drawn as a pile and says how many."""
     colour = palette.of_node(node) if tree.nodes["weight"][node] else GREY
-    marks, width, height = _titled(decision_caption(tree, node), support_caption(tree, node, rows), _PAD + 4)
+    marks, width, height = _titled(decision_captions(tree, node), support_caption(tree, node, rows), _PAD + 4)
     width, height = width + 2 * _PAD + 2, max(height + 7, thickness)
     under: list[Mark] = [
         Box(0, -height / 2, width, height, mixed(colour, PAPER, 0.85), radius=5),
@@ -68,7 +76,7 @@ def leaf_card(tree: Tree, node: int, rows: float, palette: Palette, thickness: f
 
 def rest_card(n_branches: int, rows: float, thickness: float) -> Card:
     """The branches of a split that are too many to draw."""
-    marks, width, height = _titled(counted(n_branches, "more branch", "more branches"), rows_caption(rows), _PAD)
+    marks, width, height = _titled([counted(n_branches, "more branch", "more branches")], rows_caption(rows), _PAD)
     width, height = width + 2 * _PAD, max(height + 7, thickness)
     return Card([Box(0, -height / 2, width, height, PAPER, RULE, 5), *marks], width, height)
 
@@ -78,7 +86,7 @@ def split_card(
 ) -> Card:
     """The column that a node asks about, and its distribution if there is one."""
     column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
-    marks, width, height = _titled(column.name, rows_caption(rows), _PAD)
+    marks, width, height = _titled([column.name], rows_caption(rows), _PAD)
     if spread is not None:
         captions = _bar_captions(column, spread)
         wanted = len(captions) * (max(text_width(caption, TINY) for caption in captions) + 4)
@@ -150,7 +158,7 @@ def branch_label(condition: Condition, schema: Schema, thickness: float, below: 
 
 def legend(tree: Tree, palette: Palette, room: float) -> Card:
     """The target's name and colours, in lines of at most `room`. Its origin is its top left corner."""
-    name = clipped(tree.schema.target.name, room / 2, NAME, True)
+    name = clipped(scale_caption(tree), room / 2, NAME, True)
     marks: list[Mark] = [Text(0, 12, name, NAME, INK, True)]
     x = indent = text_width(name, NAME, True) + 14
     if not tree.is_classifier:

@@ -1,5 +1,7 @@
 """Colours that colour-blind readers can tell apart. Every leaf also names its class in words."""
 
+from typing import Any
+
 import numpy as np
 
 from hornbeam.kernels.records import Array
@@ -33,7 +35,7 @@ def confusion_colour(share: float, is_right: bool) -> str:
 
 
 class Palette:
-    """A colour for each class, or in regression for each value."""
+    """A colour for each class, or in regression for each value of the first target."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -44,7 +46,7 @@ class Palette:
             self.classes[index] = colour
         self.low, self.high = 0.0, 0.0
         if not tree.is_classifier:  # a few extreme rows must not use up the scale
-            values = tree.decisions[tree.nodes["weight"] >= tree.nodes["weight"][0] / 100]
+            values = tree.values[tree.nodes["weight"] >= tree.nodes["weight"][0] / 100, 0]
             self.low, self.high = float(values.min()), float(values.max())
 
     def legend(self) -> list[tuple[str, str]]:
@@ -56,8 +58,8 @@ class Palette:
     def of_value(self, value: float) -> str:
         return ramp((value - self.low) / (self.high - self.low) if self.high > self.low else 0.5)
 
-    def of_decision(self, decision: float) -> str:
-        return self.classes[int(decision)] if self.tree.is_classifier else self.of_value(decision)
+    def of_decision(self, decision: Any) -> str:
+        return self.classes[int(decision)] if self.tree.is_classifier else self.of_value(np.ravel(decision)[0])
 
     def of_node(self, node: int) -> str:
         return self.of_decision(self.tree.decisions[node])
