@@ -48,11 +48,13 @@ def counted(count: int, noun: str) -> str:
 
 
 class Finder:
-    """Finds a name as it is spelt, or else the only one that matches apart from case and outer spaces."""
+    """Finds a name as it is spelt, or else the only one that matches apart from case and outer spaces.
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self._exact = dict(zip(names, range(len(names)), strict=True))
+    It gives the name's position, or what a dict has for it.
+    """
+
+    def __init__(self, names: Sequence[str] | dict[str, int]) -> None:
+        self._exact = names if isinstance(names, dict) else dict(zip(names, range(len(names)), strict=True))
         self._loose: dict[str, int | None] | None = None
 
     def find(self, name: str) -> int | None:
@@ -60,9 +62,12 @@ class Finder:
             return self._exact[name]
         if self._loose is None:
             self._loose = {}
-            for position, key in enumerate(map(folded, self.names)):
-                self._loose[key] = None if key in self._loose else position
+            for key, position in zip(map(folded, self._exact), self._exact.values(), strict=True):
+                self._loose[key] = position if self._loose.get(key, position) == position else None
         return self._loose.get(folded(name))
+
+    def hint(self, name: str) -> str:
+        return hint(name[:100], self._exact)
 
 
 def positions_of(wanted: Sequence[Any], source: Source, option: str) -> list[int]:

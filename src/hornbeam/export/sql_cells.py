@@ -1,9 +1,12 @@
 """How SQL reads a column's cell: as the value that `predict` would read, or not at all."""
 
 import re
+from collections import Counter
+from itertools import chain
 
 from hornbeam.data.dates import is_date
 from hornbeam.data.numbers import is_plain
+from hornbeam.data.words import folded
 from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, Raw
 from hornbeam.export.dialects import Dialect
@@ -101,8 +104,13 @@ class Cell:
             tests.append(f"{text} NOT IN ({self.markers})")
         return self._refusal(" AND ".join(tests), text)
 
-    def _refusal(self, misfit: str, text: str) -> str:
-        message = self.dialect.text(f"column {self.column.name} must be {self.dialect.type(self.type)}, and holds ")
+    def spelling_guard(self, named: set[int]) -> str:
+        """A WHEN that fails on a new spelling of one of these levels, such as RED for red."""
+        return ""
+
+    def _refusal(self, misfit: str, text: str, wanted: str = "") -> str:
+        wanted = wanted or self.dialect.type(self.type)
+        message = self.dialect.text(f"column {self.column.name} must be {wanted}, and holds ")
         return self.dialect.refusal.format(misfit=misfit, message=message, cell=text)
 
     def _misfit(self) -> list[str]:
@@ -181,6 +189,24 @@ class TextCell(Cell):
         merged = " AND ".join(f"{self.name} IN ({', '.join(side)})" for side in zip(*pairs, strict=True))
         misfit = " OR ".join(filter(None, [self.dialect.lost_number.format(self.name), merged]))
         return self._refusal(misfit, self.text) if misfit else ""
+
+    def spelling_guard(self, named: set[int]) -> str:
+        """`predict` would find the level, and SQL would not. Other levels go where an unseen one does anyway."""
+        dialect, levels = self.dialect, self.column.levels
+        uses = Counter(map(folded, levels))
+        sought = [levels[code] for code in sorted(named) if uses[folded(levels[code])] == 1]
+        if self.are_values or not sought:
+            return ""
+        keys, spellings = set(map(folded, sought)), map(str, chain(*self.given.levels, self.given.blanks))
+        known = ", ".join(dialect.text(text) for text in spellings if folded(text) in keys)
+        # Databases differ on the case of other letters.
+        lower = ", ".join(
+            dialect.text(text.lower()) if text.isascii() else f"LOWER({dialect.text(text)})" for text in sought
+        )
+        cell, bare = self.text, f"LOWER(LTRIM(RTRIM({self.text})))"
+        if dialect.loose_by_default:
+            cell, bare = map(dialect.exact_text.format, (cell, bare))
+        return self._refusal(f"{cell} NOT IN ({known}) AND {bare} IN ({lower})", self.text, "spelt as in training")
 
 
 def cell_of(given: Input, dialect: Dialect) -> Cell:

@@ -17,11 +17,16 @@ class ColumnTests:
         self.given, self.dialect = self.source.given, dialect
         self.cell, self.marked = self.source.compared, self.source.marked
         self.literal = cache(self.source.literal)
+        self.named: set[int] = set()  # the levels that the conditions so far have listed
         self.null_tested = self.source.value
         self.is_blank, self.not_nan = [f"{self.null_tested} IS NULL"], []
         if given.type == "number" and dialect.is_nan:
             self.is_blank.append(dialect.is_nan.format(self.cell))
             self.not_nan.append(dialect.not_nan.format(self.cell))
+
+    def guards(self) -> list[str]:
+        """The WHENs that fail on a cell that the conditions so far would misread."""
+        return list(filter(None, [self.source.guard(), self.source.spelling_guard(self.named)]))
 
     def passing(self, condition: Condition) -> str:
         """Most databases rank NaN above every number, so a test with no upper end must leave it out."""
@@ -41,6 +46,7 @@ class ColumnTests:
         return " OR ".join(texts + self.is_blank if condition.blank else texts) or "1 = 0"
 
     def _among(self, condition: Condition, one: str, several: str) -> list[str]:
+        self.named.update(condition.levels)
         lists: dict[str, list[str]] = {}
         for raw in self.given.listed(condition):
             lists.setdefault(self.marked if raw in self.given.blanks else self.cell, []).append(self.literal(raw))

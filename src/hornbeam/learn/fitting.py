@@ -116,7 +116,7 @@ def _with_copies(tree: Tree, table: Table, plan: Plan) -> Tree:
 def cautious_tree(table: Table, plan: Plan, *, tamed: bool = False) -> Tree:
     """The default's. A `tamed` table has lost its wild rows already."""
     relations = relations_of(table, plan) if tamed else screened(table, plan)[1]
-    plan, distinct = with_least_leaf(plan, relations.table.n_rows), without_copies(relations)
+    plan, distinct = with_least_leaf(plan, relations.table.n_rows, relations.times_over), without_copies(relations)
     recoder = Recoder(distinct.schema, common_schema(distinct, plan.start), pooled=True)
     natural = distinct if relations.originals is None else relations.table.take(relations.distinct)
     plan.start = plan.start and recoder.tree(plan.start)

@@ -227,10 +227,10 @@ def resolve(options: Options, schema: Schema) -> Plan:
     return plan
 
 
-def with_least_leaf(plan: Plan, n_rows: int) -> Plan:
-    """The plan for a table of so many rows."""
+def with_least_leaf(plan: Plan, n_rows: int, times: int = 1) -> Plan:
+    """The plan for a table of so many rows, in which a typical row is there so many `times` as near copies."""
     if plan.manner.cautious and n_rows >= _PRIVATE_FROM and "min_samples_leaf" not in (plan.given or {}):
-        return replace(plan, min_samples_leaf=_LEAST_LEAF)
+        return replace(plan, min_samples_leaf=(_LEAST_LEAF - 1) * times + 1)
     return plan
 
 

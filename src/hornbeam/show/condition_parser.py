@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable
 
 from msgspec import structs
 
 from hornbeam.data.dates import DAY
+from hornbeam.data.names import Finder
 from hornbeam.data.numbers import numbers_in
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.single import measure_of
-from hornbeam.data.words import folded
 from hornbeam.errors import ModelError, hint
 from hornbeam.show.outline import Line
 from hornbeam.tree.conditions import Condition, opposite, union
@@ -26,23 +25,6 @@ _IS = re.compile(r" (is not|is) ", re.IGNORECASE)
 _ABRIDGED = re.compile(r"\.\.\. [\d,]+ more$")
 _BLANK_WORDS = ("missing", "blank", "null")
 _TRUTHS = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
-
-
-class Names:
-    """Finds a name as it is spelt, or else the only one that differs from it just in case."""
-
-    def __init__(self, entries: Iterable[tuple[str, int]]) -> None:
-        self.exact = dict(entries)
-        self.folded: dict[str, int | None] = {}
-        for name, index in self.exact.items():
-            key = folded(name)
-            self.folded[key] = index if self.folded.get(key, index) == index else None
-
-    def find(self, name: str) -> int | None:
-        return self.exact[name] if name in self.exact else self.folded.get(folded(name))
-
-    def hint(self, name: str) -> str:
-        return hint(name[:100], self.exact)
 
 
 def written_number(text: str) -> float:
@@ -66,8 +48,8 @@ def _measure(column: Column, text: str) -> float:
 class ConditionParser:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self.columns = Names((name, index) for index, name in enumerate(schema.names))
-        self.levels: dict[int, Names] = {}
+        self.columns = Finder(schema.names)
+        self.levels: dict[int, Finder] = {}
 
     def parse(self, line: Line, text: str) -> Condition:
         """`and` binds more tightly than `or`."""
@@ -175,7 +157,7 @@ class ConditionParser:
             if index not in self.levels:
                 own = ((level, code) for code, level in enumerate(column.levels))
                 truths = _TRUTHS if column.kind == "boolean" else {}
-                self.levels[index] = Names([*truths.items(), *column.spellings.items(), *own])
+                self.levels[index] = Finder(dict([*truths.items(), *column.spellings.items(), *own]))
             if (code := self.levels[index].find(word)) is None:
                 raise line.mistake(f"{column.name!r} has no level {line.shown(text)}.{hint(word[:100], column.levels)}")
             return code

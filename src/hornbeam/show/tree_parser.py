@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.names import Finder
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD, Array
@@ -15,7 +16,7 @@ from hornbeam.learn.plan import plan_of
 from hornbeam.learn.policies import policy_of
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
-from hornbeam.show.condition_parser import ConditionParser, Names, written_number
+from hornbeam.show.condition_parser import ConditionParser, written_number
 from hornbeam.show.outcomes import amount_text
 from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
@@ -59,7 +60,7 @@ class _Parser:
         self.table, self.schema, self.outline = table, table.schema, outline
         self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table)
         classes = enumerate(table.schema.target.classes)
-        self.classes = Names((number_text(c) if isinstance(c, float) else str(c), index) for index, c in classes)
+        self.classes = Finder({number_text(c) if isinstance(c, float) else str(c): index for index, c in classes})
         self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
 
     def tree(self, line: Line, criterion: str | None) -> Tree:

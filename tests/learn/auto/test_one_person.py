@@ -77,6 +77,13 @@ def test_the_working_is_shown_for_a_column_with_rare_levels():
     assert "note" in str(tree.steps(frame)) and "secret" not in str(tree.steps(frame)) + str(tree.candidates(frame))
 
 
+def test_a_salary_that_was_exported_three_times_is_no_leaf():
+    frame = amounts(0, 300).assign(age=20 + np.arange(300) % 40)
+    frame.loc[0, ["age", "y"]] = 70, 33
+    tree = hb.fit(pd.concat([frame] * 3).assign(line=np.arange(900)), "y")
+    assert tree.predict(frame.assign(line=0))[0] < 30
+
+
 def test_one_salary_is_no_leaf():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"age": rng.integers(20, 60, 300), "salary": rng.normal(50_000, 15_000, 300).round()})

@@ -39,6 +39,13 @@ class Relations:
         everyone = np.arange(self.table.n_rows)
         return everyone if self.originals is None else np.flatnonzero(self.originals == everyone)
 
+    @property
+    def times_over(self) -> int:
+        """How many near copies of a typical row there are, itself included."""
+        if not self.alike_in or self.table.groups is None:
+            return 1
+        return int(np.median(np.bincount(groups := self.table.groups[self.distinct])[groups]))
+
     def with_copies(self, rows: Array) -> Array:
         """These distinct rows, and their copies."""
         return rows if self.originals is None else np.flatnonzero(np.isin(self.originals, rows, kind="table"))
