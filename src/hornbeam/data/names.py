@@ -54,6 +54,7 @@ class Finder:
     """
 
     def __init__(self, names: Sequence[str] | dict[str, int]) -> None:
+        self.names = list(names) if isinstance(names, dict) else names
         self._exact = names if isinstance(names, dict) else dict(zip(names, range(len(names)), strict=True))
         self._loose: dict[str, int | None] | None = None
 
