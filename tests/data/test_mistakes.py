@@ -86,3 +86,10 @@ def test_text_in_several_chunks_is_coded_by_value():
         table = training_table({"x": series}, np.zeros(len(words)))
         levels = table.schema.columns[0].levels
         assert [None if code != code else levels[int(code)] for code in table.features.column(0)] == words
+
+
+@pytest.mark.parametrize("orient", ["split", "index", "values", "table"])
+def test_json_of_another_orient_says_how_to_write_it(orient, tmp_path):
+    pd.DataFrame({"x": [1, 2, 3, 4], "y": list("aabb")}).to_json(tmp_path / "t.json", orient=orient)
+    with pytest.raises(hb.DataError, match='orient="records"'):
+        hb.fit(tmp_path / "t.json", "y")

@@ -25,6 +25,7 @@ from hornbeam.data.sources import arrow_source, rows_source, source_of
 from hornbeam.errors import DataError, OptionError, hint
 
 _BATCH_CELLS = 1 << 22
+_AS_RECORDS = 'From pandas, write it with to_json(orient="records").'
 _SUFFIXES = {"parquet": "parquet", "xlsx": "xlsx", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "arff": "arff"}
 _OPENINGS = {
     "parquet": rb"PAR1[\x00-\x1f]",
@@ -139,6 +140,8 @@ def _sources(
         size = cells and cells // 64
         rows = list(islice(records, size))
         by_column = len(rows) == 1 and all(isinstance(value, dict | list) for value in rows[0].values())
+        if by_column:
+            _check_orient(rows[0])
         first = source_of(rows[0] if by_column else rows, reading)
         yield first
         while rows := list(islice(records, size)):
@@ -181,6 +184,14 @@ def _parquet(file: Any, cells: int | None) -> Iterator[Source]:
             yield source
 
 
+def _check_orient(parts: dict[str, Any]) -> None:
+    """Of the ways in which pandas writes a table as one object, only that by column is read."""
+    first = next(iter(parts.values()), ())
+    by_row = isinstance(first, dict) and all(map(str.isdigit, parts)) and not all(map(str.isdigit, first))
+    if by_row or set(parts) in ({"columns", "index", "data"}, {"schema", "data"}):
+        raise DataError(f"The JSON is neither a list of rows nor an object of columns. {_AS_RECORDS}")
+
+
 def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
     """A value on each line, or one that begins on a line of its own and takes up the rest."""
     for number, line in enumerate(text, 1):
@@ -195,5 +206,5 @@ def _json_records(text: TextIO) -> Iterator[dict[str, Any]]:
             raise DataError(f"Line {number} is not valid JSON.") from None
         records = value if isinstance(value, list) else [value]
         if not all(isinstance(record, dict) for record in records):
-            raise DataError(f"Line {number} is not a JSON object with a value for each column.")
+            raise DataError(f"Line {number} is not a JSON object with a value for each column. {_AS_RECORDS}")
         yield from records
