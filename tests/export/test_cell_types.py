@@ -256,3 +256,28 @@ def test_sqlite_finds_levels_that_are_numbers_in_any_column(kind):
 def test_a_loose_collation_takes_no_unseen_code_for_a_marker():
     sql = hb.fit({"x": ["007", "08", "08", "08", None]}, list("abbba"), algorithm="greedy").to_sql("mysql")
     assert "`x` = '007' OR CONVERT(CAST(`x` AS CHAR) USING utf8mb4) COLLATE utf8mb4_bin IN ('', " in sql
+
+
+@pytest.mark.parametrize("cell", ["RED", " red", "Red ", " École", "blue", "green", "GREEN ", "na", "NA", "", None])
+def test_a_new_spelling_of_a_level_is_right_or_refused(database, cell):
+    levels = ["red", "Blue", "École", "Na", "grey"]
+    tree = hb.fit({"x": levels[:4] + ["grey"] * 3}, [0.5, 1.5, 2.5, 3.5, 9, 9, 9], algorithm="greedy")
+    assert database(tree, levels) == tree.predict({"x": levels}).tolist()
+    cells = pl.Series([cell], dtype=pl.String)
+    if cell in ("RED", " red", "Red ", " École", "na"):
+        with pytest.raises(REFUSALS, match="spelt as in training"):
+            database(tree, cells)
+    else:
+        assert database(tree, cells) == tree.predict({"x": cells}).tolist()
+
+
+def test_the_ticks_of_a_duration_are_not_taken_for_seconds(tmp_path):
+    waits = pl.Series([timedelta(seconds=30 * step) for step in range(1, 5)])
+    one_leaf_each(waits).save(tmp_path / "model.json")
+    tree = hb.load(tmp_path / "model.json")
+    pl.DataFrame({"x": waits}).write_parquet(path := tmp_path / "waits.parquet")
+    assert "in seconds" in (sql := tree.to_sql("duckdb"))
+    with pytest.raises(duckdb.Error, match="in seconds"):
+        duckdb.execute(f"SELECT {sql} FROM read_parquet(?)", [str(path)]).fetchall()
+    found = duckdb.execute(f"SELECT {sql} FROM (SELECT x / 1e6 AS x FROM read_parquet(?))", [str(path)]).fetchall()
+    assert found == [(0.5,), (1.5,), (2.5,), (3.5,)]

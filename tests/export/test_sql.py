@@ -50,11 +50,14 @@ def test_a_small_tree_reads_like_the_tree():
     tree = hb.from_text(
         "age <= 25 → no\nage > 25\n  town = Ayr → no\n  town = Ely → yes", table, ["no", "no", "yes", "no"]
     )
-    assert tree.to_sql("duckdb").splitlines()[1:6] == [
+    assert tree.to_sql("duckdb").splitlines()[1:8] == [
         "-- It expects these columns, with NULL for a blank:",
         "--   'age': DOUBLE",
         "--   'town': VARCHAR",
+        "-- It first raises an error on any cell that it would misread.",
         "CASE",
+        """  WHEN CAST("town" AS VARCHAR) NOT IN ('Ely') AND LOWER(LTRIM(RTRIM(CAST("town" AS VARCHAR)))) IN ('ely')"""
+        """ THEN ERROR('column town must be spelt as in training, and holds ' || CAST("town" AS VARCHAR))""",
         """  WHEN "age" <= 25 OR "age" IS NULL OR isnan("age") THEN 'no'""",
     ]
 

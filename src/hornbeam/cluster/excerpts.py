@@ -125,7 +125,7 @@ def merged(excerpts: Sequence[Excerpt], labels: Sequence[str], typed: bool) -> M
     ]
     column = Merged(**asdict(parts[0]), origins=origins)
     column.row_numbers, column.order = None, _order(parts)
-    for flag in ("declared", "zoned", "shares"):
+    for flag in ("declared", "zoned", "shares", "is_duration"):
         setattr(column, flag, any(getattr(cells, flag) for cells in parts))
     column.markers = tuple(sorted({marker for cells in parts for marker in cells.markers}))
     if kind != "text":

@@ -35,6 +35,7 @@ class Cells(Struct):
     mixed: bool = False  # some of the texts stand for values that were not text
     zoned: bool = False  # the datetimes are instants, held in UTC
     shares: bool = False  # a workbook shows these numbers as per cents
+    is_duration: bool = False  # these numbers are seconds, and the source held durations
     former: "Callable[[], Cells] | None" = None  # the column as models of format 1 saw it, where that differs
     name: str = ""
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1

@@ -87,6 +87,8 @@ def interpreted(
 ) -> tuple[Cells, Column]:
     """A column's text as numbers or dates, where that is what it holds, and how those are written."""
     if cells.kind != "text":
+        if cells.is_duration:
+            return cells, Column(cells.name, is_duration=True)
         if cells.shares:
             return cells, Column(cells.name, unit="%", shares=True)
         return cells, Column(cells.name, notation="point") if parser.shows_point(cells) else Column(cells.name)

@@ -37,6 +37,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     reach: int = 0  # without a unit, the least of 1, 10, 100 and 1000 that no number of training exceeded; else 0
     zoned: bool | None = None  # whether training's dates or datetimes had a time zone; None for other cells
     format_1: bool = False  # it comes from a model of format 1, which knew neither unit nor zone
+    is_duration: bool = False  # training held durations, which are stored as seconds
     has_rare_levels: bool = False  # training had levels that were too rare to keep, which count as unseen
 
     @property

@@ -32,7 +32,7 @@ def array_cells(array: Array) -> Cells:
     if kind in "Mm":
         ticks = array.astype(f"{kind}8[us]").view(np.int64)
         values = np.where(np.isnat(array), np.nan, ticks)
-        return Cells("datetime", values) if kind == "M" else Cells("number", values / 1e6)
+        return Cells("datetime", values) if kind == "M" else Cells("number", values / 1e6, is_duration=True)
     if kind == "U" and len(array) > 10_000 and (cells := _few_texts(array)):
         return cells
     return listed_cells(array.tolist())

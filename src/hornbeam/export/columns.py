@@ -24,6 +24,8 @@ class Input(NamedTuple):
     @property
     def scale(self) -> str:
         """What a bare number means, where training's had a unit."""
+        if self.column.is_duration:
+            return ", in seconds"
         if self.column.unit == "%":
             return f", with 12% as {0.12 if self.column.shares else 12}"
         return f", in {self.column.unit!r}" if self.column.unit else ""

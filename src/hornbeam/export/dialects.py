@@ -46,6 +46,7 @@ class Dialect:
     instants_always: bool = False  # those two suit a column without a zone too, which they read as UTC
     folds_names: bool = True  # it takes "Age" and "age" for one column
     is_text: str = ""  # the test for a cell of text; empty where it refuses to compare text with other types
+    is_ticks: str = ""  # the test for the type in which it loads the durations of a Parquet file
     converts_anything: bool = False  # it may take text that is no number for 0 or NULL
     # Most find the number 7 among texts such as '007'. For the others, the tests for a cell that they would not find:
     lost_number: str = ""
@@ -157,6 +158,7 @@ DIALECTS = {
         is_nan="isnan({})",
         not_nan="NOT isnan({})",
         exact_text='{} COLLATE "binary"',
+        is_ticks="typeof({}) = 'BIGINT'",
         unlike="NOT regexp_matches({}, '{}')",
         **_EITHER_TYPE,
     ),
@@ -243,6 +245,7 @@ DIALECTS = {
         instant="'{}+00:00'",
         is_text="typeof({}) RLIKE 'string|char'",
         converts_anything=True,
+        is_ticks="typeof({}) = 'bigint'",
         lost_number="{0} IS NOT NULL AND typeof({0}) NOT RLIKE 'string|char'",
         lost_integer="{0} IS NOT NULL AND typeof({0}) NOT RLIKE 'string|char|int|,0'",
         unlike="{} NOT RLIKE '{}'",

@@ -31,11 +31,12 @@ def sql_expression(
         _check_names(tree, dialect)
     subject, results = _results(tree, probability_of, target)
     tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
-    guards = [f"  {guard}" for test in tests.values() if (guard := test.source.guard())]
     write, bodies = cache(dialect.value), []
     for by_node in results:
         leaves = {leaf: write(by_node[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
-        body = "\n".join(["CASE", *guards, *_case_lines(tree, tests, leaves)]) if tests else leaves[0]
+        lines = list(_case_lines(tree, tests, leaves))
+        guards = [f"  {guard}" for test in tests.values() for guard in test.guards()]
+        body = "\n".join(["CASE", *guards, *lines]) if tests else leaves[0]
         needs_cast = isinstance(by_node[0], float) and dialect.sqlglot == "postgres"
         bodies.append(f"CAST({body} AS DOUBLE PRECISION)" if needs_cast else body)
     header = [f"{subject}, by a decision tree, for {dialect.title}."]

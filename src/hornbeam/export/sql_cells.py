@@ -104,6 +104,15 @@ class Cell:
             tests.append(f"{text} NOT IN ({self.markers})")
         return self._refusal(" AND ".join(tests), text)
 
+    def ticks_guard(self) -> str:
+        """A WHEN that fails on a duration that was loaded from Parquet, which counts in an unknown part of a second."""
+        if not (self.column.is_duration and self.dialect.is_ticks):
+            return ""
+        text = self.dialect.as_text.format(self.name)
+        return self._refusal(
+            f"{self.name} IS NOT NULL AND {self.dialect.is_ticks.format(self.name)}", text, self.expected
+        )
+
     def spelling_guard(self, named: set[int]) -> str:
         """A WHEN that fails on a new spelling of one of these levels, such as RED for red."""
         return ""

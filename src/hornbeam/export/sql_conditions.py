@@ -26,7 +26,9 @@ class ColumnTests:
 
     def guards(self) -> list[str]:
         """The WHENs that fail on a cell that the conditions so far would misread."""
-        return list(filter(None, [self.source.guard(), self.source.spelling_guard(self.named)]))
+        return list(
+            filter(None, [self.source.guard(), self.source.ticks_guard(), self.source.spelling_guard(self.named)])
+        )
 
     def passing(self, condition: Condition) -> str:
         """Most databases rank NaN above every number, so a test with no upper end must leave it out."""
