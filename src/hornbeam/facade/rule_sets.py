@@ -60,7 +60,7 @@ class Rules(Sequence[Rule]):
 
     def _fill(self, premises: dict[int, list[Clause]], scored: Tree, table: Table | None) -> None:
         """`premises` are by the leaves of `scored`."""
-        self._scored, self._rules = scored, []
+        self._scored, self._rules, self._decisions = scored, [], scored.decisions.tolist()
         self._caveats = [note for note in caveats(scored) if note != WEIGHTED or table is None]
         self._caveats += _measure_notes(scored, table is None)
         writer, classifies, schema = RuleWriter(self._source.schema), scored.is_classifier, scored.schema
@@ -76,7 +76,7 @@ class Rules(Sequence[Rule]):
             self._rules.append(Rule(leaf, conditions, predictions[leaf], *figures, text, clauses, self._source))
 
     def _sentence(self, writer: RuleWriter, leaf: int, clauses: list[Clause]) -> str:
-        outcome = decision_text(self._scored, self._scored.decisions[leaf])
+        outcome = decision_text(self._scored, self._decisions[leaf])
         return (
             f"if {writer.premise(clauses)} then {outcome}"
             if clauses

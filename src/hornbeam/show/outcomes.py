@@ -1,7 +1,7 @@
 """What a tree's nodes predict, in words."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import compress
@@ -24,7 +24,7 @@ WITH_PRIORS = "A prediction follows the given priors, so it need not be the comm
 SHRUNK = "A prediction leans toward that of the branch above, most where rows are few."
 CAVEATS = (WEIGHTED, CLASS_WEIGHTED, COSTLY, WITH_PRIORS, SHRUNK)
 
-_SPREADS: WeakKeyDictionary[Tree, list[float]] = WeakKeyDictionary()
+_SPREADS: WeakKeyDictionary[Tree, Sequence[float | None]] = WeakKeyDictionary()
 
 
 def caveats(tree: Tree) -> list[str]:
@@ -102,8 +102,10 @@ def weight_text(weight: float) -> str:
     return f"{weight:,.0f}" if weight >= 100 else f"{weight:.3g}"
 
 
-def _spreads(tree: Tree) -> list[float]:
+def _spreads(tree: Tree) -> Sequence[float | None]:
     """By target. Several share one impurity, so theirs is that between the leaves, or else a tenth of their size."""
+    if tree.loss.of_counts:
+        return [None]
     if not tree.schema.more_targets:
         return [float(tree.loss.measure(max(tree.nodes["impurity"][0], 0)))]
     weights, root = tree.nodes["weight"][tree.is_leaf], tree.centres[0]
@@ -111,7 +113,8 @@ def _spreads(tree: Tree) -> list[float]:
     return np.where(between > 1e-12 * np.abs(root), between, np.abs(root) / 10).tolist()
 
 
-def spread_of(tree: Tree, target: int = 0) -> float:
+def spread_of(tree: Tree, target: int = 0) -> float | None:
+    """What sets the digits of a target's amounts; None for rates, which set their own."""
     if (spreads := _SPREADS.get(tree)) is None:
         spreads = _SPREADS[tree] = _spreads(tree)
     return spreads[target]
@@ -119,7 +122,8 @@ def spread_of(tree: Tree, target: int = 0) -> float:
 
 def amount_text(tree: Tree, amount: float, target: int = 0) -> str:
     """An amount of a regression target, to a hundredth of its spread or finer; a rate, to a hundredth of itself."""
-    return _rounded(amount, abs(amount) if tree.loss.of_counts else spread_of(tree, target))
+    spread = spread_of(tree, target)
+    return _rounded(amount, abs(amount) if spread is None else spread)
 
 
 def _rounded(amount: float, spread: float) -> str:

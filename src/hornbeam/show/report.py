@@ -94,9 +94,8 @@ def _key(palette: Palette) -> dict[str, Any]:
 
 def _digits(tree: Tree, target: int) -> dict[str, Any]:
     """The options of JavaScript's `toLocaleString` that round much as `amount_text` does."""
-    if tree.loss.of_counts:
+    if (spread := spread_of(tree, target)) is None:
         return {"maximumSignificantDigits": 3, "maximumFractionDigits": 0, "roundingPriority": "morePrecision"}
-    spread = spread_of(tree, target)
     decimals = min(max(2 - math.floor(math.log10(spread)), 0), 9) if 0 < spread < math.inf else 6
     return {"maximumFractionDigits": decimals, "notation": "scientific" if decimals > 8 else "standard"}
 
