@@ -207,3 +207,13 @@ def test_far_targets_that_are_a_segment_get_splits_of_their_own():
     X, y, options = made_up("absolute_error", 0, 3000)
     y += (X[:, 2] > 1.3) * np.where(X[:, 3] > 0, 1000, 3000)
     assert hb.fit(X, y, **options).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_validated_sizes_are_on_the_scale_of_the_estimate(kind):
+    X, y, options = made_up(kind, 3, 6000)
+    tree = hb.fit(X, y, **options)
+    sizes = {size.leaves: size for size in tree._tree.record.sizes}
+    assert sizes[1].validated_error == pytest.approx(1)
+    assert 1 - sizes[tree.n_leaves].validated_error == pytest.approx(tree.estimate.score)
+    assert sizes[tree.n_leaves].standard_error == pytest.approx(tree.estimate.standard_error, rel=0.5)

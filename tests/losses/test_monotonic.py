@@ -6,6 +6,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import hornbeam as hb
+from hornbeam.learn.pruning.cost_complexity import size_table
 
 SIZES = ["S", "M", "L", "XL"]
 WAYS = {"income": -1, "day": 1, "size": 1, "owner": -1}
@@ -165,3 +166,12 @@ def test_a_damaged_policy_is_refused_before_the_constraint_is_checked(damage, tm
     path.write_text(json.dumps(model | {"policy": model["policy"] | damage}))
     with pytest.raises(hb.ModelError, match=next(iter(damage))):
         hb.load(path)
+
+
+@pytest.mark.parametrize("task", ["classes", "squared_error", "poisson"])
+def test_the_sizes_count_the_errors_of_the_bounded_values(task):
+    frame = applicants(2, 700, task)
+    tree = hb.fit(frame, "y", algorithm="greedy", max_depth=6, **options_for(task))
+    lone = 1 - tree.collapse(0).score(frame)
+    for size in size_table(tree._tree)[1::3]:
+        assert size.error == pytest.approx((1 - tree.prune(size.leaves).score(frame)) / lone)

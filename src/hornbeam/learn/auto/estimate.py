@@ -68,13 +68,13 @@ def _standard_error(losses: Array, n_rows: float) -> Array:
     return np.sqrt(np.maximum(means[..., SQUARES] - means[..., MISSES] ** 2, 0) / n_rows)
 
 
-def _error_of_share(total: Array, n_rows: float) -> float:
+def _error_of_share(losses: Array, n_rows: float) -> Array:
     """The tree and the lone leaf both miss an extreme row, so the ratio of their errors is steadier than either."""
-    means = total / total[WEIGHT]
-    ratio = means[MISSES] / (means[LONE_MISSES] or 1)
+    means = losses.T / losses.T[WEIGHT]
+    lone = np.where(means[LONE_MISSES] > 0, means[LONE_MISSES], 1)
+    ratio = means[MISSES] / lone
     variance = means[SQUARES] - 2 * ratio * means[PRODUCTS] + ratio**2 * means[LONE_SQUARES]
-    variance = max(variance, 0) + _MISLEADING**2 * means[SQUARES]
-    return float(np.sqrt(variance / n_rows) / (means[LONE_MISSES] or 1))
+    return np.sqrt((np.maximum(variance, 0) + _MISLEADING**2 * means[SQUARES]) / n_rows) / lone
 
 
 def estimate_of(validation: Validation, shrinkage: Shrinkage, n_rows: float, method: str, table: Table) -> Estimate:
@@ -86,9 +86,9 @@ def estimate_of(validation: Validation, shrinkage: Shrinkage, n_rows: float, met
     elif table.times is not None:  # later rows are scored about their own mean, which may have moved
         later = table.take(np.concatenate([rows for _, rows in validation.folds]))
         unit = lone_error(later, validation.whole.tree.policy) / validation.unit or 1.0
-        error = _error_of_share(total, n_rows) * lone / unit
+        error = float(_error_of_share(total, n_rows)) * lone / unit
     else:
-        unit, error = lone or 1.0, _error_of_share(total, n_rows)
+        unit, error = lone or 1.0, float(_error_of_share(total, n_rows))
         by_part -= miss / unit * parts[:, LONE_MISSES] / parts[:, WEIGHT]
     if (table.groups is not None or table.times is not None) and len(parts) > 1:
         draws = 1 if table.times is None else 2  # the period to come has its own luck, as the held-out one had
@@ -105,11 +105,15 @@ def sizes_of(validation: Validation, shrinkage: Shrinkage, tree: Tree) -> tuple[
     alphas, leaves, curve = validation.alphas * root["weight"], validation.leaves.copy(), validation.curve.sum(axis=1)
     training = np.maximum(whole.totals(errors, alphas), 0) / (errors[0] or 1)
     leaves[best], training[best] = tree.n_leaves, own[tree.is_leaf].sum() / (own[0] or 1)
+    curve[leaves == 1] = curve[0]  # at a lesser alpha, some folds' trees have split already
     curve[best] = shrinkage.losses.sum(axis=0)
-    lone = errors[0] / root["weight"] if tree.is_classifier else 1.0
-    validated = curve[:, COST] / curve[:, WEIGHT] / (lone or 1)
-    misses = curve[:, MISSES] / curve[:, WEIGHT]
-    spreads = validated * _standard_error(curve, validation.n_held_out) / np.where(misses > 0, misses, 1)
+    if tree.is_classifier:
+        validated, misses = curve[:, [COST, MISSES]].T / curve[:, WEIGHT]
+        validated /= errors[0] / root["weight"] or 1
+        spreads = validated * _standard_error(curve, validation.n_held_out) / np.where(misses > 0, misses, 1)
+    else:  # against the lone leaf on the same rows, as the estimate is
+        validated = curve[:, COST] / np.where(curve[:, LONE_MISSES] > 0, curve[:, LONE_MISSES], 1)
+        spreads = _error_of_share(curve, validation.n_held_out)
     steps = np.arange(len(leaves))
     in_order = np.sign(leaves - tree.n_leaves) == np.sign(steps - best)
     listed = np.flatnonzero(in_order)

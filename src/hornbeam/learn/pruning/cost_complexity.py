@@ -19,8 +19,18 @@ _SAME = 1 + 1e-9  # alphas that differ by a smaller factor are one
 _IMPURITY_SHARE = 1e-4  # enough to rank the splits that correct no error
 
 
+def _bounded_errors(tree: Tree) -> Array:
+    """A node's monotonic bounds come from above it, so no pruning changes them."""
+    plain = replace(tree, policy=structs.replace(tree.policy, shrink=0.0), stored=None)
+    if tree.is_classifier:
+        return (tree.counts * loss_matrix(tree.policy, 2).T[tree.decide(plain.values)]).sum(axis=1)
+    return tree.nodes["weight"] * (tree.nodes["impurity"] + tree.errors(tree.centres, plain.values))
+
+
 def errors_of(tree: Tree) -> Array:
     """What each node would lose on its training rows, were it a leaf: its errors' cost, or its loss in regression."""
+    if tree.policy.directions and tree.loss.is_additive:
+        return _bounded_errors(tree)
     if not tree.is_classifier:
         return tree.nodes["weight"] * tree.nodes["impurity"]
     if tree.policy.costs or tree.policy.class_scale:
@@ -31,9 +41,9 @@ def errors_of(tree: Tree) -> Array:
 def risks_of(tree: Tree, plan: Plan) -> Array:
     """What a leaf's price is set against: impurity under `ccp_alpha`, and otherwise errors."""
     impurities = tree.nodes["weight"] * tree.nodes["impurity"]
-    if plan.ccp_alpha is not None or not tree.is_classifier:
+    if plan.ccp_alpha is not None:
         return impurities
-    return errors_of(tree) + (plan.cp is None) * _IMPURITY_SHARE * impurities
+    return errors_of(tree) + (plan.cp is None and tree.is_classifier) * _IMPURITY_SHARE * impurities
 
 
 class Sequence(NamedTuple):

@@ -37,7 +37,9 @@ def importance_chart(tree: Tree) -> Figure:
 def size_chart(tree: Tree, table: Table | None) -> Figure:
     curve, measure = size_curve(tree), "cost per row" if tree.policy.costs else fitted_score_name(tree)
     subtitle = "The pruning sequence." + (" The band is one standard error." if curve.validated is not None else "")
-    training = "training rows" + ", before monotonic bounds" * bool(tree.policy.directions)
+    training = "training rows" + ", before monotonic bounds" * (
+        bool(tree.policy.directions) and not tree.loss.is_additive
+    )
     with chart(f"{measure[0].upper()}{measure[1:]} against size", subtitle) as axes:
         style = {"marker": "o" if len(curve.leaves) <= 40 else "", "markersize": 4}
         axes.plot(curve.leaves, curve.training, color=HUES[1], label=training, **style)
