@@ -61,6 +61,12 @@ def test_dated_rows_are_validated_on_later_ones():
     assert hb.cross_validate(spread(frame), "y").score < 0.25
 
 
+def test_so_are_those_of_each_shop_in_turn():
+    frame = seasons(0, 8000).assign(shop=np.arange(8000) % 4).sort_values(["shop", "day"])
+    tree = hb.fit(spread(frame), "y")
+    assert "later rows" in tree.estimate.method and tree.estimate.score < 0.25
+
+
 def test_the_latest_rows_are_grown_on_too():
     frame = seasons(1, 8000)
     frame["y"] = frame["x"] + 5 * (frame["day"] > "2021-01-01") + 3 * (frame["day"] > "2023-10-01")

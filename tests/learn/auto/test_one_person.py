@@ -147,6 +147,14 @@ def test_a_wild_target_in_a_small_table_is_left_out(n_rows):
         assert hb.fit(frame, "y").estimate.score > 0.5
 
 
+@pytest.mark.parametrize("code", [-999, 9999, 999.9])
+def test_many_stand_ins_for_blanks_are_left_out(code):
+    frame = amounts(0, 500)
+    frame.loc[::25, "y"] = code
+    with pytest.warns(UserWarning, match="rows 1, 26,.* 10 more"):
+        assert hb.fit(frame, "y").estimate.score > 0.7
+
+
 def test_large_targets_that_a_column_explains_are_kept():
     frame = amounts(0, 1000).assign(client=["trade"] * 6 + ["retail"] * 994)
     frame.loc[:5, "y"] *= 50

@@ -211,7 +211,7 @@ def test_other_rows_in_time_are_validated_on_later_ones_too(written):
 
 
 def test_a_season_that_comes_round_is_an_ordinary_column():
-    frame = signal(0, 900).assign(day=np.arange(900) % 30)
+    frame = signal(0, 900).assign(day=np.arange(900) % 30, month=np.arange(900) // 75)
     assert "later" not in head(hb.fit(frame, "y"))
 
 

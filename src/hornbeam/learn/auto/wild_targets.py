@@ -1,6 +1,7 @@
 """A few targets so far from the rest that they must be mistakes, and would take all of a tree's effort."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ _LEAST_GAP = 2.5  # times as far from the median as the next row
 _SURPRISE = 7.0  # a tail that follows a power law leaves such a gap with a chance of about e to the minus this
 _HARM = 0.25  # of the other rows' squared error
 _SEGMENT = 3  # rows that a leaf can tell apart are no accident
+_ALL_NINES, _MOST_STAND_INS = re.compile(r"-?99+\.[09]+").fullmatch, 0.05
 _NAMED = 10
 _NONE = 1e300  # a limit that no target passes
 
@@ -28,16 +30,22 @@ def most_wild(n_rows: int) -> int:
     return min(max(5, math.isqrt(n_rows) // 3), n_rows // 10)
 
 
-def _wild_count(distances: Array, total: float, n_rows: int) -> int:
+def _wild_count(distances: Array, total: float, most: int, n_rows: int) -> int:
     """How many of these falling distances from the median stand apart. `total` is the sum of all their squares."""
     size = min(max(n_rows // 6, _LEAST_TAIL), TAIL)  # the middle of a small table is no part of its tail
-    for count in range(min(most_wild(n_rows), len(distances) - _LEAST_TAIL - 1), 0, -1):
+    for count in range(min(most, len(distances) - _LEAST_TAIL - 1), 0, -1):
         tail, own = distances[count:][: size + 1], float(distances[:count] @ distances[:count])
         gap = distances[count - 1] / tail[0]
         spread = np.log(tail[:-1] / tail[-1]).mean()  # Hill's estimate
         if gap >= _LEAST_GAP and count * np.log(gap) > _SURPRISE * spread and own > _HARM * (total - own):
             return count
     return 0
+
+
+def _stand_ins(target: Array, farthest: float) -> int:
+    """The rows of the farthest value, if it is one such as -999 that stands for a blank, and they are not many."""
+    count = int(np.count_nonzero(target == farthest)) if _ALL_NINES(repr(farthest)) else 0
+    return count if count <= _MOST_STAND_INS * len(target) else 0
 
 
 def _explained(table: Table, wild: Array) -> bool:
@@ -68,12 +76,13 @@ def _limits(table: Table, n_rows: int) -> tuple[float, float] | None:
     median = float(np.median(table.target))
     distances = np.abs(table.target - median)
     unit, most = float(distances.max()) or 1.0, most_wild(n_rows)
+    most = max(most, _stand_ins(table.target, float(table.target[distances.argmax()])))
     if not math.isfinite(unit):
         return None
     size = min(most + TAIL + 1, table.n_rows)
     farthest = -np.sort(np.partition(-distances, size - 1)[:size]) / unit
     total = float(np.square(distances / unit).sum())
-    if not (count := _wild_count(farthest[farthest > 0], total, n_rows)):
+    if not (count := _wild_count(farthest[farthest > 0], total, most, n_rows)):
         return None
     reach = unit * math.sqrt(farthest[count - 1]) * math.sqrt(farthest[count])  # which is neither row's value
     return None if _explained(table, distances > reach) else (median - reach, median + reach)

@@ -17,7 +17,7 @@ _IN_ORDER = 0.98  # the rank correlation with the rows' places; a few rows may h
 _LEAST_SIDE = 0.1  # of the rows, before and after some date
 _ONE_WAY = 0.95  # of the steps from a date to another, where the rows come in long runs
 _NAMES_A_DATE = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp)([\W_]?key)?$|^date[\W_])|[a-z]Date$").search
-_NAMES_A_PERIOD = re.compile(r"(?i)time|day|week|month|quarter|year|period").fullmatch
+_NAMES_A_PERIOD = re.compile(r"(?i)time|day|year|period").fullmatch  # a month or a week is a season, which returns
 
 
 def _runs_in_order(cells: Array) -> bool:
