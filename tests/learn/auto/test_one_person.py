@@ -59,6 +59,12 @@ def test_a_few_notes_in_a_column_that_is_seldom_filled_are_stored_nowhere(usual)
     assert "secret" not in saved(tree) and tree.score(frame) > 0.7
 
 
+def test_one_notice_names_every_column_with_rare_levels():
+    frame = with_notes(signal(0, 300))
+    (note,) = (note for note in hb.fit(frame.assign(remark=frame["note"]), "y").notes if "too rare" in note)
+    assert "'note', 'remark'" in note
+
+
 def test_a_notice_cites_no_rare_cell():
     frame = signal(0, 400).assign(town=[f"town {row % 50}" for row in range(398)] + ["Secret place", "Secret Place"])
     with pytest.warns(UserWarning, match="Secret"):

@@ -70,7 +70,7 @@ def _named_levels(tree: Tree, index: int) -> Array:
 
 def common_schema(table: Table, start: Tree | None = None) -> Schema:
     """The table's schema without its rare levels. Those that `start` names stay."""
-    columns = list(table.schema.columns)
+    columns, names, n_rare = list(table.schema.columns), [], 0
     for index, column in enumerate(columns):
         if column.kind != "category" or len(column.levels) <= _MANY_LEVELS and not _holds_remarks(table, index):
             continue
@@ -79,8 +79,11 @@ def common_schema(table: Table, start: Tree | None = None) -> Schema:
             kept[_named_levels(start, index)] = True
         if not kept.all():
             columns[index] = _with_only(column, kept)
-            rare = counted(int((~kept).sum()), "level")
-            notice(f"Left out {rare} of {column.name!r} as too rare. Such a level counts as unseen, and is not stored.")
+            names.append(column.name)
+            n_rare += int((~kept).sum())
+    if names:
+        rare, where = counted(n_rare, "level"), ", ".join(map(repr, names))
+        notice(f"Left out {rare} of {where} as too rare. Such a level counts as unseen, and is not stored.")
     return structs.replace(table.schema, columns=tuple(columns))
 
 
