@@ -42,6 +42,14 @@ def test_every_loss_is_a_criterion():
     assert set(LOSSES) == set(CRITERIA) - {"gain_ratio"}
 
 
+@pytest.mark.parametrize("name", [name for name, loss in LOSSES.items() if loss.task == "regression"])
+def test_the_curvature_bounds_the_divergence(name):
+    """Or else the search would rule out cuts that it should have scored."""
+    loss = LOSSES[name]
+    for value, mean in np.random.default_rng(0).lognormal(0, 4, (500, 2)):
+        assert 0 <= loss.divergence(value - mean, mean) <= loss.curvature(mean) * (value - mean) ** 2 * (1 + 1e-9)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(3))
 def test_the_training_loss_is_scikit_learns(kind, seed):

@@ -2,7 +2,7 @@
 
 import math
 
-from hornbeam.losses.loss import Loss, squared
+from hornbeam.losses.loss import Loss, flat, squared
 
 _LN2 = math.log(2)
 
@@ -18,9 +18,13 @@ def _chi_squared(mean: float) -> float:
     return 1 / (max(mean, 1e-300) * _LN2)
 
 
-GINI = Loss(name="gini", task="classification", divergence=squared, impurity_name="Gini")
+GINI = Loss(name="gini", task="classification", divergence=squared, curvature=flat, impurity_name="Gini")
 ENTROPY = Loss(name="entropy", task="classification", divergence=_bits, curvature=_chi_squared, impurity_name="entropy")
 # No sum over classes gives this one, so `search/gains.py` has its own lines for it. Surrogates and TAO use them too.
 MISCLASSIFICATION = Loss(
-    name="misclassification", task="classification", divergence=squared, impurity_name="misclassification"
+    name="misclassification",
+    task="classification",
+    divergence=squared,
+    curvature=flat,
+    impurity_name="misclassification",
 )

@@ -5,6 +5,7 @@ of each branch's mean from the node's, times the branch's weight. So sums of row
 are treated as one 0/1 target each.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -27,6 +28,10 @@ def flat(mean: float) -> float:
     return 1.0
 
 
+def unbounded(mean: float) -> float:
+    return math.inf
+
+
 @dataclass(frozen=True, kw_only=True)
 class Loss:
     """`divergence` and `curvature` are compiled into the kernels, so they hold nothing but arithmetic."""
@@ -34,14 +39,18 @@ class Loss:
     name: str  # as `criterion`
     task: Literal["classification", "regression"]
     # (surplus, mean): what predicting `mean` loses on the value `mean + surplus`. In regression it takes arrays too.
+    # It must be finite for every target that is allowed, and for a value that rounds to 0.
     divergence: Callable[[Any, Any], Any]
     # (mean): a factor that puts the squared surplus at or above the divergence. It rules out most cuts unscored.
-    curvature: Callable[[float], float] = flat
+    # Where there is none, every cut is scored.
+    curvature: Callable[[float], float] = unbounded
     centre: Callable[[Array, Array | None], Array] = mean  # (y, weights): the value that loses least
     is_additive: bool = True  # sums of rows give the gain, so histograms and Dask can be used
     needs_positive: bool = False  # no target may be negative, and no branch may have only zeros
-    takes_several: bool = False  # targets
+    takes_several: bool = False  # targets, which only squared error can
+    of_counts: bool = False  # the default sizes a tree by its events, and values are shown as rates
 
+    # Its words. Those that are left out are a classifier's.
     impurity_name: str
     error_name: str = "errors"
     score_name: str = "accuracy"  # in regression, of the share of the lone leaf's error that is saved
@@ -52,7 +61,6 @@ class Loss:
     measure_name: str = "accuracy"
     spread_name: str = ""
     spread_title: str = ""  # spelt out
-    of_counts: bool = False  # values are rates, which are read by their ratios, and beside a count and not a spread
 
     @property
     def is_quadratic(self) -> bool:

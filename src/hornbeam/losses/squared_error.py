@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from hornbeam.losses.loss import Loss, squared
+from hornbeam.losses.loss import Loss, flat, squared
 
 SQUARED_ERROR = Loss(
     name="squared_error",
     task="regression",
     divergence=squared,
+    curvature=flat,
     takes_several=True,
     impurity_name="variance",
     error_name="squared error",

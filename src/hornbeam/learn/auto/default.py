@@ -49,7 +49,7 @@ def _first_round(folds: list[Fold], parts: Array, enough: float) -> list[Fold]:
 def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[Fold]]:
     """A search at the pilot's alpha; and one for each fold, at the alpha that the pilot chooses without it."""
     table, pilot = searcher.table, searcher.pilot
-    enough = _ESTIMATE_ROWS / (pilot.objective.rarity if searcher.plan.loss.needs_positive else 1)
+    enough = _ESTIMATE_ROWS / (pilot.objective.rarity if searcher.plan.loss.of_counts else 1)
     folds = _first_round(pilot.folds, pilot.parts, enough) if table.times is None else pilot.folds
     steps = [pilot.best_step(part) for part in range(PARTS)]
     step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table, folds)

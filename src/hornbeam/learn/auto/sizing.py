@@ -50,7 +50,7 @@ def validation_folds(table: Table, plan: Plan) -> list[Fold]:
     if table.times is not None:
         return later_folds(table)
     rng, folds = np.random.default_rng(plan.seed), []
-    telling = np.count_nonzero(table.target) if plan.loss.needs_positive else table.n_rows
+    telling = np.count_nonzero(table.target) if plan.loss.of_counts else table.n_rows
     wanted = min(max(-(-ENOUGH_ROWS * N_FOLDS // int(telling)), 2), _MOST_FOLDS)
     for _ in range(-(-wanted // N_FOLDS)):
         folds += folds_from(fold_numbers(table, N_FOLDS, rng))
@@ -123,7 +123,7 @@ class Validation:
     def balance(self) -> Balance:
         if self.whole.tree.is_classifier:
             return RANKS if self.objective.ranking else LABELS
-        if not self.whole.tree.loss.needs_positive:
+        if not self.whole.tree.loss.of_counts:
             return NUMBERS
         return COUNTS._replace(shrinks=tuple(shrink / self.objective.rarity for shrink in COUNTS.shrinks))
 

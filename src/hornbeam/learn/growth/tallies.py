@@ -48,7 +48,7 @@ def tally_numbers(rules: Array, scales: Array, tallies: Array, index: int, y: Ar
     else:
         for target in range(y.shape[1]):
             _tally_target(tallies, at, target, y.shape[1], y[uint64(row), target], scales[target], weight)
-    if reference == reference:
+    if reference == reference:  # it is NaN under squared error
         tallies[at, -1] += weight * divergence(rules[0].loss, y[uint64(row), 0] - reference, reference)
     tallies[at, WEIGHT] += weight
     tallies[at, SIZE] += 1.0

@@ -84,7 +84,7 @@ def _numbers_bound(s: Search) -> float:
     )
     sides = (starts / before if before > 0 else 0.0) + (ends / after if after > 0 else 0.0)
     bound = curvature(now.loss, mean) * min(tight, sides + error + steps / within)  # the latter: a leaf for each row
-    if rules.reference != rules.reference:
+    if rules.reference != rules.reference:  # NaN: the loss is squared error, whose curvature is exact
         return bound
     exact = 0.0
     for corner in range(4):  # the curvature is generous, so the loss itself may give less

@@ -112,9 +112,8 @@ def _draw_columns(s: Search, g: Growth, bins: Bins, histogram: Array, drawn: Arr
         if drawn[column]:
             seed = mixed(seed, 0)
             drawn[column] = is_drawn(seed, wanted, remaining)
-            if (
-                drawn[column] and wanted == s.rules[0].max_features
-            ):  # were it to offer no split, it would be drawn again
+            # Were the first to offer no split, another would be drawn in its place.
+            if drawn[column] and wanted == s.rules[0].max_features:
                 start, blank = bins.offsets[column], bins.offsets[column + 1] - 1
                 if _scan(s, histogram, column, start, blank, NO_GAIN, s.values[:0]) < 0 or (
                     bins.scales[column].by_level and s.rules[0].min_leaf + s.rules[0].level_penalty > 1

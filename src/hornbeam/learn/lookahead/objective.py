@@ -32,7 +32,7 @@ def for_rare_events(plan: Plan, table: Table, rare: float = _RARE) -> Plan:
     """
     if plan.min_weight_fraction_leaf is not None or plan.min_impurity_decrease is not None or not plan.sizes_itself:
         return plan
-    if plan.loss.needs_positive:
+    if plan.loss.of_counts:
         total = table.target.sum() if table.weights is None else table.target @ table.weights
         return replace(
             plan, min_weight_fraction_leaf=_LEAST_EVENTS / max(total, np.count_nonzero(table.target), 9) ** 0.5
@@ -71,9 +71,7 @@ def objective_of(problem: Problem, table: Table) -> Objective:
     n_classes, plan = table.schema.n_classes, problem.plan
     if not n_classes:
         error = lone_error(table, problem.policy)
-        return Objective(
-            1.0, error, error, rarity=float(np.mean(table.target > 0)) if plan.loss.needs_positive else 1.0
-        )
+        return Objective(1.0, error, error, rarity=float(np.mean(table.target > 0)) if plan.loss.of_counts else 1.0)
     totals, losses = class_totals(table), loss_matrix(problem.policy, n_classes)
     shares, scaled = totals / totals.sum(), class_totals(problem.table) / totals.sum()
     typical_cost = float(shares @ losses.sum(axis=1)) / max(n_classes - 1, 1) or 1.0
