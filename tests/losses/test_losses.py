@@ -225,3 +225,15 @@ def test_the_validated_sizes_are_on_the_scale_of_the_estimate(kind):
     assert sizes[1].validated_error == pytest.approx(1)
     assert 1 - sizes[tree.n_leaves].validated_error == pytest.approx(tree.estimate.score)
     assert sizes[tree.n_leaves].standard_error == pytest.approx(tree.estimate.standard_error, rel=0.5)
+
+
+def test_heavy_blanks_let_no_branch_of_zeros_through():
+    for weight in np.random.default_rng(0).uniform(1e3, 1e4, 20):
+        X, y, weights = [[1.0], [2.0], [np.nan]], [0, 1, 1], [weight, 1e-4, 3e3]
+        tree = hb.fit(X, y, algorithm="greedy", criterion="poisson", missing="branch", sample_weight=weights)
+        assert tree.predict(X).min() > 0
+
+
+def test_parting_the_blanks_gives_no_level_of_zeros_a_branch():
+    data = {"kind": ["a", "a", "b", "b", None, None]}
+    assert hb.fit(data, [0, 0, 1, 2, 9, 8], algorithm="id3", criterion="poisson").predict(data).min() > 0

@@ -143,6 +143,8 @@ def _search_with_own_branch(s: Search, start: int, blanks: int, found: Any) -> b
     if not split_too:
         found.high, found.information = BLANK, information(stats[KNOWN, WEIGHT], stats[TOTAL, WEIGHT])
         count = fill_buckets(s, start, blanks) if s.columns[found.column].n_levels else 0
+        if count > 1 and s.rules[0].every_level and s.rules[0].needs_positive:
+            return False  # each level would get a branch all the same, and one may have only zeros
         for bucket in range(count):
             s.sides[bucket] = 0
         choose_sides(s, count, found.column)

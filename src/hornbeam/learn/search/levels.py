@@ -194,7 +194,7 @@ def branch_per_level(s: Search, classic: Array | None, count: int, whole: int, f
         s.sides[n_branches] = host
     gain, bits, large = 0.0, 0.0, 0
     for bucket in range(n_branches):
-        if is_barren(s, BUCKETS + bucket, whole):
+        if is_barren(s, BUCKETS + bucket):
             return False
         s.sides[bucket] = bucket
         gain += part_gain(s, BUCKETS + bucket, whole)

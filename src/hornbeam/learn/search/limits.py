@@ -2,7 +2,7 @@
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.learn.search.gains import cut_gain
-from hornbeam.learn.search.state import BLANK, FIRST, LEFT, NO_GAIN, RIGHT, SIZE, WEIGHT, Search
+from hornbeam.learn.search.state import BLANK, FIRST, LEFT, NO_GAIN, RIGHT, SIZE, TOTAL, WEIGHT, Search
 
 _NOTHING = 1e-9  # of a node's sum: what rounding may leave of a branch that has only zeros
 _ROUNDING = 1e-11  # of a value
@@ -40,18 +40,18 @@ def _value(s: Search, part: int) -> float:
 
 
 @inner
-def is_barren(s: Search, part: int, whole: int) -> bool:
+def is_barren(s: Search, part: int) -> bool:
     """Whether a branch would predict 0, under a loss by which that is infinitely wrong."""
     if not (s.rules[0].needs_positive and s.now[0].checks_values):
         return False
-    return not _value(s, part) * s.stats[part, WEIGHT] > _NOTHING * _value(s, whole) * s.stats[whole, WEIGHT]
+    return not _value(s, part) * s.stats[part, WEIGHT] > _NOTHING * _value(s, TOTAL) * s.stats[TOTAL, WEIGHT]
 
 
 @inline
 def checked_gain(s: Search, whole: int, direction: int) -> float:
     """The gain of the split with LEFT on its left, or NO_GAIN if its values rule it out."""
     gain = cut_gain(s, LEFT, whole)
-    if s.rules[0].needs_positive and (is_barren(s, LEFT, whole) or is_barren(s, RIGHT, whole)):
+    if s.rules[0].needs_positive and (is_barren(s, LEFT) or is_barren(s, RIGHT)):
         return NO_GAIN
     return gain if direction == 0 or keeps_direction(s, direction, _value(s, LEFT), _value(s, RIGHT)) else NO_GAIN
 

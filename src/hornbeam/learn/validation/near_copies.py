@@ -72,7 +72,7 @@ def shared_columns(table: Table) -> list[Columns]:
     It is for `copied_rows` to say whether those rows are copies.
     """
     width = len(table.schema.columns)
-    if width < 3 or not isinstance(table.features, Dense):
+    if width < 3 or table.n_rows < 2 or not isinstance(table.features, Dense):
         return []
     size = min(_SAMPLE * math.isqrt(table.n_rows), table.n_rows)
     rows = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
