@@ -86,3 +86,13 @@ def test_a_wild_target_is_left_out_by_name():
     with pytest.warns(UserWarning, match="row 4322,"):
         tree = hb.fit(spread(frame), "y")
     assert tree.score(amounts(1, 1000)) > 0.75
+
+
+def test_a_wild_count_is_left_out_by_name():
+    rng = np.random.default_rng(0)
+    x, years = rng.normal(size=6000), rng.uniform(0.01, 1, 6000)
+    frame = pd.DataFrame({"x": x, "years": years, "claims": rng.poisson(np.where(x > 0, 1, 0.2) * years)})
+    frame.loc[4321, "claims"] = 9999
+    with pytest.warns(UserWarning, match="row 4322,"):
+        tree = hb.fit(spread(frame), "claims", criterion="poisson", exposure="years")
+    assert tree.predict(pd.DataFrame({"x": [-1, 1]})) == pytest.approx([0.2, 1], rel=0.2)

@@ -166,6 +166,31 @@ def test_a_wild_value_in_one_of_several_targets_is_left_out():
         assert hb.fit(X, y).estimate.score > 0.4
 
 
+def policies(seed, n_rows=6000):
+    rng = np.random.default_rng(seed)
+    age, years = rng.integers(18, 80, n_rows), rng.uniform(0.003, 1, n_rows)
+    claims = rng.poisson(np.where(age < 30, 0.8, 0.2) * years)
+    return {"age": age, "noise": rng.normal(size=n_rows), "years": years, "claims": claims}
+
+
+@pytest.mark.parametrize("exposure", ["years", None])
+@pytest.mark.parametrize(("rows", "count"), [([6], 5000), (list(range(6, 6000, 100)), 999)])
+def test_a_wild_count_is_left_out(exposure, rows, count):
+    table, options = policies(0), {"criterion": "poisson", "exposure": exposure}
+    clean = hb.fit(table, "claims", **options).score(policies(1))
+    table["claims"][rows] = count
+    with pytest.warns(UserWarning, match="Left out rows? 7,"):
+        tree = hb.fit(table, "claims", **options)
+    assert tree.score(policies(1)) > 0.8 * clean > 0
+
+
+@pytest.mark.parametrize(("years", "claims"), [(50_000, 11_000), (0.0001, 1)])
+def test_neither_a_large_exposure_nor_a_small_one_makes_a_count_wild(years, claims):
+    table = policies(2)
+    table["years"][6], table["claims"][6] = years, claims
+    assert hb.fit(table, "claims", exposure="years").nodes[0].rows == 6000
+
+
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [

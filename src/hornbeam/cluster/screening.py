@@ -12,7 +12,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.wild_targets import TAIL, can_be_wild, most_wild, target_limits, warn_of_wild_rows
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.rows import beyond
+from hornbeam.learn.rows import beyond, observed
 from hornbeam.learn.validation.identifiers import may_identify
 from hornbeam.learn.validation.relations import Relations, relations_of
 
@@ -26,13 +26,13 @@ def _probe_size(table: Partitioned) -> int:
 
 
 def _with_extremes(numbers: Array, count: int, table: Table, first_row: int) -> tuple[Table, Array]:
-    order = np.argsort(table.target, axis=0, kind="stable")
+    order = np.argsort(observed(table), axis=0, kind="stable")
     rows = np.union1d(within(numbers, table, first_row), np.append(order[:count], order[-count:]))
     return table.take(rows), first_row + rows + 1
 
 
 def _tame(limits: tuple[tuple[float, float], ...], table: Table, first_row: int) -> Table:
-    return table.take(np.flatnonzero(~beyond(limits, table.target)))
+    return table.take(np.flatnonzero(~beyond(limits, table)))
 
 
 def tamed(table: Partitioned, plan: Plan) -> Partitioned:
@@ -43,10 +43,10 @@ def tamed(table: Partitioned, plan: Plan) -> Partitioned:
     draw = partial(_with_extremes, drawn(table.n_rows, _probe_size(table), 0), most_wild(n_rows) + TAIL + 1)
     samples, numbers = zip(*table.runner.results(table.each(draw), "Sampling"), strict=True)
     sample = replace(concatenated(samples), row_numbers=np.concatenate(numbers))
-    plan.target_limits = target_limits(sample, n_rows)
+    plan.target_limits = target_limits(sample, n_rows, plan.loss)
     if not plan.target_limits:
         return table
-    warn_of_wild_rows(sample, np.flatnonzero(beyond(plan.target_limits, sample.target)))
+    warn_of_wild_rows(sample, np.flatnonzero(beyond(plan.target_limits, sample)))
     return table.changed(partial(_tame, plan.target_limits))
 
 

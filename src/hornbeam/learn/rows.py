@@ -22,9 +22,15 @@ def _blanks_per_row(table: Table) -> Array:
     return counts
 
 
-def beyond(limits: tuple[tuple[float, float], ...], y: Array) -> Array:
+def observed(table: Table) -> Array:
+    """By row and target. With an exposure these are counts, since a rate is far out wherever its exposure is small."""
+    y = table.target.reshape(table.n_rows, len(table.schema.targets))
+    return y * table.weights[:, None] if table.schema.exposure and table.weights is not None else y
+
+
+def beyond(limits: tuple[tuple[float, float], ...], table: Table) -> Array:
     """By row: whether some target is outside its limits."""
-    (lows, highs), y = np.array(limits).T, y.reshape(len(y), len(limits))
+    (lows, highs), y = np.array(limits).T, observed(table)
     return ((y < lows) | (y > highs)).any(axis=1)
 
 
@@ -45,7 +51,7 @@ def left_out(table: Table, plan: Plan) -> Array:
 def rows_in_use(table: Table, plan: Plan) -> Table:
     """The table without the rows that are left out, for their blanks or for a wild target."""
     dropped = left_out(table, plan)
-    if plan.target_limits and not (wild := beyond(plan.target_limits, table.target)).all():
+    if plan.target_limits and not (wild := beyond(plan.target_limits, table)).all():
         dropped = np.union1d(dropped, np.flatnonzero(wild))
     return table.take(np.delete(np.arange(table.n_rows), dropped)) if len(dropped) else table
 

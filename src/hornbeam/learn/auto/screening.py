@@ -29,10 +29,10 @@ def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
     if not can_be_wild(plan):
         return table, relations
     distinct = without_copies(relations)
-    plan.target_limits = target_limits(distinct, distinct.n_rows)
+    plan.target_limits = target_limits(distinct, distinct.n_rows, plan.loss)
     if not plan.target_limits:
         return table, relations
-    wild = beyond(plan.target_limits, table.target)
+    wild = beyond(plan.target_limits, table)
     warn_of_wild_rows(table, np.flatnonzero(wild))
     if not (plan.cv is None or isinstance(plan.cv, Integral)):
         plan.cv = _renumbered(folds_of(table, plan.cv, plan.seed), ~wild)

@@ -12,6 +12,8 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.plan import Plan
+from hornbeam.learn.rows import observed
+from hornbeam.losses.loss import Loss
 from hornbeam.losses.squared_error import SQUARED_ERROR
 from hornbeam.notices import warn
 
@@ -44,7 +46,8 @@ def _wild_count(distances: Array, total: float, most: int, n_rows: int) -> int:
 
 def _stand_ins(target: Array, farthest: float) -> int:
     """The rows of the farthest value, if it is one such as -999 that stands for a blank, and they are not many."""
-    count = int(np.count_nonzero(target == farthest)) if _ALL_NINES(repr(farthest)) else 0
+    written = repr(round(farthest, 9))  # a count is a rate times its exposure, which is not exact
+    count = int(np.isclose(target, farthest, rtol=1e-12).sum()) if _ALL_NINES(written) else 0
     return count if count <= _MOST_STAND_INS * len(target) else 0
 
 
@@ -59,24 +62,35 @@ def _explained(table: Table, wild: Array) -> bool:
     return bool(found[(found >= _SEGMENT) & (shares > 0.2)].sum() > wild.sum() / 2)
 
 
+def _wild_as_rates(table: Table, counts: Array, wild: Array, loss: Loss) -> bool:
+    """Whether large counts are not just those of a large exposure, and hold a good part of the loss."""
+    rates, weights = table.target, np.ones(table.n_rows) if table.weights is None else table.weights
+    tame = np.flatnonzero(~wild & (weights > 0))
+    tail = tame[np.argsort(-counts[tame], kind="stable")[:TAIL]]
+    usual, high = (np.average(rates[rows], weights=weights[rows]) for rows in (tame, tail))
+    losses = weights * loss.divergence(rates - usual, usual)
+    return bool(rates[wild].min() >= _LEAST_GAP * high and losses[wild].sum() > _HARM * losses[tame].sum())
+
+
 def can_be_wild(plan: Plan) -> bool:
-    """Medians have `far_targets.py`, and a rate is far out wherever its exposure is small."""
-    return plan.manner.cautious and plan.loss is SQUARED_ERROR
+    """Medians have `far_targets.py`."""
+    return plan.manner.cautious and (plan.loss is SQUARED_ERROR or plan.loss.of_counts)
 
 
-def target_limits(table: Table, n_rows: int) -> tuple[tuple[float, float], ...]:
+def target_limits(table: Table, n_rows: int, loss: Loss) -> tuple[tuple[float, float], ...]:
     """By target, the values beyond which it is wild, if any are. The table holds the most extreme of `n_rows` rows."""
     schemas = (structs.replace(table.schema, target=target, more_targets=()) for target in table.schema.targets)
-    columns = table.target.reshape(table.n_rows, -1).T
-    found = [_limits(replace(table, schema=schema, y=y), n_rows) for schema, y in zip(schemas, columns, strict=True)]
+    columns = zip(schemas, table.target.reshape(table.n_rows, -1).T, strict=True)
+    found = [_limits(replace(table, schema=schema, y=y), n_rows, loss) for schema, y in columns]
     return tuple(limits or (-_NONE, _NONE) for limits in found) if any(found) else ()
 
 
-def _limits(table: Table, n_rows: int) -> tuple[float, float] | None:
-    median = float(np.median(table.target))
-    distances = np.abs(table.target - median)
+def _limits(table: Table, n_rows: int, loss: Loss) -> tuple[float, float] | None:
+    values = observed(table)[:, 0]
+    median = float(np.median(values))
+    distances = np.abs(values - median)
     unit, most = float(distances.max()) or 1.0, most_wild(n_rows)
-    most = max(most, _stand_ins(table.target, float(table.target[distances.argmax()])))
+    most = max(most, _stand_ins(values, float(values[distances.argmax()])))
     if not math.isfinite(unit):
         return None
     size = min(most + TAIL + 1, table.n_rows)
@@ -85,7 +99,10 @@ def _limits(table: Table, n_rows: int) -> tuple[float, float] | None:
     if not (count := _wild_count(farthest[farthest > 0], total, most, n_rows)):
         return None
     reach = unit * math.sqrt(farthest[count - 1]) * math.sqrt(farthest[count])  # which is neither row's value
-    return None if _explained(table, distances > reach) else (median - reach, median + reach)
+    wild = distances > reach
+    if loss.of_counts and not _wild_as_rates(table, values, wild, loss):
+        return None
+    return None if _explained(table, wild) else (median - reach, median + reach)
 
 
 def warn_of_wild_rows(table: Table, rows: Array) -> None:
