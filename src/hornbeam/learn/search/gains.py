@@ -45,16 +45,22 @@ def class_impurity(loss: int, counts: Array, node: int, weight: float) -> float:
 
 
 @inner
+def _largest(s: Search, part: int) -> float:
+    """The weight of the commonest class."""
+    amounts, most = s.stats[part, AMOUNTS:], 0.0
+    for slot in range(s.now[0].width - AMOUNTS):
+        most = max(most, amounts[slot])
+    return most
+
+
+@inner
 def part_gain(s: Search, part: int, whole: int) -> float:
     """How far one branch departs from the whole. A split's gain is the sum of this over its branches."""
     stats, now, centres = s.stats, s.now[0], s.centres
     weight, loss, per_whole = stats[part, WEIGHT], now.loss, 1 / stats[whole, WEIGHT]
-    gain = most = 0.0
     if loss == MISCLASSIFICATION:
-        for slot in range(AMOUNTS, now.width):
-            gain, most = max(gain, stats[part, slot]), max(most, stats[whole, slot])
-        return gain - most * weight * per_whole
-    per_part, own, others = 1 / weight, stats[part, AMOUNTS:], stats[whole, AMOUNTS:]
+        return _largest(s, part) - _largest(s, whole) * weight * per_whole
+    gain, per_part, own, others = 0.0, 1 / weight, stats[part, AMOUNTS:], stats[whole, AMOUNTS:]
     for slot in range(now.width - AMOUNTS if weight > 0 else 0):
         mean = others[slot] * per_whole
         gain += divergence(loss, own[slot] * per_part - mean, mean + centres[slot])
@@ -65,6 +71,8 @@ def part_gain(s: Search, part: int, whole: int) -> float:
 def cut_gain(s: Search, left: int, whole: int) -> float:
     """The gain of a split in two. The other branch's sums are left in RIGHT."""
     combine(s, RIGHT, whole, -1.0, left)
+    if s.now[0].loss == MISCLASSIFICATION:  # surrogates score many cuts, and this needs no division
+        return max(_largest(s, left) + _largest(s, RIGHT) - _largest(s, whole), 0.0)
     return max(part_gain(s, left, whole) + part_gain(s, RIGHT, whole), 0.0)
 
 
