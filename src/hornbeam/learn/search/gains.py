@@ -53,27 +53,43 @@ def _largest(s: Search, part: int) -> float:
     return most
 
 
+@inline
+def _per(weight: float) -> float:
+    return 1 / weight if weight > 0 else 0.0
+
+
 @inner
 def part_gain(s: Search, part: int, whole: int) -> float:
     """How far one branch departs from the whole. A split's gain is the sum of this over its branches."""
-    stats, now, centres = s.stats, s.now[0], s.centres
-    weight, loss, per_whole = stats[part, WEIGHT], now.loss, 1 / stats[whole, WEIGHT]
+    stats, loss, centres = s.stats, s.now[0].loss, s.centres
+    weight, per_whole = max(stats[part, WEIGHT], 0.0), 1 / stats[whole, WEIGHT]
     if loss == MISCLASSIFICATION:
         return _largest(s, part) - _largest(s, whole) * weight * per_whole
-    gain, per_part, own, others = 0.0, 1 / weight, stats[part, AMOUNTS:], stats[whole, AMOUNTS:]
-    for slot in range(now.width - AMOUNTS if weight > 0 else 0):
-        mean = others[slot] * per_whole
+    gain, per_part, own, both = 0.0, _per(weight), stats[part, AMOUNTS:], stats[whole, AMOUNTS:]
+    for slot in range(s.now[0].width - AMOUNTS):
+        mean = both[slot] * per_whole
         gain += divergence(loss, own[slot] * per_part - mean, mean + centres[slot])
     return gain * weight
 
 
 @inner
 def cut_gain(s: Search, left: int, whole: int) -> float:
-    """The gain of a split in two. The other branch's sums are left in RIGHT."""
+    """The gain of a split in two. The other branch's sums are left in RIGHT.
+
+    This is `part_gain` of both branches in one loop, where their logarithms overlap: a tenth of a fit by entropy.
+    """
     combine(s, RIGHT, whole, -1.0, left)
-    if s.now[0].loss == MISCLASSIFICATION:  # surrogates score many cuts, and this needs no division
+    stats, loss, centres = s.stats, s.now[0].loss, s.centres
+    if loss == MISCLASSIFICATION:
         return max(_largest(s, left) + _largest(s, RIGHT) - _largest(s, whole), 0.0)
-    return max(part_gain(s, left, whole) + part_gain(s, RIGHT, whole), 0.0)
+    lefts, rights, both = stats[left, AMOUNTS:], stats[RIGHT, AMOUNTS:], stats[whole, AMOUNTS:]
+    per_left, per_right, per_whole = _per(stats[left, WEIGHT]), _per(stats[RIGHT, WEIGHT]), 1 / stats[whole, WEIGHT]
+    on_left = on_right = 0.0
+    for slot in range(s.now[0].width - AMOUNTS):
+        mean = both[slot] * per_whole
+        on_left += divergence(loss, lefts[slot] * per_left - mean, mean + centres[slot])
+        on_right += divergence(loss, rights[slot] * per_right - mean, mean + centres[slot])
+    return max(on_left * stats[left, WEIGHT] + on_right * stats[RIGHT, WEIGHT], 0.0)
 
 
 @inline
