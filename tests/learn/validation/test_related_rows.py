@@ -263,3 +263,14 @@ def test_the_standard_error_is_the_spread_of_the_estimate(tail):
         estimates.append(hb.fit(X, y).estimate)
     spread = np.std([estimate.score for estimate in estimates], ddof=1)
     assert 0.6 < np.mean([estimate.standard_error for estimate in estimates]) / spread < 1.6
+
+
+def test_small_noisy_tables_with_a_steady_drift_mostly_split_on_the_date():
+    def splits_on_date(seed):
+        rng = np.random.default_rng(seed)
+        days = np.sort(rng.integers(0, 1400, 150))
+        frame = pd.DataFrame({"day": np.datetime64("2020-01-01") + days, "x": rng.normal(size=150)})
+        frame["y"] = frame["x"] + days / 700 + rng.normal(size=150)
+        return any(node.feature == "day" for node in hb.fit(frame, "y").nodes)
+
+    assert sum(map(splits_on_date, range(20))) >= 16

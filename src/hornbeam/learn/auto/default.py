@@ -19,7 +19,7 @@ from hornbeam.learn.lookahead.objective import objective_of
 from hornbeam.learn.lookahead.searcher import Searcher, searchable_rows
 from hornbeam.learn.problem import with_rules
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.validation.chronology import ONE_CUT, clocks_of
+from hornbeam.learn.validation.chronology import ONE_CUT, clocks_of, drifts
 from hornbeam.learn.validation.folds import Fold, fold_numbers, later_folds
 from hornbeam.learn.validation.held_out import PARTS, held_out
 from hornbeam.learn.validation.relations import set_aside
@@ -116,11 +116,15 @@ def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
 
 
 def dated_if_it_helps(attempt: Callable[[Table], Tree], table: Table) -> Tree:
-    """Later rows lie beyond every date that a tree has seen, so it splits on dates only if that clearly helps."""
+    """Later rows lie beyond every date that a tree has seen, so it splits on dates only if that clearly helps.
+
+    Under a steady drift any gain will do: the standard error is then mostly the drift itself, which both trees meet.
+    """
     timeless, dated = attempt(set_aside(table, clocks_of(table))), attempt(table)
     first, second = timeless.record.estimate, dated.record.estimate
     assert first and second
-    return dated if second.score - second.standard_error > first.score else timeless
+    margin = 0.0 if drifts(table) else second.standard_error
+    return dated if second.score - margin > first.score else timeless
 
 
 def default_tree(learner: Learner, class_shares: Array | None, respected: str) -> Tree:

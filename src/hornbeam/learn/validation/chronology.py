@@ -81,3 +81,12 @@ def clocks_of(table: Table) -> list[int]:
     orders = rows, rows[np.argsort(table.times[rows], kind="stable")]
     plain = (index for index, column in enumerate(table.schema.columns) if not column.has_levels)
     return [index for index in plain if any(_runs_in_order(table.features.column(index)[order]) for order in orders)]
+
+
+def drifts(table: Table) -> bool:
+    """Whether a numeric target's mean goes the same way from each quarter of the dated rows to the next."""
+    if table.times is None or table.schema.target.classes or table.n_rows < 4:
+        return False
+    quarters = np.array_split(table.target[np.argsort(table.times, kind="stable")], 4)
+    steps = np.diff([quarter.mean(axis=0) for quarter in quarters], axis=0)
+    return bool(((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).any())
