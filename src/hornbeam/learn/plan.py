@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError, hint
-from hornbeam.learn.options import ALIASES, Options
+from hornbeam.learn.options import ALIASES, ENSEMBLES, Options
 from hornbeam.losses.catalogue import LOSSES
 from hornbeam.losses.loss import Loss
 from hornbeam.tree.tree import Tree
@@ -59,6 +59,10 @@ class Plan(Options):
 
     def __post_init__(self) -> None:
         self.loss = loss_of(self.criterion)
+
+    @property
+    def is_ensemble(self) -> bool:
+        return self.algorithm in ENSEMBLES
 
     @property
     def sizes_itself(self) -> bool:
@@ -115,9 +119,12 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "missing": "branch",
         "manner": Manner(every_level=True, needs_gain=True),
     },
+    "forest": {"n_estimators": 100, "bootstrap": True, "manner": Manner(cautious=True, exhaustive_levels=4)},
+    "boosting": {"criterion": "entropy", "manner": Manner(cautious=True, needs_gain=True)},
 }
 
 _CHOICES = {option.name: option.metadata["choices"] for option in fields(Options)}
+_TAKEN_BY = {option.name: option.metadata["of"] for option in fields(Options)}
 _PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
 _CLASSES_ONLY = ("class_weight", "priors", "costs", "positive")
 
@@ -170,6 +177,16 @@ _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: isinstance(v, Mapping) or np.array(v, object).ndim == 1,  # a set has no order
         "1, 0 or -1 by column",
     ),
+    "n_estimators": (lambda v: _whole(1)(v) and v <= 100_000, "a whole number from 1 to 100,000"),
+    "learning_rate": (_real(0, 2, closed=False), "a number above 0 and up to 2"),
+    "subsample": (_real(0, 1, closed=False), "a share above 0 and up to 1"),
+    "l2_regularization": _AT_LEAST_0,
+    "max_bins": (lambda v: _whole(2)(v) and v <= 65_535, "a whole number from 2 to 65,535"),
+    "bootstrap": (lambda v: isinstance(v, bool | np.bool_), "True or False"),
+    "max_samples": (
+        lambda v: _whole(1)(v) or _share(v),
+        "a whole number of at least 1, or a share above 0 and up to 1",
+    ),
     "priors": (lambda v: isinstance(v, Mapping), "a share by class"),
     "costs": (lambda v: isinstance(v, Mapping), "costs by class"),
     "n_jobs": (lambda v: _whole(-(1 << 31))(v) and v != 0, "a whole number other than 0"),
@@ -192,6 +209,10 @@ def given_options(options: Options) -> dict[str, Any]:
             raise OptionError(f"{name} cannot be {value!r}.{hint(value, choices)}")
         if name in _VALID and not _VALID[name][0](value):
             raise OptionError(f"{name} must be {_VALID[name][1]}, not {value!r}.")
+        if (algorithm := options.algorithm if options.algorithm in ENSEMBLES else "tree") not in _TAKEN_BY[name]:
+            takers = " or ".join("a single tree" if own == "tree" else f"algorithm={own!r}" for own in _TAKEN_BY[name])
+            this = "a single tree" if algorithm == "tree" else f"algorithm={algorithm!r}"
+            raise OptionError(f"{name} is an option of {takers}, and not of {this}.")
     return given
 
 
@@ -275,6 +296,10 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
         ("criterion", "splits", in_two[1] and plan.splits == "multiway"),
         ("criterion", "missing", in_two[1] and plan.missing == "branch"),
         ("criterion", "significance", untested and plan.significance is not None),
+        ("algorithm", "missing", plan.is_ensemble and plan.missing not in ("learn", "drop")),
+        ("algorithm", "criterion", plan.is_ensemble and plan.criterion == "gain_ratio"),
+        ("algorithm", "criterion", plan.algorithm == "boosting" and plan.criterion in ("gini", "misclassification")),
+        ("max_samples", "bootstrap", plan.max_samples is not None and not plan.bootstrap),
         ("priors", "class_weight", plan.priors is not None and plan.class_weight is not None),
     )
     for first, second, conflict in conflicts:

@@ -1,0 +1,43 @@
+"""What a model says of some rows, whether it is one tree or many."""
+
+import numpy as np
+
+from hornbeam.data.table import Features
+from hornbeam.kernels.records import Array
+from hornbeam.tree import routing
+from hornbeam.tree.ensemble import Model, TreeEnsemble, linked
+from hornbeam.tree.tree import Tree
+
+
+def margins_of(ensemble: TreeEnsemble, features: Features) -> Array:
+    """Rows x margins."""
+    margins = np.tile(ensemble.base, (features.n_rows, 1))
+    for index, tree in enumerate(ensemble.trees):
+        first = index % len(ensemble.base) * (ensemble.method == "boosting")
+        margins[:, first : first + tree.values.shape[1]] += routing.values_of(tree, features)
+    return margins / len(ensemble.trees) if ensemble.method == "forest" else margins
+
+
+def values_of(model: Model, features: Features) -> Array:
+    """Each row's class probabilities, or a column for each numeric target."""
+    if isinstance(model, Tree):
+        return routing.values_of(model, features)
+    return linked(margins_of(model, features), model.link)
+
+
+def decisions_of(model: Model, features: Features) -> Array:
+    """Each row's class index, or in regression its prediction."""
+    if isinstance(model, Tree):
+        return routing.decisions_of(model, features)
+    values = values_of(model, features)
+    if model.is_classifier:
+        return model.baseline.decide(values)
+    return values if model.schema.more_targets else values[:, 0]
+
+
+def predictions_of(model: Model, features: Features) -> Array:
+    """Each row's prediction, as the user's label or value."""
+    if isinstance(model, Tree):
+        return routing.predictions_of(model, features)
+    decisions = decisions_of(model, features)
+    return model.schema.target.class_array()[decisions] if model.is_classifier else decisions
