@@ -49,3 +49,4 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     identifiers: tuple[str, ...] = ()  # the columns that were set aside because they name a row, or whom it is about
     target_limits: tuple[tuple[float, float], ...] = ()  # by target: training rows outside these were left out
     class_weights: tuple[float, ...] = ()  # what `class_weight` multiplied each class's rows by
+    settings: dict[str, Any] = {}  # what the fit chose for itself, such as an ensemble's learning_rate, as JSON values
