@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
@@ -71,11 +70,3 @@ def why(tree: Tree, table: Table, row: Any) -> "Why":
     if table.n_rows != 1:
         raise DataError(f"why explains one row, and this table has {table.n_rows:,}.")
     return explained(tree, table.features, row)
-
-
-def positive_class(tree: Tree) -> int | None:
-    if tree.policy.positive is not None or tree.schema.n_classes != 2:
-        return tree.policy.positive
-    factors = np.array(tree.record.class_weights or 1.0)
-    first, second = tree.counts[0] / np.where(factors > 0, factors, 1)  # as in the table, before `class_weight`
-    return 0 if first < second * (1 - 1e-9) else 1

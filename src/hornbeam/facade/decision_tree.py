@@ -18,6 +18,7 @@ from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
 from hornbeam.show.text import tree_text
 from hornbeam.tree.model_file import write_model
+from hornbeam.tree.positive import positive_class
 from hornbeam.tree.record import Estimate
 from hornbeam.tree.routing import leaves_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
@@ -79,7 +80,7 @@ class DecisionTree:
     @property
     def positive(self) -> Any:
         """The class of interest: as it was named, or else the rarer of two, and on a tie the later. Else None."""
-        index = accounts.positive_class(self._tree)
+        index = positive_class(self._tree)
         return None if index is None else self.classes[index]
 
     @property
