@@ -1,0 +1,1 @@
+"""TreeSHAP's kernels, and the form in which they read a model."""
