@@ -20,7 +20,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def pool(process: int) -> ThreadPoolExecutor:
     """One pool per process, since a forked child inherits no threads."""
     return ThreadPoolExecutor(256, thread_name_prefix="hornbeam")
 
@@ -61,7 +61,7 @@ def drain(work: Callable[[Item], Iterable[Item]], items: Iterable[Item], threads
                 changed.notify_all()
             raise
 
-    helpers = [_pool(os.getpid()).submit(run) for _ in range(threads - 1)]
+    helpers = [pool(os.getpid()).submit(run) for _ in range(threads - 1)]
     run()
     for helper in helpers:
         if not helper.cancel():

@@ -47,6 +47,11 @@ class Dense:
             return Dense(self.values[rows], len(rows))
         return Dense([column[rows] for column in self.values], len(rows))
 
+    def between(self, span: slice) -> "Dense":
+        """Without a copy."""
+        values = self.values[span] if isinstance(self.values, np.ndarray) else [column[span] for column in self.values]
+        return Dense(values, span.stop - span.start)
+
 
 class Sparse:
     """A SciPy sparse matrix, whose absent cells are zeros."""
@@ -76,6 +81,9 @@ class Sparse:
 
     def take(self, rows: Array) -> "Sparse":
         return Sparse(self.matrix[rows])
+
+    def between(self, span: slice) -> "Sparse":
+        return Sparse(self.matrix[span])
 
 
 Features = Dense | Sparse

@@ -7,9 +7,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from hornbeam.kernels.jit import instruction
+from hornbeam.kernels.jit import inline, instruction
 
-_WORD = ir.IntType(32)
+_WORD, _LONG = ir.IntType(32), ir.IntType(64)
+
+
+@inline
+def address_of(array: np.ndarray) -> Any:
+    return np.int64(array.ctypes.data)
 
 
 def _load(kind: Any) -> Any:
@@ -31,7 +36,7 @@ def load_int32(address: int) -> int:
     return ctypes.c_int32.from_address(int(address)).value
 
 
-@instruction(types.int64, _load(ir.IntType(64)))
+@instruction(types.int64, _load(_LONG))
 def load_int64(address: int) -> int:
     return ctypes.c_int64.from_address(int(address)).value
 
@@ -52,3 +57,40 @@ def prefetch(address: int) -> None:
 def trailing_zeros(bits: int) -> int:
     """Of a number that is not 0."""
     return int(bits & -bits).bit_length() - 1
+
+
+def _add_pair(builder: Any, address: Any, first: Any, second: Any) -> None:
+    pair = ir.Constant(ir.VectorType(_LONG, 2), None)
+    pair = builder.insert_element(builder.insert_element(pair, first, _WORD(0)), second, _WORD(1))
+    pointer = builder.inttoptr(address, ir.PointerType(pair.type))
+    builder.store(builder.add(builder.load(pointer, align=8), pair), pointer, align=8)
+
+
+@instruction(types.void, _add_pair)
+def add_pair(address: int, first: int, second: int) -> None:
+    """Add to two neighbouring int64 at once."""
+    pair = (ctypes.c_int64 * 2).from_address(int(address))
+    pair[:] = [pair[0] + int(first), pair[1] + int(second)]
+
+
+def _shared(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, ir.PointerType(_LONG))
+
+
+@instruction(types.int64, lambda builder, address: builder.load_atomic(_shared(builder, address), "acquire", 8))
+def load_shared(address: int) -> int:
+    """An int64 that another thread may change. What that thread wrote before is then visible."""
+    return ctypes.c_int64.from_address(int(address)).value
+
+
+def _swap_if(builder: Any, address: Any, expected: Any, new: Any) -> Any:
+    return builder.extract_value(builder.cmpxchg(_shared(builder, address), expected, new, "acq_rel", "acquire"), 1)
+
+
+@instruction(types.boolean, _swap_if)
+def swap_if(address: int, expected: int, new: int) -> bool:
+    """Replace an int64 if it is as expected, in one step that no other thread can split. Uncompiled, use one thread."""
+    word = ctypes.c_int64.from_address(int(address))
+    found = word.value == expected
+    word.value = new if found else word.value
+    return found

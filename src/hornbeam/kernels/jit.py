@@ -73,10 +73,22 @@ def inline(function: Function) -> Function:
     return function
 
 
-def instruction(result: Any, emit: Callable[[Any, Any], Any]) -> Callable[[Function], Function]:
-    """Compile a function of one integer to what `emit(builder, integer)` writes. Its body serves when uncompiled."""
+def instruction(result: Any, emit: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Compile a function of one or three integers to what `emit(builder, *integers)` writes.
 
-    def typed(typing_context: Any, integer: Any) -> Any:
-        return result(numba.int64), lambda context, builder, signature, arguments: emit(builder, *arguments)
+    Its body serves when uncompiled.
+    """
 
-    return lambda function: function if numba.config.DISABLE_JIT else intrinsic(typed)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return emit(builder, *arguments)
+
+    def of_one(typing_context: Any, first: Any) -> Any:
+        return result(numba.int64), generate
+
+    def of_three(typing_context: Any, first: Any, second: Any, third: Any) -> Any:
+        return result(numba.int64, numba.int64, numba.int64), generate
+
+    def compiled(function: Any) -> Any:
+        return intrinsic(of_one if function.__code__.co_argcount == 1 else of_three)
+
+    return lambda function: function if numba.config.DISABLE_JIT else compiled(function)

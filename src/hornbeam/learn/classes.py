@@ -115,3 +115,16 @@ def splitting_factors(policy: Policy, totals: Array) -> Array | None:
         return None
     factors = loss_matrix(policy, len(totals)).sum(axis=1)
     return factors * totals.sum() / (factors @ totals)
+
+
+def class_shares(natural: Table, table: Table, policy: Policy) -> Array | None:
+    """What turns each class's weight in the fit into its weight among new rows, which are like the `natural` ones.
+
+    Neither `class_weight` nor oversampling moves that.
+    """
+    if policy.class_scale:
+        return np.array(policy.class_scale)
+    if not natural.schema.n_classes or table.weights is natural.weights:
+        return None
+    weighted = class_totals(table)
+    return class_totals(natural) / np.where(weighted > 0, weighted, 1)

@@ -7,14 +7,13 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, shrink_for
 from hornbeam.learn.auto.far_targets import winsorised_if_it_helps
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
-from hornbeam.learn.classes import class_factors, class_totals, class_weighted
+from hornbeam.learn.classes import class_factors, class_shares, class_totals, class_weighted
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.lookahead.objective import for_rare_events
 from hornbeam.learn.lookahead.searcher import Searcher
@@ -61,23 +60,10 @@ def learner_for(table: Table, plan: Plan) -> Learner:
     return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
 
 
-def class_shares(natural: Table, learner: Learner) -> Array | None:
-    """What turns each class's weight in the fit into its weight among new rows, which are like the `natural` ones.
-
-    Neither `class_weight` nor oversampling moves that.
-    """
-    if learner.problem.policy.class_scale:
-        return np.array(learner.problem.policy.class_scale)
-    if not natural.schema.n_classes or learner.table.weights is natural.weights:
-        return None
-    weighted = class_totals(learner.table)
-    return class_totals(natural) / np.where(weighted > 0, weighted, 1)
-
-
 def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     def attempt(rows: Table) -> Tree:
         learner = learner_for(rows, plan)
-        return default_tree(learner, class_shares(natural, learner), respected)
+        return default_tree(learner, class_shares(natural, rows, learner.problem.policy), respected)
 
     def timed(rows: Table) -> Tree:
         return attempt(rows) if rows.times is None or plan.start else dated_if_it_helps(attempt, rows)
@@ -141,13 +127,18 @@ def with_options(tree: Tree, plan: Plan, totals: Table) -> Tree:
     return tree.with_record(record)
 
 
-def fit_tree(table: Table, options: Options) -> Tree:
-    plan = resolve(options, table.schema)
+def without_dropped(table: Table, plan: Plan) -> Table:
+    """The rows that are not left out for their blanks. The plan gets folds that suit them."""
     if len(dropped := left_out(table, plan)):
         notice(f"{len(dropped):,} of {table.n_rows:,} rows were left out for their blanks.")
         if isinstance(plan.cv, np.ndarray | list) and len(plan.cv) == table.n_rows:
             plan.cv = np.delete(plan.cv, dropped)
         table = table.take(np.delete(np.arange(table.n_rows), dropped))
+    return table
+
+
+def fit_tree(table: Table, options: Options) -> Tree:
+    table = without_dropped(table, plan := resolve(options, table.schema))
     if plan.manner.cautious:
         tree = cautious_tree(table, plan)
     else:

@@ -50,7 +50,9 @@ class Options:
     max_leaf_nodes: int | None = _option("Size", "The most leaves; the best splits come first.")
     min_samples_split: int | float | None = _option("Size", "The rows, or share of rows, that a node needs to split.")
     min_samples_leaf: int | float | None = _option("Size", "The rows, or share of rows, that a leaf needs.")
-    min_weight_fraction_leaf: float | None = _option("Size", "The share of all the weight that a leaf needs.")
+    min_weight_fraction_leaf: float | None = _option(
+        "Size", "The share of all the weight that a leaf needs.", of=(*_TREE, "forest")
+    )
     min_impurity_decrease: float | None = _option("Size", "The gain, times the node's share, that a split needs.")
     significance: float | None = _option("Size", "The corrected p-value that a split must be below.", of=_TREE)
     prune: str | None = _option("Size", "How the grown tree is cut back.", PRUNERS, of=_TREE)

@@ -65,6 +65,11 @@ class Plan(Options):
         return self.algorithm in ENSEMBLES
 
     @property
+    def holds_no_rows_out(self) -> bool:
+        """Boosting for a given number of rounds has nothing to choose, so it is measured only if `cv` asks for that."""
+        return self.algorithm == "boosting" and self.n_estimators is not None and self.cv is None
+
+    @property
     def sizes_itself(self) -> bool:
         """Whether the size is chosen in the default's own way, which naming any pruner gives up."""
         return self.manner.cautious and self.prune == "cv" and "prune" not in (self.given or {})

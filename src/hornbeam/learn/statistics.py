@@ -14,6 +14,8 @@ from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.scoring import impurities
 from hornbeam.losses.absolute_error import HALF
+from hornbeam.tree.draft import Draft, built
+from hornbeam.tree.record import Policy
 from hornbeam.tree.routing import Visits, visits, visits_by_rows
 from hornbeam.tree.tree import Tree
 
@@ -119,6 +121,10 @@ def _with_medians(tree: Tree, table: Table, rows: Array | None) -> Tree:
 def with_statistics(tree: Tree, table: Table, rows: Array | None = None) -> Tree:
     """Those of a table, or of some of its rows, under the tree's own loss."""
     return with_sums(tree, leaf_sums(tree, table, rows)) if tree.loss.is_additive else _with_medians(tree, table, rows)
+
+
+def lone_leaf(table: Table, policy: Policy) -> Tree:
+    return with_statistics(replace(built(Draft(), table.schema), policy=policy), table)
 
 
 def with_gains(tree: Tree) -> Tree:

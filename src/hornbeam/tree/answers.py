@@ -1,21 +1,16 @@
 """What a model says of some rows, whether it is one tree or many."""
 
-import numpy as np
-
 from hornbeam.data.table import Features
 from hornbeam.kernels.records import Array
 from hornbeam.tree import routing
 from hornbeam.tree.ensemble import Model, TreeEnsemble, linked
+from hornbeam.tree.margins import averaged
 from hornbeam.tree.tree import Tree
 
 
 def margins_of(ensemble: TreeEnsemble, features: Features) -> Array:
     """Rows x margins."""
-    margins = np.tile(ensemble.base, (features.n_rows, 1))
-    for index, tree in enumerate(ensemble.trees):
-        first = index % len(ensemble.base) * (ensemble.method == "boosting")
-        margins[:, first : first + tree.values.shape[1]] += routing.values_of(tree, features)
-    return margins / len(ensemble.trees) if ensemble.method == "forest" else margins
+    return averaged(ensemble.trees, features) if ensemble.method == "forest" else ensemble.adder.margins(features)
 
 
 def values_of(model: Model, features: Features) -> Array:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from hornbeam.kernels.jit import kernel
+from hornbeam.kernels.jit import inner, kernel
 from hornbeam.kernels.records import Array
 
 
-@kernel
-def breadth_first(old: Any, new: Any, sources: Array) -> Any:
+@inner
+def copy_breadth_first(old: Any, new: Any, sources: Array) -> Any:
     """Copy what lies below node 0, depth by depth, and count the nodes, splits and points.
 
     `old` and `new` are each a tree's nodes, summaries, splits, points and branches. `sources` gets the old indices.
@@ -39,3 +39,8 @@ def breadth_first(old: Any, new: Any, sources: Array) -> Any:
             n_splits += 1
         done += 1
     return n_nodes, n_splits, n_points
+
+
+@kernel
+def breadth_first(old: Any, new: Any, sources: Array) -> Any:
+    return copy_breadth_first(old, new, sources)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import Array
 from hornbeam.losses.loss import Loss
+from hornbeam.tree.margins import Adder
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Tree
 
@@ -92,11 +93,16 @@ class TreeEnsemble:
     def used_columns(self) -> list[int]:
         return np.unique(np.concatenate([tree.splits["column"] for tree in self.trees])).tolist()
 
+    @cached_property
+    def adder(self) -> Adder:
+        return Adder(self.trees, self.base)
+
     def with_record(self, record: Record) -> "TreeEnsemble":
         return replace(self, baseline=self.baseline.with_record(record))
 
 
 Model = Tree | TreeEnsemble
+Fitted = TypeVar("Fitted", Tree, TreeEnsemble)
 
 
 def baseline_of(model: Model) -> Tree:

@@ -27,14 +27,14 @@ class Visits(NamedTuple):
     shares: Array
 
 
-def _descended(tree: Tree, features: Features, rows: Array, reached: Array) -> Array:
+def _descended(tree: Tree, features: Features, rows: Array, reached: Array, threads: int | None = None) -> Array:
     """Move the rows on from the nodes in `reached`, in place."""
     arrays = tree.nodes, tree.splits, tree.points, tree.branches, features.layout
     if len(rows) <= _SPAN:
         descend(*arrays, rows, reached)
     else:
         thread_map(
-            lambda span: descend(*arrays, rows[span], reached[span]), spans(len(rows), _SPAN), thread_count(None)
+            lambda span: descend(*arrays, rows[span], reached[span]), spans(len(rows), _SPAN), thread_count(threads)
         )
     return reached
 
@@ -50,11 +50,11 @@ def _steps(tree: Tree, features: Dense) -> tuple[Array, Array, int]:
     return steps, targets, MIXED if all_levels or 0 < n_narrow < len(steps) else NARROW if n_narrow else WIDE
 
 
-def at_stops(tree: Tree, features: Features, by_node: Array | None) -> Array:
+def at_stops(tree: Tree, features: Features, by_node: Array | None, threads: int | None = None) -> Array:
     """For each row, the entry of `by_node` for its leaf or for the first node that spreads it; or else that node."""
     n_rows = features.n_rows
     if n_rows < max(_WALK_FROM, len(tree.nodes) // 8) or len(tree.nodes) == 1 or not isinstance(features, Dense):
-        reached = _descended(tree, features, np.arange(n_rows), np.zeros(n_rows, np.intp))
+        reached = _descended(tree, features, np.arange(n_rows), np.zeros(n_rows, np.intp), threads)
         return reached if by_node is None else by_node.take(reached, axis=0)
     steps = _steps(tree, features)
     result = np.empty(n_rows, np.intp) if by_node is None else np.empty((n_rows, *by_node.shape[1:]), by_node.dtype)
@@ -68,7 +68,7 @@ def at_stops(tree: Tree, features: Features, by_node: Array | None) -> Array:
         else:
             by_node.take(reached, axis=0, out=result[span], mode="clip")
 
-    thread_map(work, spans(n_rows, _SPAN), thread_count(None))
+    thread_map(work, spans(n_rows, _SPAN), thread_count(threads))
     return result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy import int64, uint64
 
-from hornbeam.kernels.instructions import load_float32, load_float64, prefetch
+from hornbeam.kernels.instructions import address_of, load_float32, load_float64, prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.records import ADDRESS, FLOAT32, PASS, STORAGE, STRIDE, UNSEEN, Array
 from hornbeam.tree.branching import branch_of
@@ -68,7 +68,7 @@ def _place(step: Any, row: int, reads: int, spare: Any) -> Any:
 def walk(steps: Array, targets: Array, reads: int, first_row: int, reached: Array, scratch: Array) -> bool:
     """Send some neighbouring rows down from the root. True if all of them have reached a leaf."""
     rows, nodes = scratch[0], scratch[1]
-    spare, arrived = int64(steps.ctypes.data), True
+    spare, arrived = address_of(steps), True
     for start in range(0, len(reached), len(rows)):
         count = min(len(rows), len(reached) - start)
         for i in range(count):

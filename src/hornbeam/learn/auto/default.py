@@ -9,7 +9,6 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.estimate import Scored, best_shrinkage, concluded, cut_to_size, estimate_of
 from hornbeam.learn.auto.sizing import (
     Validation,
-    effective_rows,
     slices_of,
     validated,
     validation_folds,
@@ -24,6 +23,7 @@ from hornbeam.learn.validation.folds import Fold, fold_numbers, later_folds
 from hornbeam.learn.validation.held_out import PARTS, held_out
 from hornbeam.learn.validation.relations import set_aside
 from hornbeam.learn.watching import watched_map
+from hornbeam.tree.ensemble import Fitted
 from hornbeam.tree.tree import Tree
 
 _ESTIMATE_ROWS = 2000  # give a standard error of about one point at most
@@ -35,9 +35,9 @@ def at_best_step(validation: Validation) -> Tree:
     return whole.at(validation.alphas[validation.best_step()] * whole.tree.nodes["weight"][0])
 
 
-def _first_round(folds: list[Fold], parts: Array, enough: float) -> list[Fold]:
+def first_round(folds: list[Fold], n_rows: int, enough: float = np.inf) -> list[Fold]:
     """The folds up to the first that holds a row out again, or until enough rows are held out."""
-    taken, chosen = np.zeros(len(parts), bool), []
+    taken, chosen = np.zeros(n_rows, bool), []
     for fold in folds:
         if taken[fold[1]].any() or taken.sum() >= enough:
             break
@@ -50,7 +50,7 @@ def _searched(searcher: Searcher) -> tuple[Tree, Validation, list[Scored], list[
     """A search at the pilot's alpha; and one for each fold, at the alpha that the pilot chooses without it."""
     table, pilot = searcher.table, searcher.pilot
     enough = _ESTIMATE_ROWS / (pilot.objective.rarity if searcher.plan.loss.of_counts else 1)
-    folds = _first_round(pilot.folds, pilot.parts, enough) if table.times is None else pilot.folds
+    folds = first_round(pilot.folds, table.n_rows, enough) if table.times is None else pilot.folds
     steps = [pilot.best_step(part) for part in range(PARTS)]
     step_of_row, slices = np.array(steps)[pilot.parts], slices_of(table, folds)
     jobs = [(np.arange(table.n_rows), np.empty(0, int), pilot.best_step())]
@@ -73,7 +73,7 @@ def _pruned(learner: Learner) -> tuple[Tree, Validation, list[Scored], list[Fold
     return at_best_step(validation), validation, cut_to_size(validation), folds
 
 
-def _one_part(table: Table, seed: int) -> Fold:
+def one_part(table: Table, seed: int) -> Fold:
     if table.times is not None:
         return later_folds(table, ONE_CUT)[0]
     taken = fold_numbers(table, 10, np.random.default_rng(seed)) == 0
@@ -87,7 +87,7 @@ def _pruned_on_one_part(learner: Learner) -> tuple[Tree, Validation, list[Scored
     matter most.
     """
     table, problem = learner.table, learner.problem
-    fold, objective = _one_part(table, learner.plan.seed), objective_of(problem, table)
+    fold, objective = one_part(table, learner.plan.seed), objective_of(problem, table)
     luck = _LEAST_GAIN * (1.0 if table.weights is None else float(table.weights.mean())) * objective.lone_impurity
     learner.problem = with_rules(
         problem, min_gain=max(luck * table.n_rows / len(fold[0]), problem.rules["min_gain"][0])
@@ -106,7 +106,8 @@ def shrink_for(learner: Learner) -> float:
     return best_shrinkage(pilot, scored, given=False, class_shares=None).rows or 0.0
 
 
-def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
+def method_of(folds: list[Fold], table: Table) -> str:
+    n_held_out = np.count_nonzero(np.bincount(np.concatenate([rows for _, rows in folds])))
     if table.times is not None:
         return f"{n_held_out:,} later rows"
     if n_held_out < table.n_rows:
@@ -115,7 +116,7 @@ def _method(folds: list[Fold], n_held_out: int, table: Table) -> str:
     return f"{len(folds) // rounds}-fold cross-validation" + f", {rounds} times" * (rounds > 1)
 
 
-def dated_if_it_helps(attempt: Callable[[Table], Tree], table: Table) -> Tree:
+def dated_if_it_helps(attempt: Callable[[Table], Fitted], table: Table) -> Fitted:
     """Later rows lie beyond every date that a tree has seen, so it splits on dates only if that clearly helps.
 
     Under a steady drift any gain will do: the standard error is then mostly the drift itself, which both trees meet.
@@ -142,8 +143,6 @@ def default_tree(learner: Learner, class_shares: Array | None, respected: str) -
         tree, validation, scored, folds = _pruned(learner)
     if plan.ranks:  # its impurities are those of even classes
         tree = with_statistics(tree, table)
-    rows = np.unique(np.concatenate([rows for _, rows in folds]))
-    method = _method(folds, len(rows), table) + respected
     shrinkage = best_shrinkage(validation, scored, given="shrink" in (plan.given or {}), class_shares=class_shares)
-    estimate = estimate_of(validation, shrinkage, effective_rows(table, rows), method, table)
+    estimate = estimate_of(shrinkage.losses, validation.whole.tree, table, folds, method_of(folds, table) + respected)
     return concluded(tree, validation, shrinkage, estimate)

@@ -8,9 +8,10 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.auto.sizing import Validation, shrunk
+from hornbeam.learn.auto.sizing import Validation, effective_rows, shrunk
 from hornbeam.learn.problem import lone_error
 from hornbeam.learn.pruning.cost_complexity import errors_of
+from hornbeam.learn.validation.folds import Fold
 from hornbeam.learn.validation.held_out import (
     COST,
     LONE_MISSES,
@@ -77,15 +78,16 @@ def _error_of_share(losses: Array, n_rows: float) -> Array:
     return np.sqrt((np.maximum(variance, 0) + _MISLEADING**2 * means[SQUARES]) / n_rows) / lone
 
 
-def estimate_of(validation: Validation, shrinkage: Shrinkage, n_rows: float, method: str, table: Table) -> Estimate:
-    total, parts = shrinkage.losses.sum(axis=0), shrinkage.losses[shrinkage.losses[:, WEIGHT] > 0]
+def estimate_of(losses: Array, tree: Tree, table: Table, folds: list[Fold], method: str) -> Estimate:
+    """From the folds' held-out losses, as parts x measures. A regression's are in units of the tree's root impurity."""
+    total, parts, held = losses.sum(axis=0), losses[losses[:, WEIGHT] > 0], np.concatenate([rows for _, rows in folds])
+    n_rows = effective_rows(table, np.flatnonzero(np.bincount(held)))
     miss, lone = total[[MISSES, LONE_MISSES]] / total[WEIGHT]
     by_part = parts[:, MISSES] / parts[:, WEIGHT]
-    if validation.whole.tree.is_classifier:
+    if tree.is_classifier:
         unit, error = 1.0, float(_standard_error(total, n_rows))
     elif table.times is not None:  # later rows are scored about their own mean, which may have moved
-        later = table.take(np.concatenate([rows for _, rows in validation.folds]))
-        unit = lone_error(later, validation.whole.tree.policy) / validation.unit or 1.0
+        unit = lone_error(table.take(held), tree.policy) / (float(tree.nodes["impurity"][0]) or 1.0) or 1.0
         error = float(_error_of_share(total, n_rows)) * lone / unit
     else:
         unit, error = lone or 1.0, float(_error_of_share(total, n_rows))
@@ -94,7 +96,7 @@ def estimate_of(validation: Validation, shrinkage: Shrinkage, n_rows: float, met
         draws = 1 if table.times is None else 2  # the period to come has its own luck, as the held-out one had
         error = max(error, np.std(by_part, ddof=1) / unit * (draws / len(parts)) ** 0.5)
     error = max(error, 1 / (n_rows + 2))  # no miss in a few rows is no certainty
-    baseline = 1 - lone / unit if lone or validation.whole.tree.is_classifier else 0.0
+    baseline = 1 - lone / unit if lone or tree.is_classifier else 0.0
     return Estimate(float(1 - miss / unit), float(error), float(baseline), method)
 
 

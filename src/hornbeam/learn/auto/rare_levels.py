@@ -5,7 +5,7 @@ A fit sees a column's rare levels as one more level, its last. Wherever that goe
 
 import re
 from ast import literal_eval
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -134,24 +134,33 @@ def conformed(table: Table, tree: Tree) -> Table:
     return table if table.schema is tree.schema else Recoder(table.schema, tree.schema).table(table)
 
 
-def unpooled(tree: Tree) -> Tree:
-    """The fitted tree, in which the pooled level has given way to every unseen one."""
-    columns, splits, points = list(tree.schema.columns), copied(tree.splits), tree.points.copy()
-    if not any(column.has_rare_levels for column in columns):
+def _without_pools(tree: Tree, pools: Array) -> Tree:
+    """`pools` has each column's pooled level, or NaN."""
+    last = tree.splits["stop"] - 1
+    if not (own := tree.points[last] == pools[tree.splits["column"]]).any():
         return tree
-    for index, column in enumerate(columns):
-        if not column.has_rare_levels:
-            continue
-        pool, last = len(column.levels) - 1, splits["stop"] - 1
-        own = (splits["column"] == index) & (points[last] == pool)
-        splits["other"][own] = tree.branches[last[own]]
-        alone = own & (last == splits["start"])  # it parts the blanks from the rest, but a split needs some point
-        splits["stop"][own & ~alone] -= 1
-        points[last[alone]] = 0
-        stand_in = ("0" if column.stored_as == "number" else OTHER_LEVELS,) * bool(alone.any())
+    splits, points = copied(tree.splits), tree.points.copy()
+    splits["other"][own] = tree.branches[last[own]]
+    alone = own & (last == splits["start"])  # it parts the blanks from the rest, but a split needs some point
+    splits["stop"][own & ~alone] -= 1
+    points[last[alone]] = 0
+    return replace(tree, splits=splits, points=points).arranged()
+
+
+def unpooled(trees: Sequence[Tree]) -> Sequence[Tree]:
+    """Fitted trees on the same columns, in which the pooled level has given way to every unseen one."""
+    columns = list(trees[0].schema.columns)
+    if not any(column.has_rare_levels for column in columns):
+        return trees
+    pools = np.array([len(column.levels) - 1 if column.has_rare_levels else np.nan for column in columns])
+    for index in np.flatnonzero(pools >= 0).tolist():
+        column = columns[index]
+        needs_one = len(column.levels) == 1 and any(index in tree.splits["column"] for tree in trees)
+        stand_in = ("0" if column.stored_as == "number" else OTHER_LEVELS,) * needs_one
         columns[index] = structs.replace(column, levels=column.levels[:-1] or stand_in)
-    schema = structs.replace(tree.schema, columns=tuple(columns))
-    return replace(tree, schema=schema, splits=splits, points=points).arranged()
+    distinct = {id(tree.schema): tree.schema for tree in trees}
+    schemas = {key: structs.replace(schema, columns=tuple(columns)) for key, schema in distinct.items()}
+    return [replace(_without_pools(tree, pools), schema=schemas[id(tree.schema)]) for tree in trees]
 
 
 def discreet(notes: Iterable[str], read: Schema, stored: Schema) -> tuple[str, ...]:

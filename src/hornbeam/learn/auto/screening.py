@@ -15,6 +15,7 @@ from hornbeam.learn.rows import beyond
 from hornbeam.learn.validation.folds import Fold, folds_of
 from hornbeam.learn.validation.relations import Relations, relations_of, without_copies
 from hornbeam.notices import muted
+from hornbeam.tree.ensemble import Fitted
 from hornbeam.tree.tree import Tree
 
 
@@ -41,7 +42,10 @@ def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
         return table, relations_of(table, plan)
 
 
-def released(tree: Tree, relations: Relations, plan: Plan) -> Tree:
-    """The tree of a screened table as it is handed over: without rare levels, and with what was left out."""
-    record = structs.replace(tree.record, identifiers=relations.identifiers, target_limits=plan.target_limits)
-    return unpooled(replace(tree, record=record))
+def released(model: Fitted, relations: Relations, plan: Plan) -> Fitted:
+    """The model of a screened table as it is handed over: without rare levels, and with what was left out."""
+    record = structs.replace(model.record, identifiers=relations.identifiers, target_limits=plan.target_limits)
+    if isinstance(model, Tree):
+        return unpooled([model.with_record(record)])[0]
+    baseline, *trees = unpooled([model.baseline.with_record(record), *model.trees])
+    return replace(model, baseline=baseline, trees=tuple(trees))

@@ -1,42 +1,142 @@
-"""A whole fit of an ensemble."""
+"""A whole fit of an ensemble. It screens the table, and is measured, as the default tree is."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.table import Table
-from hornbeam.learn.classes import class_weighted
-from hornbeam.learn.fitting import fit_tree, with_options
+from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.default import dated_if_it_helps, first_round, method_of, one_part
+from hornbeam.learn.auto.rare_levels import Recoder, common_schema
+from hornbeam.learn.auto.screening import released, screened
+from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, validation_folds
+from hornbeam.learn.boosting.booster import Binned, Booster
+from hornbeam.learn.boosting.recipes import recipes_for
+from hornbeam.learn.boosting.validation import Trial
+from hornbeam.learn.classes import class_shares, class_weighted
+from hornbeam.learn.ensembles.estimate import Scorer
+from hornbeam.learn.ensembles.forest import Forester
+from hornbeam.learn.fitting import with_options, without_dropped
 from hornbeam.learn.options import Options
-from hornbeam.learn.plan import resolve
+from hornbeam.learn.plan import Plan, resolve
 from hornbeam.learn.policies import policy_of
-from hornbeam.learn.statistics import with_statistics
-from hornbeam.tree.draft import Draft, built
-from hornbeam.tree.ensemble import TreeEnsemble, link_of, linked, member_schemas, n_margins
-from hornbeam.tree.routing import values_of
+from hornbeam.learn.problem import check_targets
+from hornbeam.learn.statistics import lone_leaf, with_statistics
+from hornbeam.learn.validation.folds import Fold
+from hornbeam.learn.validation.relations import without_copies
+from hornbeam.notices import notice, progress
+from hornbeam.tree.ensemble import TreeEnsemble
+from hornbeam.tree.record import Estimate
+from hornbeam.tree.tree import Tree
+
+_UNVALIDATED_ROUNDS = 100
+_ONE_FOLD_FROM = 50_000  # rows, a tenth of which are enough to hold out
+_FOLD_TREES = 50  # more would add a tenth of a point to a forest's estimate
+
+
+@dataclass(frozen=True)
+class _Fit:
+    table: Table
+    plan: Plan
+    baseline: Tree
+    class_shares: Array | None
+    respected: str  # what the folds keep together, as `Relations.method` says it
+
+    def folds(self) -> list[Fold]:
+        if self.plan.cv is None and self.table.n_rows >= _ONE_FOLD_FROM:
+            return [one_part(self.table, self.plan.seed)]
+        return validation_folds(self.table, self.plan)
+
+    def scorer(self, folds: list[Fold]) -> Scorer:
+        return Scorer(self.baseline, self.table, folds, self.class_shares)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.plan.cv is not None or self.table.n_rows >= TEXTBOOK_ROWS and not self.plan.holds_no_rows_out
+
+    def recorded(self, estimate: Estimate | None, settings: dict[str, Any]) -> Tree:
+        chosen = {name: value for name, value in settings.items() if name not in (self.plan.given or {})}
+        return self.baseline.with_record(structs.replace(self.baseline.record, estimate=estimate, settings=chosen))
+
+
+def _boosted(fit: _Fit) -> TreeEnsemble:
+    table, plan, recipes = fit.table, fit.plan, recipes_for(fit.table, fit.plan)
+    binned = Binned(table, plan, fit.baseline.policy, max(recipe.max_leaf_nodes for recipe in recipes))
+    recipe, rounds, estimate = recipes[0], plan.n_estimators or _UNVALIDATED_ROUNDS, None
+    if fit.is_measured:
+        scorer = fit.scorer(folds := fit.folds())
+        trials = [Trial(binned, recipe, scorer) for recipe in recipes]
+        for trial in trials:
+            if plan.n_estimators:
+                trial.advance(rounds)
+            while not (plan.n_estimators or trial.is_over):
+                trial.step()
+        trial = min(trials, key=lambda trial: trial.loss)
+        recipe, rounds = trial.recipe, trial.rounds[trial.best()]
+        estimate = scorer.estimate(trial.honest_losses(), method_of(folds, table) + fit.respected)
+        del trials, trial
+    booster, trees = Booster(binned, recipe, binned.problem.threads), []
+    with booster.helped():
+        for tree in booster.trees(rounds):
+            trees.append(tree)
+            progress("Boosting", len(trees) / rounds / len(booster.base))
+    base = booster.base
+    if scale := fit.baseline.policy.class_scale:  # priors multiply the odds
+        base = base + (np.diff(np.log(scale)) if binned.link == "logit" else np.log(scale))
+    return TreeEnsemble(fit.recorded(estimate, recipe.settings), "boosting", tuple(trees), base)
+
+
+def _forest(fit: _Fit) -> TreeEnsemble:
+    table, n_trees, estimate = fit.table, fit.plan.n_estimators or 0, None
+    plan = replace(fit.plan, max_features=fit.plan.max_features or ("sqrt" if table.schema.n_classes else 0.5))
+    settings = {"max_features": plan.max_features}
+    forester, everyone = Forester(table, plan, fit.baseline.policy), np.arange(table.n_rows)
+    shape = table.n_rows, table.schema.n_outputs + 1
+    in_bags = fit.is_measured and plan.bootstrap and plan.cv is None and not fit.respected
+    totals = np.zeros(shape) if in_bags else None
+    trees = tuple(forester.grow(everyone, n_trees, totals, "Growing the forest"))
+    if fit.is_measured:
+        if totals is not None:
+            folds, method = [(everyone, np.flatnonzero(totals[:, -1]))], "the rows out of each tree's bag"
+            sums = totals[folds[0][1]]
+        else:
+            folds = (
+                fit.folds()
+                if plan.cv is not None or table.times is not None
+                else first_round(fit.folds(), table.n_rows)
+            )
+            method, parts = method_of(folds, table) + fit.respected, []
+            for train, rows in folds:
+                for _ in forester.grow(train, min(n_trees, _FOLD_TREES), totals := np.zeros(shape), "Validating"):
+                    pass
+                parts.append(totals[rows])
+            sums = np.concatenate(parts)
+        scorer = fit.scorer(folds)
+        values = sums[:, :-1] / sums[:, -1:] / (fit.baseline.policy.class_scale or 1.0)
+        estimate = scorer.estimate(scorer.losses(values), method)
+    return TreeEnsemble(fit.recorded(estimate, settings), "forest", trees, np.zeros(table.schema.n_outputs))
 
 
 def fit_ensemble(table: Table, options: Options) -> TreeEnsemble:
-    plan, schema = resolve(options, table.schema), table.schema
-    table, rng, trees = class_weighted(table, plan), np.random.default_rng(plan.seed), []
-    baseline = with_options(
-        with_statistics(replace(built(Draft(), schema), policy=policy_of(plan, table)), table), plan, table
-    )
-    if plan.algorithm == "forest":
-        for seed in range(plan.n_estimators or 100):
-            own = Options(algorithm="greedy", criterion=plan.criterion, max_features="sqrt", random_state=seed)
-            own.max_depth, own.max_leaf_nodes = plan.max_depth, plan.max_leaf_nodes
-            trees.append(fit_tree(table.take(rng.integers(table.n_rows, size=table.n_rows)), own))
-        return TreeEnsemble(baseline, "forest", tuple(trees), np.zeros(schema.n_outputs))
-    link, means = link_of(plan.loss, schema.n_classes), baseline.values[0]
-    base = means if link == "identity" else np.log(means[1:] / means[0] if link == "logit" else means)
-    y = np.eye(schema.n_classes)[table.target] if schema.n_classes else table.target.reshape(table.n_rows, -1)
-    margins, width = np.tile(base, (table.n_rows, 1)), n_margins(schema)
-    own = Options(algorithm="greedy", max_leaf_nodes=plan.max_leaf_nodes or 31, max_depth=plan.max_depth)
-    for _ in range(plan.n_estimators or 30):
-        steps = (y - linked(margins, link))[:, -width:] / (means if link == "log" else 1)
-        for margin, member in enumerate(member_schemas(schema, link)):
-            step = (plan.learning_rate or 0.1) * steps[:, margin]
-            trees.append(fit_tree(replace(table, schema=member, y=step), own))
-            margins[:, margin] += values_of(trees[-1], table.features)[:, 0]
-    return TreeEnsemble(baseline, "boosting", tuple(trees), base)
+    table = without_dropped(table, plan := resolve(options, table.schema))
+    check_targets(table, plan.loss)
+    relations = screened(table, plan)[1]
+    distinct = without_copies(relations)
+    recoder = Recoder(distinct.schema, common_schema(distinct), pooled=True)
+    natural = distinct if relations.originals is None else relations.table.take(relations.distinct)
+    if distinct.n_rows < TEXTBOOK_ROWS and plan.cv is None and not plan.holds_no_rows_out:
+        notice(f"With under {TEXTBOOK_ROWS} rows nothing can be validated, and no accuracy is claimed.")
+
+    def attempt(rows: Table) -> TreeEnsemble:
+        baseline = lone_leaf(rows, policy_of(plan, rows))
+        fit = _Fit(rows, plan, baseline, class_shares(natural, rows, baseline.policy), relations.method)
+        return _forest(fit) if plan.algorithm == "forest" else _boosted(fit)
+
+    rows = class_weighted(recoder.table(distinct), plan)
+    model = attempt(rows) if rows.times is None or rows.n_rows < TEXTBOOK_ROWS else dated_if_it_helps(attempt, rows)
+    baseline = model.baseline
+    if relations.originals is not None:
+        baseline = with_statistics(baseline, class_weighted(relations.table, plan))
+    return released(replace(model, baseline=with_options(baseline, plan, table)), relations, plan)

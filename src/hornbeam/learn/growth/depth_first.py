@@ -23,10 +23,11 @@ from hornbeam.learn.growth.placing import ask_split, route_rows
 from hornbeam.learn.growth.state import CLEARLY_LESS, MAX_SURROGATES, SPARE_FRAMES, Growth
 from hornbeam.learn.growth.tallies import EVERY_ROW, centre_on_median, tally
 from hornbeam.learn.search.columns import best_split
+from hornbeam.learn.search.drawn_columns import best_drawn_split
 from hornbeam.learn.search.entries import row_at, segment_end
 from hornbeam.learn.search.medians import place_rows
 from hornbeam.learn.search.optional import left_out
-from hornbeam.learn.search.state import NO_GAIN, SQUARES, TOTAL, Search
+from hornbeam.learn.search.state import NO_GAIN, SQUARES, TOTAL, Codes, Search
 from hornbeam.learn.search.sums import add_entries, begin, describe_row
 
 DONE, PAUSED, NEEDS_ROOM = range(3)
@@ -46,9 +47,16 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
 
 
 @inline
+def _search_block(s: Search, codes: Codes | None, n_rows: int, frame: Any, floor: float) -> int:
+    if codes is None:
+        return best_split(s, frame.start + 2 * n_rows, frame.stop, frame.seed, floor)
+    return best_drawn_split(s, codes, frame.start, frame.seed, floor)
+
+
+@inline
 def search_node(s: Search, g: Growth, frame: Any, floor: float) -> int:
     """As `best_split`, on the block of the node that is loaded."""
-    return best_split(s, frame.start + 2 * g.nodes[frame.node].rows, frame.stop, frame.seed, floor)
+    return _search_block(s, s.codes, g.nodes[frame.node].rows, frame, floor)
 
 
 @inner
@@ -122,7 +130,7 @@ def _push_next_batch(s: Search, classic: Array | None, g: Growth, frame: Any) ->
     if classic is None:
         return left_out(s)
     node, arena = g.nodes[frame.node], s.arena
-    ask_split(s, g, frame, g.splits[node.split])
+    ask_split(s, s.codes, g, frame, g.splits[node.split])
     for i in range(frame.start, frame.start + node.rows):
         side = arena[arena[i]]
         g.sides[arena[i]] = SPREAD if side == PASS else side

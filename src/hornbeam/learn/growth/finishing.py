@@ -100,8 +100,8 @@ def _in_columns_terms(tree: Tree, problem: Problem) -> Tree:
     ).arranged()
 
 
-def finished(tree: Tree, problem: Problem) -> Tree:
-    """A tree of the grower's, with its thresholds chosen and with the rows' true weights."""
+def finished(tree: Tree, problem: Problem, *, binned: bool = False) -> Tree:
+    """A tree of the grower's, with the rows' true weights, and with its thresholds unless it has its bins' edges."""
     nodes, summaries = tree.nodes, tree.summaries
     if problem.rules["max_depth"][0] + 1 == problem.plan.max_leaf_nodes != (problem.plan.max_depth or 0) + 1:
         nodes = copied(nodes)  # the grower's limit on depth was only what the leaf limit implies
@@ -114,5 +114,6 @@ def finished(tree: Tree, problem: Problem) -> Tree:
         weights = summaries.sum(axis=1)
         nodes["gain"] *= nodes["weight"] / np.where(weights > 0, weights, 1)
         nodes["weight"] = weights
-    tree = Tree(tree.schema, nodes, summaries, tree.splits, _thresholds(tree, problem), tree.branches, tree.policy)
+    points = tree.points if binned else _thresholds(tree, problem)
+    tree = Tree(tree.schema, nodes, summaries, tree.splits, points, tree.branches, tree.policy)
     return _in_columns_terms(with_majority_by_rows(tree) if problem.plan.manner.majority_by_rows else tree, problem)

@@ -12,18 +12,24 @@ from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.growth.surrogates import add_surrogates
 from hornbeam.learn.growth.tallies import centre_on_median, tally
 from hornbeam.learn.search.entries import column_at, rank_at, row_at, segment_end
-from hornbeam.learn.search.state import BLANK, SURROGATE, Search
+from hornbeam.learn.search.state import BLANK, SURROGATE, Codes, Search
 from hornbeam.tree.branching import branch_of
 
 
 @inner
-def ask_split(s: Search, g: Growth, frame: Any, split: Any) -> None:
+def ask_split(s: Search, codes: Codes | None, g: Growth, frame: Any, split: Any) -> None:
     """Write each row's branch, or PASS, into the scratch segment, by row id.
 
     The column's segment is in order, so the split is asked once for each run of equal levels.
     """
     arena, start, points, branches, values = s.arena, frame.start, g.points, g.branches, s.values
     n_rows, usual = g.nodes[frame.node].rows, s.columns[split.column].usual
+    if codes is not None:
+        uppers, cells = values[codes.offsets[split.column] :], codes.by_row[:, split.column]
+        for i in range(start, start + n_rows):
+            row = uint64(row_at(arena, i))
+            arena[row] = branch_of(split, points, branches, uppers[cells[row]])
+        return
     at = start + 2 * n_rows
     while column_at(arena, at) != split.column:
         at = segment_end(arena, at)
@@ -42,7 +48,7 @@ def ask_split(s: Search, g: Growth, frame: Any, split: Any) -> None:
 @inner
 def _place(s: Search, g: Growth, frame: Any, split: Any) -> int:
     """Tally the rows that a split places, of those that no split before it did, and count the rest."""
-    ask_split(s, g, frame, split)
+    ask_split(s, s.codes, g, frame, split)
     arena, sides, weights, node, start = s.arena, g.sides, g.weights, g.nodes[frame.node], frame.start
     n_rows, primary, unplaced = node.rows, split.column == g.splits[node.split].column, 0
     for i in range(start, start + n_rows):

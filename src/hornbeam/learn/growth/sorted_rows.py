@@ -1,6 +1,7 @@
 """Growing from rows that are sorted once by every column. This path takes every option."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -63,25 +64,35 @@ class SortedRows:
                 packing.pack_dense(columns.start, bits, batch, self.columns, self.arena, self.values, ends)
 
     def job(
-        self, problem: Problem, piece: Piece, frame: Array, best_priorities: Array, kept: Array | None = None
+        self, problem: Problem, piece: Piece, frame: Array, best_priorities: Array, draws: Array | None = None
     ) -> "Job":
-        """The growth of a tree on the kept rows. Without `kept` it uses this block up."""
+        """The growth of a tree on each row as many times as `draws` says. Without that it uses this block up."""
         frame = frame.copy()
-        if kept is None:
+        if draws is None:
             frame["start"], frame["stop"] = self.start, self.stop
             return Job(problem, self, self.arena, len(self.rows), frame, best_priorities, piece)
-        ids = np.flatnonzero(kept)
+        ids = np.flatnonzero(draws)
         arena, middle = np.empty_like(self.arena), self.start + len(ids)
         arena[self.start : middle] = ids
-        arena.view(float)[middle : middle + len(ids)] = self.weights[ids]
+        arena.view(float)[middle : middle + len(ids)] = self.weights[ids] * draws[ids]
         segments = self.start + 2 * len(self.rows), self.stop
         frame["start"] = self.start
-        frame["stop"] = packing.select(self.arena, *segments, kept, len(ids), arena, middle + len(ids))
+        frame["stop"] = packing.select(self.arena, *segments, draws > 0, len(ids), arena, middle + len(ids))
         return Job(problem, self, arena, len(ids), frame, best_priorities, piece)
 
 
 def root_frame(seed: int, depth: int = 0, lower: float = -np.inf, upper: float = np.inf) -> Array:
     return np.array([(0, 0, 0, depth, np.inf, np.inf, lower, upper, seed % (1 << 64), 0, 0)], FRAME)
+
+
+class Source(Protocol):
+    """Rows that blocks refer to."""
+
+    rows: Array  # by row id: the table's row
+    y: Array  # as `Growth.y`
+    columns: Array  # as `Search.columns`
+    values: Array  # as `Search.values`
+    start: int  # of an arena's blocks
 
 
 class Job:
@@ -90,7 +101,7 @@ class Job:
     def __init__(
         self,
         problem: Problem,
-        source: SortedRows,
+        source: Source,
         arena: Array,
         n_rows: int,
         frame: Array,

@@ -17,7 +17,7 @@ def scratch_length(problem: Problem, n_rows: int) -> int:
     return 2 * (n_rows + 2 * stats_width(problem))
 
 
-def _new_medians(n_rows: int) -> Medians:
+def new_medians(n_rows: int) -> Medians:
     (places, ids), (values, weights, keys) = np.empty((2, n_rows), np.int32), np.empty((3, n_rows))
     order, spare = np.empty(n_rows + 1, np.int64), np.empty(2 * n_rows, np.int64)
     return Medians(places, ids, values, np.empty((n_rows + 1, 4)), weights, keys, order, spare)
@@ -47,7 +47,8 @@ def new_search(problem: Problem, n_rows: int, columns: Array, arena: Array, valu
         found=np.empty(len(columns) + 1, FOUND),
         classic=problem.classic,
         amounts=np.empty((n_rows + 2 * width, n_targets)) if n_targets > 1 else None,
-        medians=None if problem.plan.loss.is_additive else _new_medians(n_rows),
+        medians=None if problem.plan.loss.is_additive else new_medians(n_rows),
+        codes=None,
     )
 
 

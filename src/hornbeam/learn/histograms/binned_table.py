@@ -38,7 +38,7 @@ def sampled(table: Table) -> Array:
     return np.array([sample.column(index) for index in range(len(table.schema.columns))], float)
 
 
-def _aligned(n_rows: int, width: int, kind: np.dtype) -> Array:
+def aligned(n_rows: int, width: int, kind: np.dtype) -> Array:
     """An empty matrix, with rows widened a little where that keeps each within one cache line."""
     fitting = 1 << (width - 1).bit_length()
     width = fitting if fitting * kind.itemsize <= 64 and fitting <= 1.5 * width else width
@@ -49,7 +49,7 @@ def _aligned(n_rows: int, width: int, kind: np.dtype) -> Array:
 class BinnedTable:
     def __init__(self, features: Features, bins: Bins, threads: int) -> None:
         self.features, self.bins, n_rows = features, bins, features.n_rows
-        self.codes = _aligned(n_rows, len(bins.scales), np.min_scalar_type(int(np.diff(bins.offsets).max()) - 1))
+        self.codes = aligned(n_rows, len(bins.scales), np.min_scalar_type(int(np.diff(bins.offsets).max()) - 1))
 
         def encode(span: slice) -> Array:
             rows, mixed = np.arange(span.start, span.stop, dtype=np.int32), np.zeros(len(bins.values), bool)

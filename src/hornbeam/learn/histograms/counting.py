@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from numpy import int64, uint64
 
 from hornbeam.kernels.cells import cell, fetch
-from hornbeam.kernels.instructions import prefetch
+from hornbeam.kernels.instructions import address_of, prefetch
 from hornbeam.kernels.jit import inline, kernel
 from hornbeam.kernels.records import PASS, UNSEEN, Array
 from hornbeam.learn.growth.tallies import tally_class, tally_numbers
@@ -42,14 +42,14 @@ class Coded(NamedTuple):
 def _row_at(coded: Coded, at: int, stop: int, column: int) -> Any:
     """The row at a place, while the code that will be needed of a later one is sent for."""
     ahead, strides = coded.rows[uint64(min(at + _AHEAD, stop - 1))], coded.codes.strides
-    prefetch(int64(coded.codes.ctypes.data) + ahead * strides[0] + column * strides[1])
+    prefetch(address_of(coded.codes) + ahead * strides[0] + column * strides[1])
     return uint64(coded.rows[uint64(at)])
 
 
 @inline
 def _send_for(by_row: Array, coded: Coded, at: int, stop: int) -> None:
     """A later row's target."""
-    prefetch(int64(by_row.ctypes.data) + coded.rows[uint64(min(at + _AHEAD, stop - 1))] * by_row.strides[0])
+    prefetch(address_of(by_row) + coded.rows[uint64(min(at + _AHEAD, stop - 1))] * by_row.strides[0])
 
 
 @inline

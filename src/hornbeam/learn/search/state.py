@@ -124,6 +124,17 @@ class Medians(NamedTuple):
     spare: Array
 
 
+class Codes(NamedTuple):
+    """Binned rows. Their blocks have no segments: `drawn_columns.py` makes one for each column that is drawn."""
+
+    by_row: Array  # row id x column
+    offsets: Array  # as `Edges`', whose `uppers` are the search's values, so that a bin is a rank
+    order: Array  # the columns, which each node shuffles further
+    counts: Array  # by code; zeros between uses
+    filled: Array  # a bit for each code; zeros between uses
+    gathered: Array  # by place in the node: its code in the column in hand
+
+
 class Search(NamedTuple):
     """The inputs and scratch space of the search. A field that is None leaves out some code: see `optional.py`."""
 
@@ -149,6 +160,7 @@ class Search(NamedTuple):
     classic: Array | None  # rpart's factor for each class, if its ties are replayed
     amounts: Array | None  # row id by target, where there are several
     medians: Medians | None
+    codes: Codes | None
 
 
 class Sums(NamedTuple):

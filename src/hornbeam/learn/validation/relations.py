@@ -124,7 +124,9 @@ def relations_of(table: Table, plan: Plan, sampled: float | None = None) -> Rela
     names, needed = table.schema.names, plan.start.used_columns if plan.start else []
     found = identifiers_of(table, _listed(plan.categorical, table.schema) + needed)
     repeating = {names[index]: codes for index, codes in found.items() if codes is not None}
-    overridden = table.groups is not None or not (plan.cv is None or isinstance(plan.cv, Integral))
+    overridden = (
+        table.groups is not None or plan.holds_no_rows_out or not (plan.cv is None or isinstance(plan.cv, Integral))
+    )
     table = set_aside(table, found := {index: codes for index, codes in found.items() if index not in needed})
     for index, codes in found.items() if plan.manner.cautious else ():
         if codes is None:

@@ -1,0 +1,212 @@
+"""Boosting on a table's rows, or on some of them, for as many rounds as are asked for."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.table import Sparse, Table
+from hornbeam.kernels import crew
+from hornbeam.kernels.records import NODE, SPLIT, Array, copied
+from hornbeam.learn.boosting import state
+from hornbeam.learn.boosting.gradients import scale_within
+from hornbeam.learn.boosting.rounds import grow_trees
+from hornbeam.learn.boosting.state import BLOCK, Boost, Kept
+from hornbeam.learn.ensembles.coded_table import dense_codes, sparse_codes
+from hornbeam.learn.ensembles.edges import chosen_edges
+from hornbeam.learn.growth.finishing import finished
+from hornbeam.learn.growth.state import FRAME
+from hornbeam.learn.growth.workspace import new_growth, new_medians, new_search
+from hornbeam.learn.plan import Plan
+from hornbeam.learn.problem import problem_of, rules_of
+from hornbeam.tree.coding import code_type
+from hornbeam.tree.ensemble import link_of, member_schemas
+from hornbeam.tree.record import Policy
+from hornbeam.tree.sweeping import new_passes
+from hornbeam.tree.tree import Tree
+
+_LINKS = {"identity": state.IDENTITY, "log": state.LOG, "logit": state.LOGIT, "softmax": state.SOFTMAX}
+_LEAST_HESSIAN = 1e-3  # of a row's weight, in a leaf
+_EFFORT = 1 << 25  # cells and bins between returns to Python, where Ctrl-C is seen
+_THREAD_EFFORT = 1 << 14  # of one tree, that is worth a thread
+_MOST_THREADS = 16
+
+
+class Recipe(NamedTuple):
+    """How each tree is grown. The fields are named as their options are."""
+
+    learning_rate: float
+    max_leaf_nodes: int
+    min_samples_leaf: int | float
+    max_features: int | float | str | None
+    l2_regularization: float
+    subsample: float
+    n_cuts: int  # as `SETTINGS`'
+    by_gradient: bool
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        named = {name: value for name, value in self._asdict().items() if name not in ("n_cuts", "by_gradient")}
+        return {name: value for name, value in named.items() if value is not None} | {
+            "splitter": "random" if self.n_cuts else "best"
+        }
+
+
+class Binned:
+    """What all the boosters of one table share."""
+
+    def __init__(self, table: Table, plan: Plan, policy: Policy, max_leaves: int) -> None:
+        self.table, self.loss, self.link = table, plan.loss, link_of(plan.loss, table.schema.n_classes)
+        self.schemas = member_schemas(table.schema, self.link)
+        self.y = np.require(table.target.reshape(table.n_rows, -1).T, float, ["C", "W"])
+        member = replace(table, schema=self.schemas[0], y=self.y[0])
+        self.problem = problem_of(
+            member, replace(plan, criterion="squared_error"), Policy(directions=policy.directions)
+        )
+        self.edges = chosen_edges(self.problem)
+        self.kind, self.sparse = code_type(self.edges, min(max_leaves, table.n_rows)), None
+        if isinstance(table.features, Sparse):
+            self.by_row = self.by_column = np.empty((0, 0), self.kind)
+            self.sparse, self.n_cells = sparse_codes(table.features, self.edges), len(table.features.values)
+        else:
+            self.by_row, self.by_column = dense_codes(table.features, self.edges, self.kind, self.problem.threads)
+            self.n_cells = self.by_column.size
+
+    def base(self, rows: Array | slice) -> Array:
+        """The margins that suit these rows best."""
+        table = self.table
+        y, weights = table.target[rows], None if table.weights is None else table.weights[rows]
+        if not table.schema.n_classes:
+            centre = np.atleast_1d(self.loss.centre(y, weights))
+            return np.log(centre if centre.all() else self.y.mean(axis=1) / len(y)) if self.link == "log" else centre
+        totals = np.bincount(y, weights, table.schema.n_classes)
+        logs = np.log(np.where(totals > 0, totals, totals[totals > 0].min() / len(y)) / totals.sum())
+        return logs[1:] - logs[0] if self.link == "logit" else logs
+
+
+class Booster:
+    """Given `rows` to train on, it keeps no trees, and the other rows' `margins` are its predictions."""
+
+    def __init__(self, binned: Binned, recipe: Recipe, threads: int, rows: Array | None = None, seed: int = 0) -> None:
+        table, problem, self.binned = binned.table, binned.problem, binned
+        n_rows, n_columns, n_bins = table.n_rows, len(problem.columns), len(binned.edges.uppers)
+        self.n_training = n_rows if rows is None else len(rows)
+        weights = np.empty(0) if table.weights is None else np.require(table.weights, float, ["C", "W"])
+        if rows is not None:
+            weights = np.bincount(rows, weights[rows] if len(weights) else None, n_rows).astype(float)
+        total = float(weights.sum()) if len(weights) else n_rows
+        plan = replace(problem.plan, min_samples_leaf=recipe.min_samples_leaf, max_features=recipe.max_features)
+        rules = rules_of(plan, binned.schemas[0], self.n_training, total)
+        leaves = max(min(recipe.max_leaf_nodes, self.n_training // int(rules["min_leaf"][0])), 1)
+        self.effort = int(binned.n_cells * recipe.subsample + 4 * n_rows + leaves * n_bins)
+        board = crew.new_board(max(min(threads, self.effort // _THREAD_EFFORT, _MOST_THREADS), 1))
+        self.base = binned.base(slice(None) if rows is None else rows)
+        self.margins = np.repeat(self.base[:, None], n_rows, axis=1)
+
+        by_medians, own = not binned.loss.is_additive, replace(problem, rules=rules)
+        arena = np.empty(2 * n_rows * by_medians, np.int64)
+        self.search = new_search(own, 0, problem.columns, arena, binned.edges.uppers)
+        self.search = self.search._replace(medians=new_medians(n_rows) if by_medians else None)
+        self.n_points = leaves * (problem.most_levels + 2)
+        growth = new_growth(
+            own, np.empty(0, np.int32), np.empty((n_rows * by_medians, 1)), arena, np.empty(0), 2 * leaves
+        )
+        self.growth = growth._replace(
+            frames=np.zeros(leaves + 1, FRAME),
+            points=np.empty(self.n_points),
+            branches=np.empty(self.n_points, np.int32),
+        )
+
+        settings = np.zeros(1, state.SETTINGS)
+        typical = total / self.n_training * (np.exp(self.base[0]) if binned.link == "log" else 1.0)
+        settings[0] = (
+            *(
+                _LINKS[binned.link],
+                by_medians,
+                recipe.learning_rate,
+                recipe.l2_regularization,
+                _LEAST_HESSIAN * typical,
+            ),
+            *(leaves, recipe.n_cuts, recipe.subsample, recipe.by_gradient, rows is None, scale_within(total, 61)),
+            (problem.plan.seed + seed) % (1 << 64),
+        )
+        column_parts = max(min(len(board), n_columns), 1) if binned.sparse is None else 1
+        widest = int(np.diff(binned.edges.offsets).max(initial=0))
+        self.boost = Boost(
+            settings=settings,
+            now=np.zeros(1, state.NOW),
+            board=board,
+            edges=binned.edges,
+            by_row=binned.by_row,
+            by_column=binned.by_column if binned.sparse is None else np.empty((leaves, n_rows), binned.kind),
+            sparse=binned.sparse,
+            y=binned.y,
+            weights=weights,
+            margins=self.margins,
+            softmax=np.empty((2, n_rows * (binned.link == "softmax"))),
+            sizes=np.zeros(len(self.base)),
+            scratch=np.empty((len(board), 3, BLOCK)),
+            ones=np.ones(BLOCK),
+            drawn=np.empty((-(-n_rows // BLOCK), 4)),
+            gradients=np.empty((2, n_rows)),
+            pairs=np.empty((self.n_training, 2), np.int64),
+            entries=np.empty(n_rows, np.int64),
+            spare=np.empty(self.n_training + 1, np.int64),
+            leaves=np.zeros(leaves, state.LEAF),
+            histograms=np.empty((leaves, n_bins, 2), np.int64),
+            cuts=np.zeros((leaves, column_parts), state.CUT),
+            tried=np.ones((2, n_columns), bool),
+            bounds=np.empty((2, n_columns)),
+            passes=new_passes(leaves, leaves * widest, binned.kind),
+            slots=np.empty((len(board), BLOCK), binned.kind),
+            steps=np.empty(leaves),
+            tallies=np.empty((len(board), leaves + 8, 2), np.int64),
+            kept=self._room(0, leaves),
+        )
+
+    def _room(self, n_trees: int, leaves: int) -> Kept:
+        n_nodes, n_points = 2 * leaves * n_trees, self.n_points * n_trees
+        arrays = np.zeros(n_nodes, NODE), np.empty((n_nodes, 1)), np.zeros(n_nodes // 2, SPLIT), np.empty(n_points)
+        ends, sources = np.zeros((n_trees + 1, 3), np.int64), np.empty(2 * leaves, np.int32)
+        return Kept(ends, *arrays, np.empty(n_points, np.int32), sources)
+
+    def helped(self) -> AbstractContextManager[None]:
+        """The block in which its other threads help it."""
+        return crew.helped(self.boost.board, lambda part: self._grow(self.boost, part, 0))
+
+    def _grow(self, boost: Boost, part: int, n_trees: int) -> None:
+        grow_trees(self.search, self.growth, boost, part, n_trees, self.n_training)
+
+    def _batch(self, rounds: int) -> int:
+        """How many trees to grow before returning to Python."""
+        return min(rounds * len(self.base) - int(self.boost.now["n_grown"][0]), max(_EFFORT // self.effort, 1))
+
+    def advance(self, rounds: int) -> bool:
+        """Work for a while toward so many in all. True if there is more to do."""
+        self._grow(self.boost, 0, self._batch(rounds))
+        return self._batch(rounds) > 0
+
+    def trees(self, rounds: int) -> Iterator[Tree]:
+        """Those of so many rounds, for a booster of all the rows."""
+        schemas, problem, index = self.binned.schemas, self.binned.problem, 0
+        is_plain, policy = not any(column.kind == "ordered" for column in schemas[0].columns), Policy()
+        while n_trees := self._batch(rounds):
+            self._grow(self.boost._replace(kept=(kept := self._room(n_trees, len(self.boost.leaves)))), 0, n_trees)
+            ends = kept.ends.tolist()
+            nodes, summaries, splits, points, branches = (
+                copied(array[: ends[-1][kind]]) for array, kind in zip(kept[1:6], (0, 0, 1, 2, 2), strict=True)
+            )
+            for (a, b, c), (x, y, z) in zip(ends, ends[1:], strict=False):
+                tree = Tree(
+                    schemas[index % len(schemas)],
+                    nodes[a:x],
+                    summaries[a:x],
+                    splits[b:y],
+                    points[c:z],
+                    branches[c:z],
+                    policy,
+                )
+                yield tree if is_plain and not problem.policy.directions else finished(tree, problem, binned=True)
+                index += 1
