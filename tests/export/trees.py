@@ -40,14 +40,14 @@ _TYPES |= {"date": pl.Date, "datetime": pl.Datetime("us"), "time": pl.Time}
 def random_tree(seed, missing="learn", leaves=40):
     """`missing` is "learn", "surrogate" or "fractional"."""
     rng = np.random.default_rng(seed)
-    schema = _random_schema(rng)
+    schema = random_schema(rng)
     drafts = [root := Draft()]
     ends = [root]
     while len(ends) < leaves:
         draft = ends.pop(rng.integers(len(ends)))
         width = int(rng.choice([2, 2, 2, 3, 5]))
         n_splits = 1 + rng.integers(4) * (missing == "surrogate")
-        draft.splits = [_random_split(rng, schema, width) for _ in range(n_splits)]
+        draft.splits = [random_split(rng, schema, width) for _ in range(n_splits)]
         draft.children = [Draft() for _ in range(width)]
         draft.fields["fallback"] = SPREAD if missing == "fractional" else rng.integers(width)
         shares = rng.random(width) * np.append(1, rng.random(width - 1) < 0.8)
@@ -66,7 +66,7 @@ def random_tree(seed, missing="learn", leaves=40):
     return DecisionTree(replace(built(root, schema), policy=policy))
 
 
-def _random_schema(rng):
+def random_schema(rng):
     names, levels = rng.permutation(AWKWARD).tolist(), tuple(sorted(rng.permutation(AWKWARD)[:9].tolist()))
     untidy = {"spellings": {f" {levels[0]}": 0, f"{levels[1]} ": 1}, "blank_spellings": ("", "?", " NA")}
     columns = (
@@ -88,7 +88,7 @@ def _random_schema(rng):
     return Schema(columns, targets[rng.choice(5, p=[0.35, 0.35, 0.1, 0.1, 0.1])])
 
 
-def _random_split(rng, schema, width):
+def random_split(rng, schema, width):
     column = schema.columns[index := int(rng.integers(len(schema.columns)))]
     blank, other = (int(rng.integers(width)) if rng.random() < 0.5 else PASS for _ in range(2))
     if column.has_levels:

@@ -10,7 +10,7 @@ from hornbeam.data.schema import Column
 from hornbeam.data.values import text_of
 from hornbeam.data.words import MARKERS
 from hornbeam.tree.conditions import Condition
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.ensemble import Model
 
 Raw = str | float | bool
 
@@ -36,9 +36,9 @@ class Input(NamedTuple):
         return [*values, *self.blanks] if condition.blank != condition.inverted else values
 
 
-def inputs_of(tree: Tree) -> dict[int, Input]:
-    """The columns that the tree reads, by index."""
-    return {index: input_of(tree.schema.columns[index]) for index in tree.used_columns}
+def inputs_of(model: Model) -> dict[int, Input]:
+    """The columns that the model reads, by index."""
+    return {index: input_of(model.schema.columns[index]) for index in model.used_columns}
 
 
 def input_of(column: Column) -> Input:

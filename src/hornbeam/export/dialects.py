@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from hornbeam.errors import ModelError, OptionError, hint
+from hornbeam.export.sql_scopes import BIGQUERY, SNOWFLAKE, SPARK, Scopes, fenced
 from hornbeam.tree.wording import number_text
 
 
@@ -53,6 +54,11 @@ class Dialect:
     lost_integer: str = ""  # even when it is cast to text, among integers written in full
     unlike: str = ""  # the test for text that a regular expression does not match
     refusal: str = "WHEN {misfit} THEN ERROR({message} || {cell})"  # raises an error that shows the cell
+    # For the arithmetic of an ensemble:
+    typed_double: str = "{}"  # where `double` would be added as a decimal
+    greatest: str = "GREATEST"
+    least: str = "LEAST"
+    scopes: Scopes = Scopes()
 
     def type(self, kind: str) -> str:
         return self.types.get(kind) or _STANDARD_TYPES[kind]
@@ -82,6 +88,10 @@ class Dialect:
         if isinstance(value, bool):
             return self.booleans[value]
         return str(value) if isinstance(value, int) else self.double(value)
+
+    def operand(self, number: float) -> str:
+        """A number to calculate with, as a double."""
+        return self.typed_double.format(self.double(number))
 
     def dated(self, kind: str, text: str) -> str:
         """A date, datetime or time, from its ISO text."""
@@ -113,6 +123,7 @@ def _without_nul(text: str) -> str:
 
 _STANDARD_TYPES = {
     "number": "DOUBLE",
+    "integer": "BIGINT",
     "text": "VARCHAR",
     "boolean": "BOOLEAN",
     "date": "DATE",
@@ -151,6 +162,9 @@ DIALECTS = {
         lost_integer="typeof({}) = 'real'",
         # Outside a trigger, a bad JSON path is the one way to raise an error with a message.
         refusal="WHEN {misfit} THEN json_extract('0', {message} || {cell})",
+        greatest="max",
+        least="min",
+        scopes=fenced("LIMIT 1 OFFSET 0"),
     ),
     "duckdb": Dialect(
         "DuckDB",
@@ -172,6 +186,8 @@ DIALECTS = {
         folds_names=False,
         unlike="{} !~ '{}'",
         refusal=_FAILING_CAST,
+        typed_double="{}::float8",
+        scopes=fenced("OFFSET 0"),
         **_EITHER_TYPE,
     ),
     "mysql": Dialect(
@@ -188,6 +204,7 @@ DIALECTS = {
         converts_anything=True,
         unlike="NOT REGEXP_LIKE({}, '{}')",
         refusal="WHEN UUID_TO_BIN(CASE WHEN {misfit} THEN CONCAT({message}, {cell}) END) IS NOT NULL THEN NULL",
+        scopes=fenced("LIMIT 1"),
     ),
     "sqlserver": Dialect(
         "SQL Server",
@@ -218,6 +235,7 @@ DIALECTS = {
         as_text="CAST({} AS STRING)",
         instant="TIMESTAMP '{}+00'",
         unlike="NOT REGEXP_CONTAINS({}, '{}')",
+        scopes=BIGQUERY,
     ),
     "snowflake": Dialect(
         "Snowflake",
@@ -232,6 +250,7 @@ DIALECTS = {
         is_text="IS_VARCHAR(TO_VARIANT({}))",
         unlike="NOT REGEXP_LIKE({}, '{}')",
         refusal=_FAILING_CAST,
+        scopes=SNOWFLAKE,
     ),
     "spark": Dialect(
         "Spark",
@@ -250,6 +269,7 @@ DIALECTS = {
         lost_integer="{0} IS NOT NULL AND typeof({0}) NOT RLIKE 'string|char|int|,0'",
         unlike="{} NOT RLIKE '{}'",
         refusal="WHEN {misfit} THEN raise_error({message} || {cell})",
+        scopes=SPARK,
     ),
 }
 

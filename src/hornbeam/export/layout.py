@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hornbeam.data.schema import Column
-from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.tree.conditions import EVERY_NUMBER, Condition, split_conditions
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import bound
@@ -40,11 +40,12 @@ class Step(NamedTuple):
     nesting: int  # how deep the node's own branches nest at most; 0 at a leaf
 
 
-def steps(tree: Tree) -> Iterator[Step]:
-    """Every branch, each followed by its subtree."""
+def steps(tree: Tree, ends: Array | None = None) -> Iterator[Step]:
+    """Every branch, each followed by its subtree. The nodes in the mask `ends` count as leaves."""
     firsts, widths, fallbacks = (tree.nodes[name].tolist() for name in ("child", "n_children", "fallback"))
+    ends = tree.is_leaf if ends is None else ends
     nesting, is_deep = [0] * len(widths), len(tree.by_depth) - 1 > _SHALLOW
-    for node in (~tree.is_leaf).nonzero()[0][::-1].tolist():
+    for node in (~ends).nonzero()[0][::-1].tolist():
         *_, second, most = 0, *sorted(nesting[firsts[node] : firsts[node] + widths[node]])
         nesting[node] = max(most, second + 1) if is_deep else most + 1
 
@@ -57,7 +58,7 @@ def steps(tree: Tree) -> Iterator[Step]:
         order = [*range(last), *range(last + 1, widths[node]), last]
         return [Step(first + b, fork, b, depth, b == order[0], b == last, nesting[first + b]) for b in order[::-1]]
 
-    stack = below(0, 0) if widths[0] else []
+    stack = [] if ends[0] else below(0, 0)
     while stack:
         yield (step := stack.pop())
         if step.nesting:

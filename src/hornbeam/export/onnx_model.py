@@ -1,21 +1,19 @@
-"""A tree as an ONNX model. A TreeEnsemble finds each row's leaf, and the outputs are looked up from that."""
-
-import math
-from itertools import count
-from typing import Any
+"""A tree or an ensemble as an ONNX model: its inputs and its outputs."""
 
 import numpy as np
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
 from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, input_of
-from hornbeam.export.onnx_nodes import BLANK_CODE, FIRST_CODE, UNSEEN_CODE, Feature, binary_tests
+from hornbeam.export.flat import flat_tree
+from hornbeam.export.models import kind_text
+from hornbeam.export.onnx_ensemble import decided, ensemble_values
+from hornbeam.export.onnx_graph import AXIS, ML, Graph, as_indices, walked
 from hornbeam.kernels.records import Array
 from hornbeam.show.outcomes import subject_text, targets_text
+from hornbeam.tree.ensemble import Model, TreeEnsemble, baseline_of
 from hornbeam.tree.tree import Tree
 
-_ML = "ai.onnx.ml"
-_BRANCH_LEQ, _BRANCH_MEMBER = 0, 6
 _MEANINGS = {
     "number": "A number",
     "text": "Text",
@@ -26,58 +24,18 @@ _MEANINGS = {
 }
 
 
-class _Graph:
-    """Operators and constants, under names that no column has."""
-
-    def __init__(self, taken: set[str]) -> None:
-        self.taken, self.serials = taken, count()
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def name(self, wanted: str | None = None) -> str:
-        name = wanted or f"step_{next(self.serials)}"
-        while name in self.taken:
-            name += "_"
-        return name
-
-    def add(self, operator: str, *operands: Any, output: str | None = None, **attributes: Any) -> str:
-        """An operand is a name, or else a constant."""
-        names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
-        self.nodes.append(helper.make_node(operator, names, [name := self.name(output)], **attributes))
-        return name
-
-    def _constant(self, values: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(values), name := self.name()))
-        return name
-
-
-def onnx_model(tree: Tree) -> ModelProto:
-    if tree.spreads or (tree.nodes["n_splits"] > 1).any():
-        means = "sends a row down several branches" if tree.spreads else "has surrogate splits"
-        raise ModelError(
-            f"This tree {means}, which ONNX's trees cannot do. "
-            'Refit with missing="learn" (--missing learn), or export to Python.'
-        )
+def onnx_model(model: Model) -> ModelProto:
     # A lone leaf reads no column, but needs one to count the rows.
-    inputs = {index: input_of(tree.schema.columns[index]) for index in tree.used_columns or [0]}
-    graph = _Graph({given.column.name for given in inputs.values()})
-    leaves = np.flatnonzero(tree.is_leaf)
-    found = _leaf_positions(graph, tree, inputs)
-    tables = {"prediction": _typed(tree.predictions[leaves])}
-    if tree.is_classifier:
-        tables["probabilities"] = tree.values[leaves]
-    outputs = [
-        helper.make_tensor_value_info(
-            graph.add("Gather", table, found, output=name),
-            helper.np_dtype_to_tensor_dtype(table.dtype),
-            ["rows", *table.shape[1:]],
-        )
-        for name, table in tables.items()
-    ]
-    if tree.is_classifier:
-        outputs[1].doc_string = f"A column for each class: {', '.join(map(repr, tree.schema.target.classes))}."
-    elif tree.schema.more_targets:
-        outputs[0].doc_string = f"A column for each target: {targets_text(tree, repr)}."
+    inputs = {index: input_of(model.schema.columns[index]) for index in model.used_columns or [0]}
+    graph, baseline = Graph({given.column.name for given in inputs.values()}), baseline_of(model)
+    if isinstance(model, Tree):
+        title, outputs = "decision_tree", _tree_outputs(graph, model, inputs)
+    else:
+        title, outputs = model.method, _ensemble_outputs(graph, model, inputs)
+    if model.is_classifier:
+        outputs[1].doc_string = f"A column for each class: {', '.join(map(repr, model.schema.target.classes))}."
+    elif model.schema.more_targets:
+        outputs[0].doc_string = f"A column for each target: {targets_text(baseline, repr)}."
     declared = [
         helper.make_tensor_value_info(
             given.column.name,
@@ -88,12 +46,46 @@ def onnx_model(tree: Tree) -> ModelProto:
         for given in inputs.values()
     ]
     return helper.make_model(
-        helper.make_graph(graph.nodes, "decision_tree", declared, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
+        helper.make_graph(graph.nodes, title, declared, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(ML, 5)],
         ir_version=10,
         producer_name="hornbeam",
-        doc_string=f"The prediction of {subject_text(tree, repr)}, by a decision tree.",
+        doc_string=f"The prediction of {subject_text(baseline, repr)}, by {kind_text(model)}.",
     )
+
+
+def _tree_outputs(graph: Graph, tree: Tree, inputs: dict[int, Input]) -> list[ValueInfoProto]:
+    """A TreeEnsemble finds each row's leaf, and the outputs are looked up from that."""
+    if tree.spreads or (tree.nodes["n_splits"] > 1).any():
+        means = "sends a row down several branches" if tree.spreads else "has surrogate splits"
+        raise ModelError(
+            f"This tree {means}, which ONNX's trees cannot do. "
+            'Refit with missing="learn" (--missing learn), or export to Python.'
+        )
+    positions = np.arange(tree.n_leaves)
+    found = walked(graph, flat_tree(tree), inputs, positions, np.zeros_like(positions), 1)
+    found = as_indices(graph, graph.add("Squeeze", found, AXIS))
+    tables = {"prediction": _typed(tree.predictions[tree.is_leaf])}
+    if tree.is_classifier:
+        tables["probabilities"] = tree.values[tree.is_leaf]
+    return [_output(graph.add("Gather", table, found, output=name), table) for name, table in tables.items()]
+
+
+def _ensemble_outputs(graph: Graph, ensemble: TreeEnsemble, inputs: dict[int, Input]) -> list[ValueInfoProto]:
+    values, like = ensemble_values(graph, ensemble, inputs), ensemble.baseline.values
+    if ensemble.is_classifier:
+        labels, indices = _typed(ensemble.schema.target.class_array()), decided(graph, values, ensemble.policy.costs)
+        return [
+            _output(graph.add("Gather", labels, indices, output="prediction"), labels),
+            _output(graph.add("Identity", values, output="probabilities"), like),
+        ]
+    if ensemble.schema.more_targets:
+        return [_output(graph.add("Identity", values, output="prediction"), like)]
+    return [_output(graph.add("Squeeze", values, AXIS, output="prediction"), like[:, 0])]
+
+
+def _output(name: str, like: Array) -> ValueInfoProto:
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(like.dtype), ["rows", *like.shape[1:]])
 
 
 def _meaning(given: Input) -> str:
@@ -106,56 +98,3 @@ def _typed(labels: Array) -> Array:
         return labels
     values = labels.tolist()
     return np.array([str(value) for value in values], object) if str in map(type, values) else np.array(values)
-
-
-def _leaf_positions(graph: _Graph, tree: Tree, inputs: dict[int, Input]) -> str:
-    """The position of each row's leaf among the leaves."""
-    tests, ways = binary_tests(tree)
-    features = {feature: index for index, feature in enumerate(dict.fromkeys(test.feature for test in tests))}
-    columns = [_feature_column(graph, inputs[feature.column], feature) for feature in features]
-    positions = np.cumsum(tree.is_leaf) - 1
-    attributes: dict[str, Any] = {}
-    for side, links in zip(("true", "false"), np.array(ways).T, strict=True):
-        attributes[f"nodes_{side}leafs"] = (links < 0).astype(int).tolist()
-        attributes[f"nodes_{side}nodeids"] = np.where(links < 0, positions[np.maximum(~links, 0)], links).tolist()
-    if members := [code for test in tests if test.members for code in (*test.members, math.nan)]:
-        attributes["membership_values"] = _tensor(members)
-    found = graph.add(
-        "TreeEnsemble",
-        graph.add("Concat", *columns, axis=1),
-        domain=_ML,
-        n_targets=1,
-        tree_roots=[0],
-        nodes_featureids=[features[test.feature] for test in tests],
-        nodes_modes=_tensor([_BRANCH_MEMBER if test.members else _BRANCH_LEQ for test in tests], np.uint8),
-        nodes_splits=_tensor([test.cut for test in tests]),
-        nodes_missing_value_tracks_true=[int(test.blank_passes) for test in tests],
-        leaf_targetids=[0] * tree.n_leaves,
-        leaf_weights=_tensor(range(tree.n_leaves)),
-        **attributes,
-    )
-    return graph.add("Cast", graph.add("Squeeze", found, np.array([1], np.int64)), to=TensorProto.INT64)
-
-
-def _feature_column(graph: _Graph, given: Input, feature: Feature) -> str:
-    """A matrix of doubles with one column."""
-    axis = np.array([1], np.int64)
-    cells = graph.add("Unsqueeze", given.column.name, axis)
-    if feature.cuts:
-        above = graph.add("Cast", graph.add("Greater", cells, feature.cuts), to=TensorProto.DOUBLE)
-        codes = graph.add("Add", graph.add("ReduceSum", above, axis), float(FIRST_CODE))
-    elif given.column.has_levels:
-        known = dict.fromkeys(given.blanks, BLANK_CODE)
-        known |= {raw: code for code, raws in enumerate(given.levels, FIRST_CODE) for raw in raws}  # type: ignore[misc]
-        keys = {"keys_strings": list(known)} if given.type == "text" else {"keys_tensor": _tensor(list(known))}
-        encoded = graph.add(
-            "LabelEncoder", cells, domain=_ML, values_int64s=list(known.values()), default_int64=UNSEEN_CODE, **keys
-        )
-        codes = graph.add("Cast", encoded, to=TensorProto.DOUBLE)
-    else:
-        return cells
-    return codes if given.type == "text" else graph.add("Where", graph.add("IsNaN", cells), float(BLANK_CODE), codes)
-
-
-def _tensor(values: Any, dtype: Any = np.float64) -> TensorProto:
-    return numpy_helper.from_array(np.array(values, dtype))

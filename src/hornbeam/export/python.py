@@ -1,4 +1,4 @@
-"""A tree as a Python module that needs only the standard library."""
+"""A tree or an ensemble as a Python module that needs only the standard library."""
 
 import math
 import textwrap
@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 from hornbeam.data.schema import Column
 from hornbeam.export.layout import Step, number_bound, steps
+from hornbeam.export.models import TIE, kind_text
+from hornbeam.export.python_ensemble import MODULES, ensemble_code
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
 from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.conditions import Condition
+from hornbeam.tree.ensemble import Model, baseline_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import value_text
 
@@ -44,9 +47,7 @@ def predict(row):
     leaf, share = shares[0]
     if isinstance(share, int):  # the row was never divided
         return LEAVES[leaf][0]
-    merits = {}
-    best = max(merits)
-    return next(label for label, merit in zip(CLASSES, merits) if merit >= best - 1e-12 * abs(best))
+    {}
 
 
 def predict_proba(row):
@@ -59,7 +60,23 @@ def _blend(shares):
     return [sum(part) for part in zip(*parts)]
 '''
 
-_LEAST_COST = """[-sum(p * cost for p, cost in zip(_blend(shares), costs)) for costs in zip(*COSTS)]"""
+_DECIDING = """merits = {}
+    best = max(merits)
+    return next(label for label, merit in zip(CLASSES, merits) if merit >= best - {} * abs(best))"""
+
+_LEAST_COST = "[-sum(p * cost for p, cost in zip({}, costs)) for costs in zip(*COSTS)]"
+
+_FROM_VALUES = '''
+def predict(row):
+    """The prediction for a row, which is a dict from column names to values."""
+    {}
+'''
+
+_VALUES_AS_PROBABILITIES = '''
+def predict_proba(row):
+    """The probability of each of CLASSES."""
+    return _values(row)
+'''
 
 _LARGEST_SHARE = '''
 def apply(row):
@@ -68,18 +85,25 @@ def apply(row):
 '''
 
 
-def python_module(tree: Tree) -> str:
+def python_module(model: Model) -> str:
     """Users' text appears only as literals, in code and in comments alike."""
-    variables = variables_of({index: tree.schema.columns[index] for index in tree.used_columns})
-    imports, readers = reading_code(variables.values())
+    is_tree = isinstance(model, Tree)
+    variables = variables_of({index: model.schema.columns[index] for index in model.used_columns}, not is_tree)
+    imports, readers = reading_code(variables.values(), () if is_tree else MODULES)
+    if isinstance(model, Tree):
+        code = [*_predictors(model), "\n" + "\n".join(_walker(model, variables)), "\n" + "\n".join(_leaf_table(model))]
+        tables = ""
+    else:
+        functions, tables = ensemble_code(model, variables)
+        names = "\n".join(_names(model.baseline, with_costs=True))
+        code = [*_ensemble_predictors(model.baseline), *functions, names and "\n" + names]
     parts = [
-        '"""A decision tree, exported by hornbeam. Call predict(row), where row is a dict."""',
-        "\n".join(_expectations(tree, variables)),
+        f'"""{kind_text(model).capitalize()}, exported by hornbeam. Call predict(row), where row is a dict."""',
+        "\n".join(_expectations(baseline_of(model), variables)),
         imports,
-        *_predictors(tree),
-        "\n" + "\n".join(_walker(tree, variables)),
-        "\n" + "\n".join(_leaf_table(tree)),
+        *code,
         readers and "\n" + readers,
+        tables,
     ]
     return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
 
@@ -103,21 +127,39 @@ def _expected(column: Column) -> str:
 def _predictors(tree: Tree) -> list[str]:
     if not tree.spreads:
         return [_LOOK_UP.format("[0]"), _LOOK_UP_PROBABILITIES] if tree.is_classifier else [_LOOK_UP.format("")]
-    merits = _LEAST_COST if tree.policy.costs else "_blend(shares)"
     values = _BLEND_TARGETS if tree.schema.more_targets else _BLEND_VALUES
-    return [_BLEND_CLASSES.format(merits) if tree.is_classifier else values, _LARGEST_SHARE]
+    return [_BLEND_CLASSES.format(_deciding(tree, "_blend(shares)")) if tree.is_classifier else values, _LARGEST_SHARE]
+
+
+def _ensemble_predictors(baseline: Tree) -> list[str]:
+    if baseline.is_classifier:
+        body = f"probabilities = _values(row)\n    {_deciding(baseline, 'probabilities')}"
+        return [_FROM_VALUES.format(body), _VALUES_AS_PROBABILITIES]
+    return [
+        _FROM_VALUES.format("return tuple(_values(row))" if baseline.schema.more_targets else "return _values(row)[0]")
+    ]
+
+
+def _deciding(tree: Tree, probabilities: str) -> str:
+    return _DECIDING.format(_LEAST_COST.format(probabilities) if tree.policy.costs else probabilities, TIE)
+
+
+def _names(tree: Tree, with_costs: bool) -> Iterator[str]:
+    if tree.schema.more_targets:
+        yield f"TARGETS = {[target.name for target in tree.schema.targets]!r}"
+    if tree.is_classifier:
+        yield f"CLASSES = {tree.schema.target.class_array().tolist()!r}"
+    if tree.policy.costs and with_costs:
+        yield f"COSTS = {tree.policy.costs!r}  # by true class, then by predicted class"
 
 
 def _leaf_table(tree: Tree) -> Iterator[str]:
     leaves = tree.is_leaf.nonzero()[0]
     entries = tree.predictions[leaves].tolist()
+    yield from _names(tree, with_costs=tree.spreads)
     if tree.schema.more_targets:
-        yield f"TARGETS = {[target.name for target in tree.schema.targets]!r}"
         entries = map(tuple, entries)
     if tree.is_classifier:
-        yield f"CLASSES = {tree.schema.target.class_array().tolist()!r}"
-        if tree.policy.costs and tree.spreads:
-            yield f"COSTS = {tree.policy.costs!r}  # by true class, then by predicted class"
         entries = zip(entries, tree.values[leaves].tolist(), strict=True)
     yield f"LEAVES = {{  # each leaf's {'prediction and probabilities' if tree.is_classifier else 'prediction'}"
     yield from (f"    {leaf}: {entry!r}," for leaf, entry in zip(leaves.tolist(), entries, strict=True))
@@ -179,7 +221,7 @@ def _branch_test(step: Step, variables: dict[int, Variable], spread_share: float
 
 def _passing(condition: Condition, variables: dict[int, Variable]) -> str:
     """A blank is NaN among numbers, and None elsewhere."""
-    name, column = variables[condition.column]
+    name, column, _ = variables[condition.column]
     if column.has_levels:
         listed = [repr(column.levels[level]) for level in sorted(condition.levels)]
         if condition.blank != condition.inverted:

@@ -26,6 +26,7 @@ class Variable(NamedTuple):
 
     name: str
     column: Column
+    as_number: bool = False  # a date or time too
 
     @property
     def reading(self) -> str:
@@ -35,7 +36,9 @@ class Variable(NamedTuple):
 
     @property
     def reader(self) -> str:
-        return "Levels" if self.column.has_levels else "measure_of" if self.column.kind == "number" else "moment_of"
+        if self.column.has_levels:
+            return "Levels"
+        return "measure_of" if self.as_number or self.column.kind == "number" else "moment_of"
 
     @property
     def description(self) -> str:
@@ -46,14 +49,14 @@ class Variable(NamedTuple):
         return f"_column_{self.name} = {f'Levels({column})' if self.column.has_levels else column}"
 
 
-def variables_of(columns: dict[int, Column]) -> dict[int, Variable]:
+def variables_of(columns: dict[int, Column], as_numbers: bool = False) -> dict[int, Variable]:
     variables, names = {}, set()
     for index, column in columns.items():
         name = _identifier(column.name) or "column"
         while name in names or keyword.iskeyword(name) or _TAKEN(name):
             name = f"{name}_{index}" if name in names else f"the_{name}"
         names.add(name)
-        variables[index] = Variable(name, column)
+        variables[index] = Variable(name, column, as_numbers)
     return variables
 
 
@@ -64,11 +67,11 @@ def _identifier(text: str) -> str:
     return name if name.isidentifier() or not name else f"column_{name}"
 
 
-def reading_code(variables: Collection[Variable]) -> tuple[str, str]:
-    """The imports and the definitions that these variables need."""
+def reading_code(variables: Collection[Variable], modules: tuple[str, ...] = ()) -> tuple[str, str]:
+    """The imports, with those of `modules`, and the definitions that these variables need."""
     if not variables:
-        return "", ""
-    imports, definitions = _source_of(frozenset(variable.reader for variable in variables))
+        return "\n".join(f"import {name}" for name in modules), ""
+    imports, definitions = _source_of(frozenset(variable.reader for variable in variables), modules)
     heading = "# The rest reads a cell as hornbeam does."
     return imports, "\n\n\n".join([heading, definitions, "\n".join(variable.description for variable in variables)])
 
@@ -82,7 +85,7 @@ def _names(node: ast.AST, context: type) -> set[str]:
 
 
 @cache
-def _source_of(readers: frozenset[str]) -> tuple[str, str]:
+def _source_of(readers: frozenset[str], modules: tuple[str, ...]) -> tuple[str, str]:
     """The imports of these functions and classes, and their source with that of every definition that they reach."""
     imports: dict[str, set[str]] = {"types": {"SimpleNamespace"}}
     definitions = []
@@ -100,7 +103,8 @@ def _source_of(readers: frozenset[str]) -> tuple[str, str]:
     needed = {*readers, "SimpleNamespace", "date", "datetime", "time"}
     while more := {name for own, used, _ in definitions if own & needed for name in used} - needed:
         needed |= more
-    lines = ["from __future__ import annotations\n", *(f"import {name}" for name in sorted(imports.pop("") & needed))]
+    whole = sorted(imports.pop("") & needed | {*modules})
+    lines = ["from __future__ import annotations\n", *(f"import {name}" for name in whole)]
     lines += [f"from {module} import {', '.join(sorted(imports[module]))}" for module in sorted(imports)]
     code = "\n".join(text for own, _, text in definitions if own & needed)
     return "\n".join(lines), re.sub(r"\n{4,}", "\n\n\n", code).strip()

@@ -1,119 +1,87 @@
-"""A tree as one SQL expression."""
+"""A tree or an ensemble as one SQL expression."""
 
-from collections.abc import Iterator
 from functools import cache
 
 from hornbeam.data.schema import Label
 from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.export.columns import inputs_of
 from hornbeam.export.dialects import Dialect, dialect_named
-from hornbeam.export.layout import Step, steps
+from hornbeam.export.models import kind_text
+from hornbeam.export.sql_cases import case_lines
 from hornbeam.export.sql_conditions import ColumnTests
+from hornbeam.export.sql_ensemble import ensemble_expressions
 from hornbeam.show.outcomes import subject_text
-from hornbeam.tree.conditions import Condition
+from hornbeam.tree.ensemble import Model, baseline_of
 from hornbeam.tree.tree import Tree
-
-# SQL Server allows ten nested CASEs. This leaves one each for surrogates, blank markers and the query around ours.
-_MOST_NESTED = 7
 
 
 def sql_expression(
-    tree: Tree, dialect_name: str, probability_of: Label | None = None, target: str | None = None
+    model: Model, dialect_name: str, probability_of: Label | None = None, target: str | None = None
 ) -> str:
     """Several targets, of which none is chosen, get a named expression each, with commas between them."""
-    dialect, inputs = dialect_named(dialect_name), inputs_of(tree)
-    if tree.spreads:
+    dialect, inputs = dialect_named(dialect_name), inputs_of(model)
+    if isinstance(model, Tree) and model.spreads:
         raise ModelError(
             "SQL cannot send a row down several branches, as this tree does with blanks. "
             'Refit with missing="learn" (--missing learn), or export to Python.'
         )
     if dialect.folds_names:
-        _check_names(tree, dialect)
-    subject, results = _results(tree, probability_of, target)
+        _check_names(model, dialect)
+    subject, outputs = _outputs(model, probability_of, target)
     tests = {index: ColumnTests(given, dialect) for index, given in inputs.items()}
-    write, bodies = cache(dialect.value), []
-    for by_node in results:
-        leaves = {leaf: write(by_node[leaf]) for leaf in tree.is_leaf.nonzero()[0].tolist()}
-        lines = list(_case_lines(tree, tests, leaves))
-        guards = [f"  {guard}" for test in tests.values() for guard in test.guards()]
-        body = "\n".join(["CASE", *guards, *lines]) if tests else leaves[0]
-        needs_cast = isinstance(by_node[0], float) and dialect.sqlglot == "postgres"
-        bodies.append(f"CAST({body} AS DOUBLE PRECISION)" if needs_cast else body)
-    header = [f"{subject}, by a decision tree, for {dialect.title}."]
+    if isinstance(model, Tree):
+        bodies = [_tree_expression(model, dialect, tests, output) for output in outputs]
+    else:
+        bodies = ensemble_expressions(model, dialect, tests, outputs)
+        if guards := _guards(tests):
+            bodies = ["\n".join(["CASE", *guards, f"  ELSE {body}", "END"]) for body in bodies]
+    header = [f"{subject}, by {kind_text(model)}, for {dialect.title}."]
     if len(bodies) > 1:
-        names = (dialect.name(f"prediction_{each.name}") for each in tree.schema.targets)
+        names = (dialect.name(f"prediction_{each.name}") for each in model.schema.targets)
         bodies = [f"{body} AS {name}" for body, name in zip(bodies, names, strict=True)]
         header.append("It is a list for SELECT, with a named expression for each target.")
     if inputs:
         header.append("It expects these columns, with NULL for a blank:")
         header.extend(f"  {test.given.column.name!r}: {test.source.expected}" for test in tests.values())
-    if guards:
+    if _guards(tests):
         header.append("It first raises an error on any cell that it would misread.")
     return "\n".join([*map(dialect.comment, header), ",\n".join(bodies)])
 
 
-def _check_names(tree: Tree, dialect: Dialect) -> None:
+def _check_names(model: Model, dialect: Dialect) -> None:
     seen: dict[bytes, str] = {}
-    for name in (tree.schema.columns[index].name for index in tree.used_columns):
+    for name in (model.schema.columns[index].name for index in model.used_columns):
         if (twin := seen.setdefault(name.encode().lower(), name)) != name:
             raise ModelError(f"{dialect.title} takes {twin!r} and {name!r} for one column. Rename one, and refit.")
 
 
-def _results(tree: Tree, probability_of: Label | None, chosen: str | None) -> tuple[str, list[list[Label]]]:
-    """What the expressions give, in words; and for each of them, by node."""
-    target, names = tree.schema.target, [each.name for each in tree.schema.targets]
+def _outputs(model: Model, probability_of: Label | None, chosen: str | None) -> tuple[str, list[int | None]]:
+    """What the expressions give, in words; and for each the index of a target or class, or None for the label."""
+    target, names = model.schema.target, [each.name for each in model.schema.targets]
+    noun = "tree" if isinstance(model, Tree) else "ensemble"
     if chosen is not None and chosen not in names:
-        raise OptionError(f"The tree has no target {chosen!r}.{hint(chosen, names)}")
+        raise OptionError(f"The {noun} has no target {chosen!r}.{hint(chosen, names)}")
     if probability_of is None:
-        by_target = tree.predictions.reshape(len(tree.nodes), -1).T.tolist()
         if chosen is None or len(names) == 1:
-            return f"The prediction of {subject_text(tree, repr)}", by_target
-        return f"The prediction of {chosen!r}", [by_target[names.index(chosen)]]
-    if not tree.is_classifier:
-        raise OptionError(f"probability_of needs classes, and this tree predicts the number {target.name!r}.")
+            subject = f"The prediction of {subject_text(baseline_of(model), repr)}"
+            return subject, [None] if model.is_classifier else [*range(len(names))]
+        return f"The prediction of {chosen!r}", [names.index(chosen)]
+    if not model.is_classifier:
+        raise OptionError(f"probability_of needs classes, and this {noun} predicts the number {target.name!r}.")
     for classes in (target.classes, tuple(map(str, target.classes))):  # the command line has only text
         if probability_of in classes:
             index = classes.index(probability_of)
-            return f"The probability that {target.name!r} is {target.classes[index]!r}", [
-                tree.values[:, index].tolist()
-            ]
+            return f"The probability that {target.name!r} is {target.classes[index]!r}", [index]
     raise OptionError(f"There is no class {probability_of!r}.{hint(probability_of, target.classes)}")
 
 
-def _case_lines(tree: Tree, tests: dict[int, ColumnTests], leaves: dict[int, str]) -> Iterator[str]:
-    """A subtree that would nest too deep gets no CASE: each of its WHENs repeats the tests that lead to it."""
-    blocks: list[tuple[str, list[str]]] = [("  ", [])]  # the indent and repeated tests of each unfinished subtree
-    for step in steps(tree):
-        indent, repeated = blocks[-1]
-        if step.last and step.nesting:
-            continue
-        parts = repeated if step.last else [*repeated, _branch_test(step, tests, indent)]
-        when = " AND ".join(f"({part})" for part in parts) if len(parts) > 1 else "".join(parts)
-        if step.nesting >= _MOST_NESTED:
-            blocks.append((indent, parts))
-        elif step.nesting:
-            yield f"{indent}WHEN {when} THEN CASE"
-            blocks.append((indent + "  ", []))
-        elif parts:
-            yield f"{indent}WHEN {when} THEN {leaves[step.node]}"
-        else:
-            yield f"{indent}ELSE {leaves[step.node]}\n{indent[2:]}END"
-        if step.last:
-            blocks.pop()
+def _guards(tests: dict[int, ColumnTests]) -> list[str]:
+    return [f"  {guard}" for test in tests.values() for guard in test.guards()]
 
 
-def _branch_test(step: Step, tests: dict[int, ColumnTests], indent: str) -> str:
-    """True for the rows that take a branch, and false or NULL for the others."""
-
-    def passing(condition: Condition) -> str:
-        return tests[condition.column].passing(condition)
-
-    *earlier, last = step.fork.conditions
-    if not earlier:
-        return passing(last[step.branch])
-    lines = ["CASE"]
-    for split, placed in zip(earlier, step.fork.placed, strict=True):
-        elsewhere = split[1 - step.branch] if len(split) == 2 else placed
-        lines.append(f"WHEN {passing(split[step.branch])} THEN 1 WHEN {passing(elsewhere)} THEN 0")
-    lines.append(f"WHEN {passing(last[step.branch])} THEN 1 ELSE 0")
-    return f"\n{indent}    ".join(lines) + f"\n{indent}  END = 1"
+def _tree_expression(tree: Tree, dialect: Dialect, tests: dict[int, ColumnTests], output: int | None) -> str:
+    by_node, write = (tree.predictions if output is None else tree.values[:, output]).tolist(), cache(dialect.value)
+    lines = list(case_lines(tree, lambda each: tests[each.column].passing(each), lambda node: write(by_node[node])))
+    body = "\n".join(["CASE", *_guards(tests), *lines]) if tests else write(by_node[0])
+    needs_cast = isinstance(by_node[0], float) and dialect.sqlglot == "postgres"
+    return f"CAST({body} AS DOUBLE PRECISION)" if needs_cast else body

@@ -12,15 +12,16 @@ from hornbeam.tree.wording import just_above, value_text
 
 
 class ColumnTests:
-    def __init__(self, given: Input, dialect: Dialect) -> None:
+    def __init__(self, given: Input, dialect: Dialect, read: str = "") -> None:
+        """`read` names a number, date or time that is ready to be compared, and is NULL for any blank."""
         self.source = cell_of(given, dialect)
         self.given, self.dialect = self.source.given, dialect
-        self.cell, self.marked = self.source.compared, self.source.marked
+        self.cell, self.marked = read or self.source.compared, self.source.marked
         self.literal = cache(self.source.literal)
         self.named: set[int] = set()  # the levels that the conditions so far have listed
-        self.null_tested = self.source.value
+        self.null_tested = read or self.source.value
         self.is_blank, self.not_nan = [f"{self.null_tested} IS NULL"], []
-        if given.type == "number" and dialect.is_nan:
+        if given.type == "number" and dialect.is_nan and not read:
             self.is_blank.append(dialect.is_nan.format(self.cell))
             self.not_nan.append(dialect.not_nan.format(self.cell))
 

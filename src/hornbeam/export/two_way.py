@@ -1,4 +1,4 @@
-"""A tree as the two-way tests of ONNX-ML's TreeEnsemble, which share no subtree."""
+"""A tree as two-way tests that share no subtree, as ONNX-ML's TreeEnsemble has them."""
 
 import math
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from hornbeam.tree.tree import Split, Tree
 
 # The codes that tests of membership read. onnxruntime misroutes NaN through sets, and onnx.reference ends a set at 0.
 BLANK_CODE, UNSEEN_CODE, FIRST_CODE = 1, 2, 3
+UNUSED_CODE = -1
 
 
 class Feature(NamedTuple):
@@ -40,7 +41,7 @@ def binary_tests(tree: Tree) -> tuple[list[Test], list[list[int]]]:
 
     def entered(way: Way) -> Way:
         while isinstance(way, int) and not is_leaf[way]:
-            way = _way_through(tree.splits_of(way)[0], firsts[way], fallbacks[way])
+            way = way_through(tree.splits_of(way)[0], firsts[way], fallbacks[way])
         return way
 
     root = entered(0)
@@ -61,7 +62,7 @@ def binary_tests(tree: Tree) -> tuple[list[Test], list[list[int]]]:
     return tests, links
 
 
-def _way_through(split: Split, first_child: int, fallback: int) -> Way:
+def way_through(split: Split, first_child: int, fallback: int) -> Way:
     blank, other = (first_child + (fallback if branch == PASS else branch) for branch in (split.blank, split.other))
     children = [first_child + branch for branch in split.branches]
     if split.by_level:
