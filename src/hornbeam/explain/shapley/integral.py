@@ -68,7 +68,7 @@ def _route(model: Any, step: Any, layout: Array, first_row: int, n_rows: int, ta
 
 
 @inline
-def _go_down(step: Any, parent: Any, rule: Array, n_rows: int, path: Any) -> None:
+def _go_down(step: Any, parent: Any, values: Array, rule: Array, n_rows: int, path: Any) -> None:
     """Start on an inner node."""
     depth, above = step.depth, max(step.depth - 1, 0)
     branch, share, cover, earlier_cover = step.branch, step.share, step.cover, step.earlier_cover
@@ -90,7 +90,8 @@ def _go_down(step: Any, parent: Any, rule: Array, n_rows: int, path: Any) -> Non
         for i in range(n_rows):
             scale = 1 / (t * passed[i] + (blind + _TINY))
             known[i], unknown[i] = t * passed[i] * scale, blind * scale
-        for output in range(path.expected.shape[2]):
+    for output in range(len(values)):
+        for point in range(step.n_points if values[output] else 0):
             expected = path.expected[depth, point, output]
             for i in range(n_rows):
                 expected[i] = 0.0
@@ -103,7 +104,7 @@ def _go_up(step: Any, values: Array, is_leaf: bool, rule: Array, n_rows: int, pa
     taken = path.taken[above]
     for output in range(len(values)):
         value, total = values[output], sums[step.output + output]
-        if is_leaf and value == 0:  # as are most classes' probabilities, in a grown tree
+        if value == 0:  # as are most classes' probabilities, low in a grown tree
             continue
         for point in range(step.n_points):
             weight, reach = rule[point, 1], path.reach[above, point]
@@ -133,9 +134,9 @@ def add_shapley_values(
             parent, rule = at - step.parent, rules[step.n_points]
             if step.n_splits:
                 _route(model, step, layout, first_row, n_rows, path.taken[step.depth])
-                _go_down(step, steps[parent], rule, n_rows, path)
+                _go_down(step, steps[parent], model.values[at], rule, n_rows, path)
                 continue
             _go_up(step, model.values[at], True, rule, n_rows, path, sums[block, steps[parent].slot])
             while step.is_last and steps[parent].depth:
-                step, parent = steps[parent], parent - steps[parent].parent
-                _go_up(step, model.values[at], False, rule, n_rows, path, sums[block, steps[parent].slot])
+                step, values, parent = steps[parent], model.values[parent], parent - steps[parent].parent
+                _go_up(step, values, False, rule, n_rows, path, sums[block, steps[parent].slot])

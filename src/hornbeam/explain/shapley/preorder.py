@@ -30,7 +30,7 @@ STEP = np.dtype(
 
 class Preorder(NamedTuple):
     steps: Array
-    values: Array  # steps x the outputs of one tree
+    values: Array  # steps x the outputs of one tree; at an inner node, they are 0 only if all those below are
     splits: Array
     points: Array
     branches: Array

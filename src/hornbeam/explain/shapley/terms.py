@@ -48,12 +48,13 @@ def preorder_of(terms: list[Term], columns: Array) -> Preorder:
     splits = np.empty(sum(len(tree.splits) for tree in trees), trees[0].splits.dtype)
     latest = np.zeros(len(columns), np.int64)
     n_steps = n_splits = n_points = 0
-    for tree, by_node, output in terms:
+    for tree, values, output in terms:
         span = slice(n_steps, n_steps + len(tree.nodes))
         own, own_splits = steps[span], splits[n_splits : n_splits + len(tree.splits)]
         slots, order = np.zeros((2, len(own)), np.int64)
         slots[~tree.is_leaf] = np.searchsorted(columns, credited_columns(tree))
         own["n_points"] = _points_needed(list_steps(tree.nodes, slots, covers_of(tree), latest, own, order))
+        by_node = np.where(tree.is_leaf[:, None], values, tree.summed_up(np.abs(values)))
         own["output"], listed[span], own_splits[:] = output, by_node[order], tree.splits
         own["split"] += n_splits
         own_splits["start"] += n_points
