@@ -1,5 +1,6 @@
 """The look that the charts share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -14,6 +15,7 @@ from hornbeam.data.schema import Column
 from hornbeam.show.picture.captions import axis_caption
 from hornbeam.show.picture.marks import clipped
 from hornbeam.show.picture.palette import GREY, INK, MUTED
+from hornbeam.tree.wording import OTHER_LEVELS
 
 _CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Hiragino Sans", "Microsoft YaHei", "Yu Gothic")
 _MOST_PIXELS = 40e6
@@ -59,8 +61,10 @@ def short(text: object, width: float = 220) -> str:
 
 
 @contextmanager
-def chart(title: str, subtitle: str = "", size: tuple[float, float] = (7.2, 4.4)) -> Iterator[Any]:
-    """The axes of a new figure."""
+def panels(
+    title: str, subtitle: str, size: tuple[float, float], down: int, across: int, **sharing: Any
+) -> Iterator[list[Any]]:
+    """The axes of a new figure, row by row."""
     with styled():
         figure = Chart(size, layout="constrained")
         top = 1 - (0.62 if subtitle else 0.4) / size[1]
@@ -68,15 +72,31 @@ def chart(title: str, subtitle: str = "", size: tuple[float, float] = (7.2, 4.4)
         room = 72 * size[0] - 20
         figure.text(0.02, 1 - 0.3 / size[1], clipped(title, room, 12, True), size=12, weight="bold")
         figure.text(0.02, 1 - 0.52 / size[1], clipped(subtitle, room, 9), size=9, color=MUTED)
-        yield figure.add_subplot()
+        yield list(figure.subplots(down, across, squeeze=False, **sharing).flat)
 
 
-def name_ticks(axis: Any, names: Sequence[object], width: float = 190) -> None:
+@contextmanager
+def chart(title: str, subtitle: str = "", size: tuple[float, float] = (7.2, 4.4)) -> Iterator[Any]:
+    """The axes of a new figure that has one panel."""
+    with panels(title, subtitle, size, 1, 1) as (axes,):
+        yield axes
+
+
+def name_ticks(axis: Any, names: Sequence[object], width: float = 190, room: int = 56) -> None:
+    """`room` is the characters that fit side by side along the axis."""
     labels = [short(name, width) for name in names]
-    crowded = axis.axis_name == "x" and max(map(len, labels), default=0) * len(labels) > 56
+    crowded = axis.axis_name == "x" and max(map(len, labels), default=0) * len(labels) > room
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(len(labels)), labels, color=INK, **slant)
     axis.set_tick_params(length=0)
+
+
+def share_ticks(axis: Any) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 9):zg}%"))
+
+
+def level_caption(column: Column, level: float) -> str:
+    return "missing" if math.isnan(level) else column.levels[int(level)] if level >= 0 else OTHER_LEVELS
 
 
 def value_ticks(axis: Any, column: Column, span: float) -> None:
