@@ -19,6 +19,7 @@ from scipy import sparse
 import hornbeam as hb
 from hornbeam.data.scanning import count_marks
 from hornbeam.data.table import Dense, Sparse, Table
+from hornbeam.explain.contributions import contributions
 from hornbeam.learn import scoring
 from hornbeam.learn.histograms import binned_table, memory_store
 from hornbeam.losses.classes import ENTROPY
@@ -91,6 +92,12 @@ def hidden_split():
     return outcome(hb.fit(cells, y, prune="none", max_depth=2)._tree)
 
 
+def shapley_values():
+    table = random_table(5, 120, 3, blanks=True)
+    tree = fit(table, missing="fractional", max_depth=4)
+    return None, [contributions(tree, table.features.take(np.arange(20)))]
+
+
 def criteria():
     counts = np.array([[3.0, 1.0], [0.0, 4.0]])
     gains = scoring.part_gains(counts.sum(axis=1), counts, counts.sum(), counts.sum(axis=0), ENTROPY)
@@ -142,6 +149,7 @@ PATHS = {
     "several targets": partial(other_loss, "several", 50),
     "many bins": many_bins,
     "sparse": sparse_matrix,
+    "contributions": shapley_values,
     "criteria": criteria,
     "scanned text": scanned_text,
     "dask": on_dask,
