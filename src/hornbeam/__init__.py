@@ -8,19 +8,31 @@ from hornbeam.notices import HornbeamWarning
 
 if TYPE_CHECKING:
     from hornbeam.api import cross_validate, fit, from_sklearn, from_text, load
-    from hornbeam.estimators import DecisionTreeClassifier, DecisionTreeRegressor
+    from hornbeam.estimators.ensembles import (
+        GradientBoostingClassifier,
+        GradientBoostingRegressor,
+        RandomForestClassifier,
+        RandomForestRegressor,
+    )
+    from hornbeam.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
     from hornbeam.explain.measures import entropy, gain, gini, misclassification
     from hornbeam.facade.decision_tree import DecisionTree
+    from hornbeam.facade.ensemble import Ensemble
 
 __all__ = [
     "DataError",
     "DecisionTree",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "Ensemble",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
     "HornbeamError",
     "HornbeamWarning",
     "ModelError",
     "OptionError",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "cross_validate",
     "entropy",
     "fit",
@@ -36,7 +48,14 @@ __all__ = [
 _HOMES = {
     "api": ("cross_validate", "fit", "from_sklearn", "from_text", "load"),
     "facade.decision_tree": ("DecisionTree",),
-    "estimators": ("DecisionTreeClassifier", "DecisionTreeRegressor"),
+    "facade.ensemble": ("Ensemble",),
+    "estimators.ensembles": (
+        "GradientBoostingClassifier",
+        "GradientBoostingRegressor",
+        "RandomForestClassifier",
+        "RandomForestRegressor",
+    ),
+    "estimators.trees": ("DecisionTreeClassifier", "DecisionTreeRegressor"),
     "explain.measures": ("entropy", "gain", "gini", "misclassification"),
 }
 

@@ -1,18 +1,20 @@
-"""The functions that make a `DecisionTree`, or measure a way of making one."""
+"""The functions that make a `DecisionTree` or an `Ensemble`, or measure a way of making one."""
 
 from collections.abc import Callable
 from dataclasses import fields
 from inspect import Parameter, signature
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, overload
 
-from hornbeam.cluster import is_partitioned
 from hornbeam.data.reading import Reading
 from hornbeam.explain.cross_validation import cross_validated
 from hornbeam.facade import partitioned
 from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.facade.ensemble import Ensemble, held
 from hornbeam.facade.results import CrossValidation
 from hornbeam.facade.training import (
     READING,
+    fit_model,
+    is_for_dask,
     prepared,
     refuse_unknown,
     separated,
@@ -28,6 +30,7 @@ from hornbeam.tree.model_file import read_model
 from hornbeam.tree.monotonic import check_monotonic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OfOneTree = Literal["auto", "greedy", "cart", "c4.5", "id3"]
 
 
 def _listing_options(function: Function) -> Function:
@@ -39,6 +42,12 @@ def _listing_options(function: Function) -> Function:
     return function
 
 
+@overload
+def fit(data: Any, target: Any, *, algorithm: Literal["forest", "boosting"], **options: Any) -> Ensemble: ...
+@overload
+def fit(data: Any, target: Any, *, algorithm: _OfOneTree = ..., **options: Any) -> DecisionTree: ...
+@overload
+def fit(data: Any, target: Any, *, algorithm: str, **options: Any) -> DecisionTree | Ensemble: ...
 @_listing_options
 def fit(
     data: Any,
@@ -49,8 +58,8 @@ def fit(
     exposure: Any = None,
     scheduler: str | None = None,
     **options: Any,
-) -> DecisionTree:
-    """Learn a tree from a file, a data frame or an array.
+) -> DecisionTree | Ensemble:
+    """Learn a tree from a file, a data frame or an array; with `algorithm="forest"` or `"boosting"`, an `Ensemble`.
 
     `target`, `sample_weight`, `groups` and `exposure` are each a column's name, or a value per row. Several numeric
     targets are a list of names, or a table of values. Rows of one group, such as one customer's, stay in one fold.
@@ -58,10 +67,10 @@ def fit(
     An option left at None takes the value that `algorithm` presets.
 
     A Dask frame, a folder or a pattern is fitted in partitions, on the current Dask client if there is one. So is one
-    large file, given a `scheduler`: "local", or a cluster's address.
+    large file, given a `scheduler`: "local", or a cluster's address. That is for a single tree only.
     """
     keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-    if scheduler is not None or is_partitioned(data):
+    if is_for_dask(data, scheduler, options.get("algorithm")):
         return trained_on_dask(data, target, keywords, scheduler)
     return trained(data, target, keywords)[0]
 
@@ -83,18 +92,18 @@ def cross_validate(
     copies and an identifier's rows together, or later rows.
     """
     keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-    if scheduler is not None or is_partitioned(data):
+    if is_for_dask(data, scheduler, options.get("algorithm")):
         reading, chosen = separated(keywords)
         return CrossValidation(
             **vars(partitioned.cross_validated(data, target, chosen, scheduler=scheduler, **reading))
         )
     table, chosen = prepared(data, target, keywords, measuring=True)
-    return CrossValidation(**vars(cross_validated(table, chosen)))
+    return CrossValidation(**vars(cross_validated(table, chosen, fit_model)))
 
 
-def load(path: PathLike) -> DecisionTree:
-    """Read a model file that `DecisionTree.save` wrote."""
-    return DecisionTree(read_model(path, also_check=plan_of))
+def load(path: PathLike) -> DecisionTree | Ensemble:
+    """Read a model file that `save` wrote."""
+    return held(read_model(path, also_check=plan_of))
 
 
 def from_text(

@@ -38,7 +38,7 @@ def test_scikit_learn_checks(estimator, check):
 
 def test_parameters_are_the_options():
     parameters = hb.DecisionTreeClassifier().get_params()
-    assert set(parameters) == {field.name for field in fields(Options)} - {"task"}
+    assert set(parameters) == {field.name for field in fields(Options) if "tree" in field.metadata["of"]} - {"task"}
     assert parameters["algorithm"] == "greedy"
     assert repr(hb.DecisionTreeRegressor(max_depth=2)) == "DecisionTreeRegressor(max_depth=2)"
 

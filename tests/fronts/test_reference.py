@@ -37,4 +37,5 @@ def test_each_command_has_a_row_with_its_own_flags(command, hornbeam):
 def test_each_public_name_is_listed():
     names = [f"hb.{name}" for name in hb.__all__]
     names += [f"tree.{name}" for name in dir(hb.DecisionTree) if not name.startswith("_")]
+    names += [f"model.{name}" for name in dir(hb.Ensemble) if not name.startswith("_")]
     assert [name for name in names if not re.search(rf"`{name}\b", PAGE)] == []

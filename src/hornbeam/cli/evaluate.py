@@ -16,7 +16,7 @@ def evaluate(
     exposure: Annotated[str | None, "The column of exposures, if its name is not the one in training."] = None,
     **reading: Any,
 ) -> None:
-    """Measure a saved tree on rows whose answers are known."""
+    """Measure a saved model on rows whose answers are known."""
     from hornbeam.api import load
     from hornbeam.data.outcomes import Names
 

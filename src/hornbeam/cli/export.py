@@ -4,7 +4,8 @@ import os
 import sys
 from typing import Annotated, Literal
 
-from hornbeam.cli.arguments import Model, Output
+from hornbeam.cli.arguments import Member, Model, Output
+from hornbeam.cli.models import loaded, lone
 from hornbeam.cli.terminal import emit, protect
 from hornbeam.errors import OptionError
 
@@ -22,11 +23,10 @@ def export(
     ] = None,
     probability_of: Annotated[str | None, "For SQL: give this class's probability instead of the prediction."] = None,
     target: Annotated[str | None, "For SQL: give only this one of several targets."] = None,
+    tree: Member = None,
     output: Output = None,
 ) -> None:
-    """Write a saved tree as SQL, Python, ONNX or Graphviz DOT."""
-    from hornbeam.api import load
-
+    """Write a saved model as SQL, Python, ONNX or Graphviz DOT."""
     about_sql = dialect is not None or probability_of is not None or target is not None
     chosen = format or _SUFFIXES.get(os.path.splitext(output or "")[1].lower(), "sql" if about_sql else None)
     if chosen is None:
@@ -37,5 +37,6 @@ def export(
     if chosen == "onnx" and output is None and sys.stdout.isatty():
         raise OptionError("An ONNX model is not text. Name a file for it with -o.")
     options = {"dialect": dialect or "sqlite", "probability_of": probability_of, "target": target} if about_sql else {}
-    program = getattr(load(model), f"to_{chosen}")(**options)
+    saved = loaded(model, tree)
+    program = lone(saved, "The format dot").to_dot() if chosen == "dot" else getattr(saved, f"to_{chosen}")(**options)
     emit(program if isinstance(program, str) else program.SerializeToString(), output)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from hornbeam.cli.arguments import Data
-from hornbeam.cli.show import print_tree
+from hornbeam.cli.models import lone
+from hornbeam.cli.show import print_model
 from hornbeam.cli.terminal import emit, protect
 from hornbeam.cli.values import Repeated
-from hornbeam.cluster import is_partitioned
 from hornbeam.errors import OptionError
+from hornbeam.learn.options import ENSEMBLES
 from hornbeam.notices import log
 
 
@@ -28,17 +29,22 @@ def fit(
     scheduler: Annotated[str | None, "Fit in partitions, on Dask: local, or a cluster's address."] = None,
     **options: Any,
 ) -> None:
-    """Learn a tree from a table, and print it.
+    """Learn a tree, a forest or boosted trees from a table.
 
     examples:
       hornbeam fit credit.csv --target status -o model.json
       hornbeam fit credit.csv --target status --algorithm cart --costs bad=5,good=1
       hornbeam fit shirts.xlsx --target sold --ordered size=S,M,L --ignore note,seller
       hornbeam fit policies.csv --target claims --exposure years
+      hornbeam fit credit.csv --target status --algorithm boosting -o model.json
     """
     from hornbeam.data.outcomes import Names
-    from hornbeam.facade.training import trained, trained_on_dask
+    from hornbeam.facade.training import is_for_dask, trained, trained_on_dask
 
+    algorithm = options.get("algorithm")
+    for flag, is_given in ("--report", report is not None), ("--stability", stability), ("--full", full):
+        if is_given and algorithm in ENSEMBLES:
+            raise OptionError(f"{flag} needs a single tree, so it does not go with --algorithm {algorithm}.")
     if "start" in options:
         options["start"] = Path(str(options["start"]))
     for path, formats in ((output, ("json",)), (report, ("html", "htm"))):
@@ -49,25 +55,25 @@ def fit(
         raise OptionError("The model and the report need a file each.")
 
     keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-    if scheduler is None and not is_partitioned(data):
-        tree, table = trained(data, Names(target), keywords)
+    if not is_for_dask(data, scheduler, algorithm):
+        model, table = trained(data, Names(target), keywords)
     elif stability:
         raise OptionError("--stability is not available on Dask. Run it on one file.")
     elif report is None:
-        tree = trained_on_dask(data, Names(target), keywords, scheduler)
+        model = trained_on_dask(data, Names(target), keywords, scheduler)
     else:
         raise OptionError("--report is not available on Dask. Save the model, and run `hornbeam report` on one file.")
     if output is not None:  # before printing, which a closed pipe would cut short
-        tree.save(output)
+        model.save(output)
         log.info(f"Saved the model to {output}.")
     if report is not None:
         from hornbeam.show.report import write_report
 
-        write_report(report, tree._tree, table, source=os.path.basename(data))
+        write_report(report, lone(model, "--report")._tree, table, source=os.path.basename(data))
         log.info(f"Wrote the report to {report}.")
-    print_tree(tree, "add --full" if output is None else f"hornbeam show {shlex.quote(output)} --full", full=full)
+    print_model(model, "add --full" if output is None else f"hornbeam show {shlex.quote(output)} --full", full=full)
     if stability:
         from hornbeam.explain.stability import stability as recurrences
         from hornbeam.show.stability_text import stability_text
 
-        emit("\n" + stability_text(recurrences(tree._tree, table)))
+        emit("\n" + stability_text(recurrences(lone(model, "--stability")._tree, table)))

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from hornbeam.cli.arguments import Model
+from hornbeam.cli.models import loaded, lone
 from hornbeam.cli.terminal import protect
 
 
@@ -16,7 +17,6 @@ def report(
     **reading: Any,
 ) -> None:
     """Write a report on a saved tree: one HTML file that works offline."""
-    from hornbeam.api import load
-
     protect(output, model, data, test, formats=("html", "htm"))
-    load(model).report(output, data, test=test, sample_weight=sample_weight, **reading)
+    tree = lone(loaded(model), "hornbeam report", can_pick=False)
+    tree.report(output, data, test=test, sample_weight=sample_weight, **reading)

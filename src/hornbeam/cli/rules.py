@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from hornbeam.cli.arguments import Model, Output
+from hornbeam.cli.arguments import Member, Model, Output
+from hornbeam.cli.models import loaded, lone
 from hornbeam.cli.terminal import emit, protect
 
 
@@ -12,11 +13,11 @@ def rules(
     *,
     simplify: Annotated[bool, "Make a short ordered list from the training table."] = False,
     full: Annotated[bool, "Spell out every level, blank and surrogate."] = False,
+    tree: Member = None,
     output: Output = None,
     **reading: Any,
 ) -> None:
     """Print a tree as if-then rules."""
-    from hornbeam.api import load
-
     protect(output, model, data, formats=("txt",))
-    emit(load(model).rules(data, simplify=simplify, **reading).to_text(full=full), output)
+    chosen = lone(loaded(model, tree), "hornbeam rules")
+    emit(chosen.rules(data, simplify=simplify, **reading).to_text(full=full), output)

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from hornbeam.cli.arguments import Model
+from hornbeam.cli.arguments import Member, Model
+from hornbeam.cli.models import loaded, lone
 from hornbeam.cli.terminal import emit
 from hornbeam.notices import log
 
 if TYPE_CHECKING:
     from hornbeam.facade.decision_tree import DecisionTree
+    from hornbeam.facade.ensemble import Ensemble
 
 _SCREENFUL = 60  # nodes
 
@@ -17,11 +19,23 @@ def show(
     *,
     full: Annotated[bool, "Print every node, and every level of long lists."] = False,
     depth: Annotated[int | None, "Print down to this depth."] = None,
+    tree: Member = None,
 ) -> None:
-    """Print a saved tree."""
-    from hornbeam.api import load
+    """Print a saved tree, or the summary of an ensemble."""
+    saved = loaded(model, tree)
+    if full or depth is not None:
+        print_tree(lone(saved, "--full" if full else "--depth"), "add --full", full=full, depth=depth)
+    else:
+        print_model(saved, "add --full")
 
-    print_tree(load(model), "add --full", full=full, depth=depth)
+
+def print_model(model: "DecisionTree | Ensemble", advice: str, *, full: bool = False) -> None:
+    from hornbeam.facade.ensemble import Ensemble
+
+    if isinstance(model, Ensemble):
+        emit(str(model))
+    else:
+        print_tree(model, advice, full=full)
 
 
 def print_tree(tree: "DecisionTree", advice: str, *, full: bool = False, depth: int | None = None) -> None:

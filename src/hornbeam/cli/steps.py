@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from hornbeam.cli.arguments import Model, Output
+from hornbeam.cli.models import loaded, lone
 from hornbeam.cli.terminal import emit, protect
 
 
@@ -18,11 +19,9 @@ def steps(
     **reading: Any,
 ) -> None:
     """Tell how a saved tree grew, with each split's arithmetic."""
-    from hornbeam.api import load
-
     protect(output, model, data, formats=("txt",) if format == "text" else ("md", "txt"))
     format = format or ("markdown" if output and output.lower().endswith((".md", ".markdown")) else "text")
-    tree = load(model)
+    tree = lone(loaded(model), "hornbeam steps", can_pick=False)
     emit(
         tree.steps(data, format=format, node=node, max_nodes=max_nodes, sample_weight=sample_weight, **reading), output
     )

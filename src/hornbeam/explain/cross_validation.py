@@ -1,12 +1,13 @@
 """Scoring a whole way of fitting, its choice of size included, on held-out rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
+from hornbeam.explain.extent import n_leaves
 from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.auto.screening import screened
 from hornbeam.learn.fitting import fit_tree
@@ -15,7 +16,7 @@ from hornbeam.learn.plan import resolve
 from hornbeam.learn.validation.folds import folds_of
 from hornbeam.learn.validation.relations import Relations
 from hornbeam.notices import progress, watched
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.ensemble import Model, baseline_of
 
 FOLDS = 5
 
@@ -30,33 +31,35 @@ class CrossValidation(Evaluation):
     method: str  # as an `Estimate`'s
 
 
-def cross_validated(table: Table, options: Options) -> CrossValidation:
+def cross_validated(
+    table: Table, options: Options, fit: Callable[[Table, Options], Model] = fit_tree
+) -> CrossValidation:
     """On the default's own folds, whatever the algorithm. A row that has copies is held out, and scored, once."""
     plan = resolve(options, table.schema)
     table, relations = screened(table, plan)
     distinct = relations.distinct
     folds = folds_of(relations.table.take(distinct), FOLDS if plan.cv is None else plan.cv, plan.seed)
 
-    def measures() -> Iterator[tuple[Tree, list[Sums]]]:
+    def measures() -> Iterator[tuple[Model, list[Sums]]]:
         for done, (train, test) in enumerate(folds, 1):
             with watched(None):
-                tree = fit_tree(table.take(relations.with_copies(distinct[train])), replace(options, cv=None))
-            yield tree, [summed(tree, conformed(table.take(distinct[test]), tree))]
+                model = fit(table.take(relations.with_copies(distinct[train])), replace(options, cv=None))
+            yield model, [summed(model, conformed(table.take(distinct[test]), baseline_of(model)))]
             progress("Cross-validating", done / len(folds))
 
     return validation_of(measures(), relations)
 
 
-def validation_of(folds: Iterable[tuple[Tree, list[Sums]]], relations: Relations) -> CrossValidation:
-    """From each fold's tree, and the sums of the rows that were held out from it."""
+def validation_of(folds: Iterable[tuple[Model, list[Sums]]], relations: Relations) -> CrossValidation:
+    """From each fold's model, and the sums of the rows that were held out from it."""
     sums, scores, leaves, dated = [], [], [], relations.date is not None
-    for tree, held_out in folds:
+    for model, held_out in folds:
         sums += held_out
-        scores.append(evaluation_of(tree, held_out).score)
-        leaves.append(tree.n_leaves)
+        scores.append(evaluation_of(model, held_out).score)
+        leaves.append(n_leaves(model))
     independent = 1 if dated else len(scores)  # dated folds share their latest rows
     return CrossValidation(
-        **vars(evaluation_of(tree, sums)),
+        **vars(evaluation_of(model, sums)),
         fold_scores=tuple(scores),
         fold_leaves=tuple(leaves),
         standard_error=float(np.std(scores, ddof=1) / np.sqrt(independent)) if len(scores) > 1 else np.nan,

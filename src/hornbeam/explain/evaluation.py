@@ -1,4 +1,4 @@
-"""How well a tree's answers fit labelled rows, beside the answer of no tree at all: its root's."""
+"""How well a model's answers fit labelled rows, beside the answer of no model at all: a root's."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,9 @@ from hornbeam.kernels.records import Array
 from hornbeam.losses.loss import Loss
 from hornbeam.losses.poisson import POISSON
 from hornbeam.losses.squared_error import SQUARED_ERROR
-from hornbeam.tree.routing import decisions_of, stops, values_of
+from hornbeam.tree.answers import decisions_of, values_of
+from hornbeam.tree.ensemble import Model, baseline_of
+from hornbeam.tree.routing import stops
 from hornbeam.tree.tree import Tree
 
 _LEAST_PROBABILITY = np.finfo(float).eps  # keeps the log loss of a sure mistake finite
@@ -52,6 +54,7 @@ class Scores:
 class Evaluation(Scores):
     rows: int
     baseline: Scores
+    kind: str = "tree"  # of the model: or "forest", or "boosting"
 
 
 class _Groups(NamedTuple):
@@ -87,40 +90,42 @@ class Sums(NamedTuple):
     """All that an evaluation needs of some rows, such as a fold or a partition."""
 
     rows: int
-    tree: _Groups | list[_Errors]
+    model: _Groups | list[_Errors]
     baseline: _Groups | list[_Errors]
 
 
-def score(tree: Tree, table: Table) -> float:
+def score(model: Model, table: Table) -> float:
     """Accuracy, D² or R²."""
-    decisions = decisions_of(tree, table.features)
+    tree, decisions = baseline_of(model), decisions_of(model, table.features)
     if tree.is_classifier:
         return float(np.average(decisions == table.target, weights=table.weights))
     return _regression_scores(tree, [_errors(table, decisions, tree.loss)]).score
 
 
-def r_squared(tree: Tree, table: Table) -> float:
+def r_squared(model: Model, table: Table) -> float:
     """Under any loss."""
-    return float(np.mean([_r2(errors) for errors in _errors(table, decisions_of(tree, table.features), None)]))
+    return float(np.mean([_r2(errors) for errors in _errors(table, decisions_of(model, table.features), None)]))
 
 
-def evaluate(tree: Tree, table: Table) -> Evaluation:
-    return evaluation_of(tree, [summed(tree, table)])
+def evaluate(model: Model, table: Table) -> Evaluation:
+    return evaluation_of(model, [summed(model, table)])
 
 
-def summed(tree: Tree, table: Table) -> Sums:
+def summed(model: Model, table: Table) -> Sums:
+    tree = baseline_of(model)
     if not tree.is_classifier:
-        own, roots = decisions_of(tree, table.features), tree.decisions[:1]
+        own, roots = decisions_of(model, table.features), tree.decisions[:1]
         return Sums(table.n_rows, _errors(table, own, tree.loss), _errors(table, roots, tree.loss))
-    groups = _groups(tree, table)
+    groups = _groups(model, table)
     factors = np.array(tree.record.class_weights or 1.0)
     shares = tree.values[:1] / np.where(factors > 0, factors, 1)  # class weights would make no tree look worse
     root = _Groups(shares / shares.sum(), tree.decide(shares), groups.counts.sum(axis=0, keepdims=True))
     return Sums(table.n_rows, groups, root)
 
 
-def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
-    """The sums may come from different trees, if those share the classes and costs of `tree`."""
+def evaluation_of(model: Model, sums: Sequence[Sums]) -> Evaluation:
+    """The sums may come from different models, if those share the classes and costs of `model`."""
+    tree, kind = baseline_of(model), "tree" if isinstance(model, Tree) else model.method
 
     def scores(parts: Sequence[Any]) -> Scores:
         if tree.is_classifier:
@@ -131,17 +136,19 @@ def evaluation_of(tree: Tree, sums: Sequence[Sums]) -> Evaluation:
     baseline = scores(roots)
     if baseline.auc is not None:  # no tree ranks no rows, though the roots of several folds differ by chance
         baseline = replace(baseline, auc=0.5)
-    return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=baseline)
+    return Evaluation(**vars(scores(own)), rows=sum(rows), baseline=baseline, kind=kind)
 
 
-def _groups(tree: Tree, table: Table) -> _Groups:
-    if tree.spreads:
-        probabilities, decisions = values_of(tree, table.features), decisions_of(tree, table.features)
-        group = np.arange(table.n_rows)
+def _groups(model: Model, table: Table) -> _Groups:
+    if isinstance(model, Tree) and not model.spreads:
+        probabilities, decisions = model.values, model.decisions
+        group = stops(model, table.features).astype(np.intp)
     else:
-        probabilities, decisions = tree.values, tree.decisions
-        group = stops(tree, table.features).astype(np.intp)
-    width = tree.schema.n_classes + 1
+        probabilities, group = values_of(model, table.features), np.arange(table.n_rows)
+        # A tree may have labels that a person wrote, which its probabilities do not give.
+        is_tree = isinstance(model, Tree)
+        decisions = decisions_of(model, table.features) if is_tree else baseline_of(model).decide(probabilities)
+    width = model.schema.n_classes + 1
     counts = np.bincount(group * width + table.target % width, table.weights, len(decisions) * width).reshape(-1, width)
     reached = counts.any(axis=1)
     return _Groups(probabilities[reached], decisions[reached], counts[reached].astype(float))

@@ -9,6 +9,7 @@ from hornbeam.errors import DataError, OptionError, hint
 from hornbeam.explain.importances import importances as shares_of_gain
 from hornbeam.facade.arguments import check_whole
 from hornbeam.learn.pruning.cost_complexity import size_table
+from hornbeam.tree.ensemble import Model
 from hornbeam.tree.record import SizePoint
 from hornbeam.tree.tree import Tree
 
@@ -27,10 +28,10 @@ def sizes(tree: Tree) -> "pl.DataFrame":
     return pl.DataFrame([structs.astuple(point) for point in size_table(tree)], schema, orient="row")
 
 
-def importances(tree: Tree) -> "pl.DataFrame":
+def importances(model: Model) -> "pl.DataFrame":
     import polars as pl
 
-    frame = pl.DataFrame({"feature": tree.schema.names, "importance": shares_of_gain(tree)})
+    frame = pl.DataFrame({"feature": model.schema.names, "importance": shares_of_gain(model)})
     return frame.sort("importance", descending=True, maintain_order=True)
 
 
@@ -64,7 +65,7 @@ def stability(tree: Tree, table: Table, resamples: int, depth: int) -> "pl.DataF
     return pl.DataFrame(stability(tree, table, resamples, depth), dict(schema), orient="row")
 
 
-def why(tree: Tree, table: Table, row: Any) -> "Why":
+def why(tree: Tree, table: Table, row: Any = None) -> "Why":
     from hornbeam.show.reason_text import explained
 
     if table.n_rows != 1:

@@ -1,5 +1,6 @@
-"""Checking and reading what is passed to a tree's methods."""
+"""Checking and reading what is passed to a model's methods."""
 
+import os
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from hornbeam.cluster import is_dask_frame, is_partitioned
 from hornbeam.data.inputs import labelled_table
 from hornbeam.data.reading import reading_of
 from hornbeam.data.schema import Column
 from hornbeam.data.sources import source_of
 from hornbeam.data.table import Dense, Table
-from hornbeam.errors import OptionError
+from hornbeam.errors import ModelError, OptionError
 from hornbeam.notices import muted
 from hornbeam.tree.tree import Tree
 
@@ -22,6 +24,23 @@ ROLES = ("sample_weight", "groups", "exposure")  # the keywords that take a colu
 def check_whole(what: str, value: Any, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise OptionError(f"{what} must be a whole number of at least {least}, not {value!r}.")
+
+
+def refuse_partitions(algorithm: str, data: Any, scheduler: Any) -> None:
+    """For an ensemble."""
+    if scheduler is not None:
+        raise OptionError(f"scheduler does not go with algorithm={algorithm!r}: an ensemble does not run on Dask.")
+    if is_partitioned(data):
+        what = "a Dask frame" if is_dask_frame(data) else f"the folder or pattern {os.fspath(data)}"
+        remedy = "Call its compute() first." if is_dask_frame(data) else "Give one file, or a data frame."
+        raise OptionError(f"algorithm={algorithm!r} cannot take {what}: an ensemble does not run on Dask. {remedy}")
+
+
+def with_impurities(tree: Tree) -> Tree:
+    """The tree, for whatever needs its pruning sequence."""
+    if not tree.is_classifier and np.isnan(tree.nodes["impurity"]).all():
+        raise ModelError("This tree has no pruning sequence: as in any boosted tree, its errors were not measured.")
+    return tree
 
 
 def node_id(tree: Tree, node: Any) -> int:

@@ -1,38 +1,28 @@
 """The fitted tree that users hold. Its methods read their arguments and call a function; rarer ones import it then."""
 
-from collections.abc import Callable, Sequence
-from importlib.util import find_spec
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from hornbeam.cluster import is_partitioned
-from hornbeam.data.inputs import labelled_table, matching_table
-from hornbeam.data.schema import Label
-from hornbeam.data.table import Table
-from hornbeam.errors import ModelError, OptionError
-from hornbeam.explain import evaluation
-from hornbeam.facade import accounts, partitioned, pictures
-from hornbeam.facade.arguments import check_whole, for_refitting, node_id
+from hornbeam.facade import accounts, pictures
+from hornbeam.facade.arguments import check_whole, for_refitting, node_id, with_impurities
+from hornbeam.facade.fitted_model import FittedModel
 from hornbeam.facade.nodes import Nodes
-from hornbeam.facade.results import Evaluation
 from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
 from hornbeam.show.text import tree_text
-from hornbeam.tree.model_file import write_model
-from hornbeam.tree.positive import positive_class
-from hornbeam.tree.record import Estimate
-from hornbeam.tree.routing import leaves_of, predictions_of, values_of
+from hornbeam.tree.routing import leaves_of
 from hornbeam.tree.tree import Tree
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
-    from onnx import ModelProto
 
     from hornbeam.facade.rule_sets import RuleList, Rules
     from hornbeam.show.reason_text import Why
 
 
-class DecisionTree:
+class DecisionTree(FittedModel):
     """A decision tree, from `hb.fit`, `hb.load`, `hb.from_text` or `hb.from_sklearn`.
 
     Wherever a method takes `data`, that is a file, a data frame, an array or one row as a dict. Columns are matched by
@@ -40,6 +30,7 @@ class DecisionTree:
     """
 
     def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
         self._tree = tree
 
     def __str__(self) -> str:
@@ -51,43 +42,6 @@ class DecisionTree:
     # What it is
 
     @property
-    def task(self) -> str:
-        """Either "classification" or "regression"."""
-        return self._tree.schema.target.task
-
-    @property
-    def target(self) -> str | list[str]:
-        """The name of the column that the tree predicts, or the names of several."""
-        schema = self._tree.schema
-        return [target.name for target in schema.targets] if schema.more_targets else schema.target.name
-
-    @property
-    def exposure(self) -> str | None:
-        """The name of the exposure, per unit of which the tree predicts."""
-        exposure = self._tree.schema.exposure
-        return exposure.name if exposure else None
-
-    @property
-    def features(self) -> list[str]:
-        """The names of the columns that the tree was fitted on."""
-        return self._tree.schema.names
-
-    @property
-    def classes(self) -> list[Any]:
-        """The labels, sorted, as `predict_proba` orders its columns. Empty in regression."""
-        return self._tree.schema.target.class_array().tolist()
-
-    @property
-    def positive(self) -> Any:
-        """The class of interest: as it was named, or else the rarer of two, and on a tie the later. Else None."""
-        index = positive_class(self._tree)
-        return None if index is None else self.classes[index]
-
-    @property
-    def n_leaves(self) -> int:
-        return self._tree.n_leaves
-
-    @property
     def depth(self) -> int:
         """The most splits between the root and a leaf."""
         return len(self._tree.by_depth) - 1
@@ -97,59 +51,17 @@ class DecisionTree:
         """The nodes, level by level from the root."""
         return Nodes(self._tree)
 
-    @property
-    def estimate(self) -> Estimate | None:
-        """The accuracy or R² to expect on new rows, where the fit measured it."""
-        return self._tree.record.estimate
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """The notices and warnings of the fit."""
-        return self._tree.record.notes
-
-    # Predicting and measuring
-
-    def predict(self, data: Any, **reading: Any) -> Array:
-        """Each row's label, value or rate; rows x targets for several. For a Dask frame, a lazy series or frame."""
-        return self._answers(predictions_of, "prediction", data, reading)
-
-    def predict_proba(self, data: Any, **reading: Any) -> Array:
-        """Each row's probability of each of `classes`."""
-        if not self._tree.is_classifier:
-            raise ModelError("A regression tree has no probabilities. Use predict, or fit with task='classification'.")
-        return self._answers(values_of, "probability", data, reading)
+    # Predicting
 
     def apply(self, data: Any, **reading: Any) -> Array:
         """The id of each row's leaf."""
         return self._answers(leaves_of, "leaf", data, reading)
 
-    def score(
-        self, data: Any, y: Any = None, *, sample_weight: Any = None, exposure: Any = None, **reading: Any
-    ) -> float:
-        """Accuracy, R², or under another loss D², against `y` or else the data's own target column."""
-        reading.update(sample_weight=sample_weight, exposure=exposure)
-        if is_partitioned(data):
-            return self.evaluate(data, y, **reading).score
-        return evaluation.score(self._tree, self._labelled(data, y, **reading))
-
-    def evaluate(
-        self, data: Any, y: Any = None, *, sample_weight: Any = None, exposure: Any = None, **reading: Any
-    ) -> Evaluation:
-        """Every measure of the tree's answers, each beside that of no tree."""
-        reading.update(sample_weight=sample_weight, exposure=exposure)
-        if is_partitioned(data):
-            return Evaluation(**vars(partitioned.evaluation(self._tree, data, y, **reading)))
-        return Evaluation(**vars(evaluation.evaluate(self._tree, self._labelled(data, y, **reading))))
-
     # Reading it
 
     def sizes(self) -> "pl.DataFrame":
         """The pruning sequence, smallest tree first. Errors and `cp` are shares of the lone leaf's training error."""
-        return accounts.sizes(self._tree)
-
-    def importances(self) -> "pl.DataFrame":
-        """Each column's share of the tree's total gain, greatest first."""
-        return accounts.importances(self._tree)
+        return accounts.sizes(with_impurities(self._tree))
 
     def to_text(self, full: bool = False, *, max_depth: int | None = None) -> str:
         """The tree in the table's own words. Only with `full` does it list every level of a long list."""
@@ -238,9 +150,10 @@ class DecisionTree:
         """A matplotlib figure: "tree", "impurity", "gain", "plane", "size", "importances" or "confusion".
 
         "gain" takes one of `columns` and a `node`, and "plane" two columns. They and "confusion" need data.
+        So do "contributions" and "dependence", which take any `columns`, and need no target.
         """
-        pictures.check_chart(chart, columns)
-        table = None if data is None else self._labelled(data, y, every_column=chart in ("gain", "plane"), **reading)
+        pictures.check_chart(self._tree, chart, columns)
+        table = self._charted(chart, columns, data, y, reading)
         return pictures.figure(self._tree, chart, table, columns, self._node(node), max_leaves, max_depth)
 
     def report(self, path: PathLike, data: Any = None, y: Any = None, *, test: Any = None, **reading: Any) -> None:
@@ -276,7 +189,7 @@ class DecisionTree:
         """The tree of the pruning sequence that has at most so many leaves, or that is best at this `cp`."""
         from hornbeam.learn.editing.edits import cut_back
 
-        return type(self)(cut_back(self._tree, leaves, cp))
+        return type(self)(cut_back(with_impurities(self._tree), leaves, cp))
 
     def merge_branches(self) -> Self:
         """A tree in which sibling branches that predict alike are one."""
@@ -290,35 +203,7 @@ class DecisionTree:
 
         return type(self)(binary(self._tree))
 
-    # Saving and exporting
-
-    def save(self, path: PathLike) -> None:
-        """Write the model file, which `hb.load` reads."""
-        write_model(self._tree, path)
-
-    def to_sql(self, dialect: str = "sqlite", *, probability_of: Label | None = None, target: str | None = None) -> str:
-        """One SQL expression over the columns, which gives the prediction or else one class's probability.
-
-        The dialects are sqlite, duckdb, postgresql, mysql, sqlserver, bigquery, snowflake and spark.
-        Of several targets it gives the one named `target`, or else a list of named expressions, one for each.
-        """
-        from hornbeam.export.sql import sql_expression
-
-        return sql_expression(self._tree, dialect, probability_of, target)
-
-    def to_python(self) -> str:
-        """The source of a module with `predict(row)`, `predict_proba(row)` and only the standard library's imports."""
-        from hornbeam.export.python import python_module
-
-        return python_module(self._tree)
-
-    def to_onnx(self) -> "ModelProto":
-        """An ONNX model with an input for each column used. Its outputs are the prediction and the probabilities."""
-        if find_spec("onnx") is None:
-            raise OptionError("Exporting to ONNX needs the onnx package: pip install onnx")
-        from hornbeam.export.onnx_model import onnx_model
-
-        return onnx_model(self._tree)
+    # Exporting
 
     def to_dot(self) -> str:
         """The tree in Graphviz's DOT language."""
@@ -331,18 +216,5 @@ class DecisionTree:
     def _node(self, node: Any) -> int:
         return node_id(self._tree, node)
 
-    def _table(self, data: Any, **reading: Any) -> Table:
-        """The columns that prediction needs."""
-        return matching_table(data, self._tree.schema, columns=self._tree.used_columns, **reading)
-
-    def _labelled(self, data: Any, y: Any = None, *, every_column: bool = False, **reading: Any) -> Table:
-        """Rows with their target, which is `y` or else the table's own column."""
-        columns = None if every_column else self._tree.used_columns
-        return labelled_table(data, self._tree.schema, y, columns=columns, **reading)
-
-    def _answers(self, answer: Callable[..., Array], name: str, data: Any, reading: dict[str, Any]) -> Array:
-        if "exposure" in reading:
-            raise OptionError("A prediction needs no exposure: it is a rate. Multiply by the exposure for a count.")
-        if is_partitioned(data):
-            return partitioned.answers(answer, name, self._tree, data, **reading)
-        return answer(self._tree, self._table(data, **reading).features)
+    def _in_partitions(self, data: Any, reading: dict[str, Any]) -> bool:
+        return is_partitioned(data)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hornbeam.data.inputs import labelled_table
 from hornbeam.data.table import Table
 from hornbeam.errors import OptionError, hint
-from hornbeam.facade.arguments import ROLES, for_refitting
+from hornbeam.facade import attributions
+from hornbeam.facade.arguments import ROLES, for_refitting, with_impurities
 from hornbeam.files import PathLike
+from hornbeam.tree.ensemble import Model
 from hornbeam.tree.tree import Tree
 
 if TYPE_CHECKING:
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
 
     from hornbeam.show.picture.layout import Picture
 
-CHARTS = ("tree", "impurity", "gain", "plane", "size", "importances", "confusion")
+OF_ANY_MODEL = ("importances", *attributions.CHARTS)
+CHARTS = ("tree", "impurity", "gain", "plane", "size", "confusion", *OF_ANY_MODEL)
+_WITH_COLUMNS = ("gain", "plane", *attributions.CHARTS)
 
 Columns = str | Sequence[str] | None
 
@@ -27,13 +31,32 @@ def svg(tree: Tree, table: Table | None, max_leaves: int | None, max_depth: int 
     return svg_text(_picture(tree, table, max_leaves, max_depth))
 
 
-def check_chart(chart: Any, columns: Columns) -> None:
+def check_chart(model: Model, chart: Any, columns: Columns) -> None:
     if not isinstance(chart, str):
-        raise OptionError("Name the chart first, as in tree.plot('tree', data).")
+        raise OptionError("Name the chart first, as in plot('contributions', data).")
+    own = CHARTS if isinstance(model, Tree) else OF_ANY_MODEL
     if chart not in CHARTS:
-        raise OptionError(f"There is no chart {chart!r}.{hint(chart, CHARTS)}")
-    if columns is not None and chart not in ("gain", "plane"):
-        raise OptionError(f"columns go with the charts 'gain' and 'plane', not with {chart!r}.")
+        raise OptionError(f"There is no chart {chart!r}.{hint(chart, own)}")
+    if chart not in own:
+        raise OptionError(f"The chart {chart!r} is of a single tree. An ensemble has {', '.join(map(repr, own))}.")
+    if columns is not None and chart not in _WITH_COLUMNS:
+        takers = ", ".join(repr(name) for name in _WITH_COLUMNS if name in own)
+        raise OptionError(f"columns go with the charts {takers}, not with {chart!r}.")
+
+
+def model_figure(model: Model, chart: str, table: Table | None, columns: Columns) -> "Figure":
+    """One of the charts that any model has."""
+    from hornbeam.show.charts import scores
+
+    if chart == "importances":
+        return scores.importance_chart(cast(Tree, model))  # it reads only the schema and the importances
+    return attributions.figure_of(model, chart, table, columns)
+
+
+def _needed(table: Table | None, chart: str) -> Table:
+    if table is None:
+        raise OptionError(f"The chart {chart!r} needs data.")
+    return table
 
 
 def figure(
@@ -53,12 +76,11 @@ def figure(
         return drawing.tree_chart(_picture(tree, table, max_leaves, max_depth))
     if chart == "impurity":
         return arithmetic.impurity_chart()
-    if chart == "importances":
-        return scores.importance_chart(tree)
+    if chart in OF_ANY_MODEL:
+        return model_figure(tree, chart, table, columns)
     if chart == "size":
-        return scores.size_chart(tree, table)
-    if table is None:
-        raise OptionError(f"The chart {chart!r} needs data.")
+        return scores.size_chart(with_impurities(tree), table)
+    table = _needed(table, chart)
     if chart == "confusion":
         return scores.confusion_chart(tree, table)
     if chart == "gain":

@@ -5,7 +5,7 @@ from hornbeam.show.evaluation_text import evaluation_text
 
 
 class Evaluation(evaluation.Evaluation):
-    """Measures of a tree's answers, with those of no tree in `baseline`."""
+    """Measures of a model's answers, with those of no model in `baseline`."""
 
     def __repr__(self) -> str:
         return evaluation_text(self)

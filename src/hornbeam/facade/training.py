@@ -1,4 +1,4 @@
-"""From a caller's data and keywords to a training table, its options, and a fitted tree."""
+"""From a caller's data and keywords to a training table, its options, and a fitted model."""
 
 import os
 import re
@@ -9,23 +9,28 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from hornbeam.cluster import is_partitioned
 from hornbeam.data.inputs import training_table
 from hornbeam.data.reading import Reading
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.facade import partitioned
-from hornbeam.facade.arguments import ROLES
+from hornbeam.facade.arguments import ROLES, refuse_partitions
 from hornbeam.facade.decision_tree import DecisionTree
+from hornbeam.facade.ensemble import Ensemble, held
 from hornbeam.learn.auto.rare_levels import discreet
 from hornbeam.learn.editing.carrying import carried_over, table_options
+from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.fitting import fit_tree
-from hornbeam.learn.options import Options
+from hornbeam.learn.options import ENSEMBLES, Options
 from hornbeam.learn.plan import implied_task
 from hornbeam.notices import collected
 from hornbeam.show.outline import MAX_CHARACTERS
 from hornbeam.show.tree_parser import parse_tree, written_options
+from hornbeam.tree.ensemble import Model
 from hornbeam.tree.model_file import read_model
+from hornbeam.tree.record import Record
 from hornbeam.tree.tree import Tree
 
 READING = tuple(field.name for field in fields(Reading))
@@ -42,30 +47,41 @@ def refuse_unknown(keywords: Collection[str], known: Collection[str]) -> None:
             raise OptionError(f"There is no option {name!r} here.{hint(name, sorted(known))}")
 
 
-def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionTree, Table]:
-    """The tree, which keeps the notices given on the way, and the table as it was read."""
+def is_for_dask(data: Any, scheduler: str | None, algorithm: Any) -> bool:
+    if algorithm in ENSEMBLES:
+        refuse_partitions(algorithm, data, scheduler)
+    return scheduler is not None or is_partitioned(data)
+
+
+def fit_model(table: Table, options: Options) -> Model:
+    return fit_ensemble(table, options) if options.algorithm in ENSEMBLES else fit_tree(table, options)
+
+
+def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionTree | Ensemble, Table]:
+    """The model, which keeps the notices given on the way, and the table as it was read."""
     with collected() as notes:
         table, options = prepared(data, target, keywords)
-        tree = fit_tree(table, options)
-    return _remembering(tree, table.schema, notes, keywords), table
+        model = fit_model(table, options)
+    record = _remembering(model, table.schema, notes, keywords)
+    return held(model if record is model.record else model.with_record(record)), table
 
 
 def trained_on_dask(data: Any, target: Any, keywords: dict[str, Any], scheduler: str | None) -> DecisionTree:
     reading, options = separated(keywords)
     with collected() as notes:
         tree, schema = partitioned.fitted(data, target, options, scheduler=scheduler, **reading)
-    return _remembering(tree, schema, notes, keywords)
+    return DecisionTree(tree.with_record(_remembering(tree, schema, notes, keywords)))
 
 
-def _remembering(tree: Tree, read: Schema, notes: list[str], keywords: dict[str, Any]) -> DecisionTree:
-    """With the fit's notes, and with its `groups`: a column's name, or else true."""
-    record, groups = tree.record, keywords.get("groups")
+def _remembering(model: Model, read: Schema, notes: list[str], keywords: dict[str, Any]) -> Record:
+    """The model's record with the fit's notes, and with its `groups`: a column's name, or else true."""
+    record, groups = model.record, keywords.get("groups")
     if notes:
-        kept = tuple(notes) if read is tree.schema else discreet(notes, read, tree.schema)
+        kept = tuple(notes) if read is model.schema else discreet(notes, read, model.schema)
         record = structs.replace(record, notes=kept)
     if groups is not None:
         record = structs.replace(record, options=record.options | {"groups": not isinstance(groups, str) or groups})
-    return DecisionTree(tree if record is tree.record else tree.with_record(record))
+    return record
 
 
 def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
@@ -103,7 +119,8 @@ def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[T
     """The table, the options with `start` in the table's terms, and whether that is a tree or its printed text."""
     reading, options = separated(keywords)
     # This also checks the options before a slow read. The fit checks them again, which is soon enough for an array.
-    task = options.task if options.criterion is None and isinstance(data, np.ndarray) else implied_task(options)
+    is_quick = options.criterion is None and options.start is None and isinstance(data, np.ndarray)
+    task = options.task if is_quick else implied_task(options)
     start = None if options.start is None else _tree_or_text(options.start)
     stated = {} if start is None else written_options(start) if isinstance(start, str) else table_options(start)
     _adopt(stated, options)
@@ -131,8 +148,8 @@ def _adopt(stated: dict[str, Any], options: Options) -> None:
 
 def _tree_or_text(start: Any) -> Tree | str:
     """From a tree that is given as itself, as text, or as the path of a text or model file."""
-    if isinstance(start, DecisionTree):
-        return start._tree
+    if isinstance(start, DecisionTree | Ensemble):
+        return _lone(start._model)
     if isinstance(start, str) and not _LIKE_A_PATH(start) and not os.path.exists(start):
         return start
     if not isinstance(start, str | os.PathLike):
@@ -142,4 +159,10 @@ def _tree_or_text(start: Any) -> Tree | str:
             text = stream.read(MAX_CHARACTERS + 1)
     except UnicodeError:
         raise ModelError(f"{os.fspath(start)} is not UTF-8 text. Save it as UTF-8.") from None
-    return read_model(start) if text.startswith("{") else text
+    return _lone(read_model(start)) if text.startswith("{") else text
+
+
+def _lone(model: Model) -> Tree:
+    if not isinstance(model, Tree):
+        raise OptionError(f"A tree to start from must be a single tree, not an ensemble (algorithm={model.method!r}).")
+    return model

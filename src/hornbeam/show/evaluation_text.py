@@ -43,7 +43,8 @@ def _rows(scores: Scores, baseline: Scores, suffix: str) -> list[tuple[str, str,
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    lines = [_heading(evaluation), "", *_aligned([("", "tree", "no tree"), *measure_rows(evaluation)])]
+    titles = "", evaluation.kind, "no tree" if evaluation.kind == "tree" else "no model"
+    lines = [_heading(evaluation), "", *_aligned([titles, *measure_rows(evaluation)])]
     if evaluation.classes:
         lines += ["", *_aligned(list(_class_rows(evaluation)))]
     if evaluation.unknown:

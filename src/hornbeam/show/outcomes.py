@@ -27,19 +27,19 @@ CAVEATS = (WEIGHTED, CLASS_WEIGHTED, COSTLY, WITH_PRIORS, SHRUNK)
 _SPREADS: WeakKeyDictionary[Tree, Sequence[float | None]] = WeakKeyDictionary()
 
 
-def caveats(tree: Tree) -> list[str]:
+def caveats(tree: Tree, subject: str = "A leaf") -> list[str]:
     """What a reader must know to square a leaf's prediction with the rows that it holds."""
     policy, by_row = tree.policy, has_row_weights(tree)
     applies = by_row, is_weighted(tree) and not by_row, policy.costs, policy.class_scale
     notes = compress(CAVEATS, (*applies, policy.shrink and tree.n_leaves > 1))
-    return [*_loss_lines(tree), *constraint_lines(tree), *notes]
+    return [*_loss_lines(tree, subject), *constraint_lines(tree), *notes]
 
 
-def _loss_lines(tree: Tree) -> list[str]:
+def _loss_lines(tree: Tree, subject: str) -> list[str]:
     loss = tree.loss
     if tree.is_classifier or loss.name == USUAL["regression"]:
         return []
-    return [f"A leaf predicts the {loss.centre_name}{per_unit(tree)}, by least {loss.error_name}."]
+    return [f"{subject} predicts the {loss.centre_name}{per_unit(tree)}, by least {loss.error_name}."]
 
 
 def constrained_text(tree: Tree) -> str:
@@ -103,10 +103,13 @@ def weight_text(weight: float) -> str:
 
 
 def _spreads(tree: Tree) -> Sequence[float | None]:
-    """By target. Several share one impurity, so theirs is that between the leaves, or else a tenth of their size."""
+    """By target. Where the impurity does not give it, it is that between the leaves, or else a tenth of their size.
+
+    Several targets share one impurity, and a boosted tree has none.
+    """
     if tree.loss.of_counts:
         return [None]
-    if not tree.schema.more_targets:
+    if not tree.schema.more_targets and not math.isnan(tree.nodes["impurity"][0]):
         return [float(tree.loss.measure(max(tree.nodes["impurity"][0], 0)))]
     weights, root = tree.nodes["weight"][tree.is_leaf], tree.centres[0]
     between = np.sqrt(weights @ (tree.centres[tree.is_leaf] - root) ** 2 / (weights.sum() or 1))
@@ -179,7 +182,7 @@ def spread_texts(
     if tree.schema.more_targets:
         return [""] * len(records)
     spreads = loss.measure(np.maximum(records["impurity"], 0)).tolist()
-    return [f"{loss.spread_name} {written(tree, spread)}" for spread in spreads]
+    return ["" if math.isnan(spread) else f"{loss.spread_name} {written(tree, spread)}" for spread in spreads]
 
 
 def prediction_texts(tree: Tree, *, full: bool = False) -> dict[int, str]:

@@ -22,7 +22,7 @@ from hornbeam.show.outcomes import (
     targets_text,
 )
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
-from hornbeam.tree.record import NO_ESTIMATE
+from hornbeam.tree.record import NO_ESTIMATE, Estimate
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import (
     Passed,
@@ -64,15 +64,19 @@ def text_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
 
+def estimate_text(tree: Tree, estimate: Estimate, nothing: str = "no tree") -> str:
+    measure, form = fitted_score_name(tree), ".1%" if tree.is_classifier else "z.3f"
+    score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
+    baseline = f"{estimate.baseline:{form}} with {nothing}"
+    return f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
+
+
 def _head(tree: Tree, full: bool) -> Iterator[str]:
     target = tree.schema.target
     size = f"{counted(tree.nodes['rows'][0], 'row')}, {counted(tree.n_leaves, 'leaf', 'leaves')}"
     yield f"{target.task.capitalize()} tree for {targets_text(tree)}: {size}, depth {len(tree.by_depth) - 1}"
     if estimate := tree.record.estimate:
-        measure, form = fitted_score_name(tree), ".1%" if tree.is_classifier else "z.3f"
-        score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
-        baseline = f"{estimate.baseline:{form}} with no tree"
-        yield f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
+        yield estimate_text(tree, estimate)
     elif NO_ESTIMATE in tree.record.notes:
         yield NO_ESTIMATE
     yield from caveats(tree)

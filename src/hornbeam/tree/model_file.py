@@ -1,9 +1,9 @@
-"""The model file, which docs/model-file.md describes. Links between nodes are not stored: they follow from counts."""
+"""The model file, which docs/model-file.md describes."""
 
 import math
 import os
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,8 +12,11 @@ from msgspec import Raw, Struct
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.files import PathLike, write_file
-from hornbeam.kernels.records import NO_LABEL, NODE, SPLIT, Array, Stop
+from hornbeam.kernels.records import Array, Stop
+from hornbeam.tree.ensemble import Model, TreeEnsemble, baseline_of
+from hornbeam.tree.member_lists import MemberLists, ensemble_of, member_lists
 from hornbeam.tree.migration import from_version_1, laid_out_as_version_2
+from hornbeam.tree.node_lists import NodeLists, SplitLists, linked_records, node_lists, split_lists
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.soundness import check_tree, require
 from hornbeam.tree.tree import Tree
@@ -22,34 +25,6 @@ FORMAT, VERSION = "hornbeam-tree", 2
 MAX_BYTES = 2**31
 
 _STOPS = {stop.name.lower(): int(stop) for stop in Stop}
-_USUAL = {"label": NO_LABEL}  # what a list that is left out would hold, if not 0
-_Reals = list[float | Literal["inf", "-inf"] | None]  # JSON has no infinity, and null stands for NaN
-
-
-class _Nodes(Struct, forbid_unknown_fields=True):
-    n_children: list[int]
-    n_splits: list[int]
-    stop: list[str]
-    rows: list[int]
-    weight: list[float]
-    share: list[float]
-    impurity: _Reals
-    gain: _Reals
-    fallback: list[int] | None = None
-    pinned: list[int] | None = None
-    removed: list[int] | None = None
-    label: list[int] | None = None
-
-
-class _Splits(Struct, forbid_unknown_fields=True):
-    column: list[int]
-    blank: list[int]
-    other: list[int]
-    n_points: list[int]
-    points: _Reals
-    branches: list[int]
-    agreement: list[float] | None = None
-    adjusted: list[float] | None = None
 
 
 class _Heading(Struct):
@@ -61,42 +36,39 @@ class _Model(_Heading, forbid_unknown_fields=True):
     schema: Schema
     policy: Policy
     record: Raw
-    nodes: _Nodes
+    nodes: NodeLists
     summaries: list[list[float]]
-    splits: _Splits
+    splits: SplitLists
     values: list[list[float | None]] | None = None
+    ensemble: MemberLists | None = None  # with it, the tree above is the ensemble's baseline
 
 
-def write_model(tree: Tree, path: PathLike) -> None:
-    content = encoded(tree)
+def write_model(model: Model, path: PathLike) -> None:
+    content = encoded(model)
     if len(content) > MAX_BYTES:
-        raise ModelError(f"The model would exceed the limit of {MAX_BYTES >> 20:,} MB. Fit a smaller tree.")
+        raise ModelError(f"The model would exceed the limit of {MAX_BYTES >> 20:,} MB. Fit a smaller one.")
     write_file(path, content)
 
 
-def read_model(path: PathLike, also_check: Callable[[Tree], object] = bool) -> Tree:
+def read_model(path: PathLike, also_check: Callable[[Tree], object] = bool) -> Model:
     with open(os.fspath(path), "rb") as stream:
         try:
             size = os.fstat(stream.fileno()).st_size
             require(size <= MAX_BYTES, f"it exceeds the limit of {MAX_BYTES >> 20:,} MB")
             require(b"{" in stream.peek()[:64], "it does not start as a model file does")
-            tree = decoded(stream.read(size or MAX_BYTES))  # a pipe has no size
-            also_check(tree)
+            model = decoded(stream.read(size or MAX_BYTES))  # a pipe has no size
+            also_check(baseline_of(model))
         except HornbeamError as error:
             raise ModelError(f"{os.fspath(path)} cannot be loaded as a model: {str(error).rstrip('.')}.") from None
-    return tree
+    return model
 
 
-def encoded(tree: Tree) -> bytes:
-    nodes = _columns(_Nodes, tree.nodes)
+def encoded(model: Model) -> bytes:
+    tree = baseline_of(model)
+    nodes = {name: _listed(values) for name, values in node_lists([tree]).items()}
     words = {number: word for word, number in _STOPS.items()}
     nodes["stop"] = [words[number] for number in nodes["stop"]]
-    splits = _columns(_Splits, tree.splits) | {
-        "n_points": _listed(tree.splits["stop"] - tree.splits["start"]),
-        "points": _listed(tree.points),
-        "branches": _listed(tree.branches),
-    }
-    model = {
+    content = {
         "format": FORMAT,
         "version": VERSION,
         "schema": msgspec.to_builtins(tree.schema),
@@ -104,22 +76,13 @@ def encoded(tree: Tree) -> bytes:
         "record": _spelled(msgspec.to_builtins(tree.record)),
         "nodes": nodes,
         "summaries": [_listed(column) for column in tree.summaries.T],
-        "splits": splits,
+        "splits": {name: _listed(values) for name, values in split_lists([tree]).items()},
     }
     if tree.stored is not None:
-        model["values"] = [_listed(column) for column in tree.stored.T]
-    return _laid_out(model, b"\n") + b"\n"
-
-
-def _columns(layout: type[Struct], records: Array) -> dict[str, list[Any]]:
-    """The records' fields that the file stores. An optional one is left out where it says nothing."""
-    columns = {}
-    for field in msgspec.structs.fields(layout):
-        if field.name in (records.dtype.names or ()):
-            values = records[field.name]
-            if field.required or (values != _USUAL.get(field.name, 0)).any():
-                columns[field.name] = _listed(values)
-    return columns
+        content["values"] = [_listed(column) for column in tree.stored.T]
+    if isinstance(model, TreeEnsemble):
+        content["ensemble"] = member_lists(model)
+    return _laid_out(content, b"\n") + b"\n"
 
 
 def _listed(values: Array) -> list[Any]:
@@ -151,7 +114,7 @@ def _laid_out(value: Any, margin: bytes) -> bytes:
     return encode(value)
 
 
-def decoded(content: bytes) -> Tree:
+def decoded(content: bytes) -> Model:
     content = content.removeprefix(b"\xef\xbb\xbf")
     try:
         heading = msgspec.json.decode(content, type=_Heading)
@@ -159,30 +122,23 @@ def decoded(content: bytes) -> Tree:
         require(heading.version <= VERSION, f"its format is version {heading.version}, which needs a newer hornbeam")
         require(heading.version >= 1, "its version is below 1")
         content = laid_out_as_version_2(content) if heading.version == 1 else content
-        tree = _tree_of(msgspec.json.decode(content, type=_Model))
+        model = msgspec.json.decode(content, type=_Model)
+        tree = _tree_of(model)
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError) as error:
         raise ModelError(" ".join(str(error).split())[:200]) from None
     check_tree(tree)
+    if model.ensemble is not None:
+        require(heading.version > 1, "version 1 has no ensembles")
+        return ensemble_of(tree, model.ensemble)
     return from_version_1(tree) if heading.version == 1 else tree
 
 
 def _tree_of(model: _Model) -> Tree:
     require(_STOPS.keys() >= set(model.nodes.stop), "a node has an unknown `stop`")
     stops = [_STOPS[word] for word in model.nodes.stop]
-    nodes = _records(msgspec.structs.asdict(model.nodes) | {"stop": stops}, NODE, len(stops))
-    splits = _records(msgspec.structs.asdict(model.splits), SPLIT, len(model.splits.column))
-    points, branches = np.array(model.splits.points, float), np.array(model.splits.branches, np.int32)
-    n_points, inner = np.array(model.splits.n_points, np.int32), nodes["n_children"] > 0
-    require(len(n_points) == len(splits) and len(branches) == len(points), "the lists in `splits` differ in length")
-
-    nodes["child"] = inner * (1 + _starts(nodes["n_children"], len(nodes) - 1, "n_children"))
-    nodes["split"] = inner * _starts(nodes["n_splits"], len(splits), "n_splits")
-    nodes["parent"] = np.concatenate([[-1], np.repeat(np.arange(len(nodes)), nodes["n_children"])])
-    splits["start"] = _starts(n_points, len(points), "n_points")
-    splits["stop"] = splits["start"] + n_points
-    with_levels = [index for index, column in enumerate(model.schema.columns) if column.has_levels]
-    splits["by_level"] = np.isin(splits["column"], with_levels)
-
+    require(stops, "it has no nodes")
+    lists = msgspec.structs.asdict(model.nodes) | {"stop": stops}, msgspec.structs.asdict(model.splits)
+    nodes, splits, points, branches = linked_records(model.schema, *lists, np.array([len(stops)]))
     summaries = _by_node(model.summaries, len(nodes), "summaries")
     stored = None if model.values is None else _by_node(model.values, len(nodes), "values")
     record = msgspec.json.decode(model.record, type=Record, strict=False)  # which reads "inf" and "nan" as numbers
@@ -192,18 +148,3 @@ def _tree_of(model: _Model) -> Tree:
 def _by_node(columns: list[Any], n_nodes: int, name: str) -> Array:
     require(all(len(column) == n_nodes for column in columns), f"`{name}` and `nodes` differ in length")
     return np.array(columns, float).reshape(-1, n_nodes).T.copy()
-
-
-def _records(columns: dict[str, Any], dtype: np.dtype, length: int) -> Array:
-    records = np.zeros(length, dtype)
-    for name, values in columns.items():
-        if name in (dtype.names or ()):
-            require(values is None or len(values) == length, f"`{name}` differs in length from the lists beside it")
-            records[name] = _USUAL.get(name, 0) if values is None else np.array(values, dtype[name])
-    return records
-
-
-def _starts(lengths: Array, total: int, name: str) -> Array:
-    """Where each of consecutive runs starts."""
-    require((lengths >= 0).all() and lengths.sum(dtype=np.int64) == total, f"`{name}` does not add up")
-    return np.cumsum(lengths) - lengths

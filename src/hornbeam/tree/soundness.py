@@ -1,4 +1,4 @@
-"""What must hold of a tree that comes from a file, since kernels check no bounds."""
+"""What must hold of a model that comes from a file, since kernels check no bounds."""
 
 import re
 import warnings
@@ -11,6 +11,7 @@ from hornbeam.data.schema import Column, Target
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
 from hornbeam.losses.catalogue import LOSSES
+from hornbeam.tree.ensemble import TreeEnsemble, n_margins
 from hornbeam.tree.monotonic import check_monotonic
 from hornbeam.tree.tree import Tree
 
@@ -40,6 +41,43 @@ def check_tree(tree: Tree) -> None:
     _check_nodes(tree)
     _check_splits(tree)
     _check_answers(tree)
+    _check_policy(tree)
+    check_monotonic(tree)  # after those, since it works the values out
+    _check_record(tree)
+
+
+def check_members(joined: Tree) -> None:
+    """An ensemble's trees are checked all at once, as records that lie end to end."""
+    nodes = joined.nodes
+    require(np.isin(nodes["n_children"], (0, 2)).all(), "a split of an ensemble does not have two branches")
+    require((nodes["n_splits"] <= 1).all(), "a split of an ensemble has a surrogate")
+    require(not joined.spreads, "a node of an ensemble shares rows among its branches")
+    require(_within(nodes["stop"], 0, len(Stop)), "a node has an unknown `stop`")
+    _check_nodes(joined)
+    _check_splits(joined)
+    _check_answers(joined)
+    finite = np.isfinite(joined.summaries).all() and (joined.stored is None or not np.isinf(joined.stored).any())
+    require(finite, "a node's value is not finite")
+
+
+def check_ensemble(ensemble: TreeEnsemble) -> None:
+    """What `check_tree` of its baseline and `check_members` leave."""
+    base, is_forest = ensemble.base, ensemble.method == "forest"
+    require(len(ensemble.baseline.nodes) == 1, "the tree beside an `ensemble` is not a lone leaf")
+    require(np.isfinite(ensemble.baseline.values).all(), "a node's value is not finite")
+    width = ensemble.schema.n_outputs if is_forest else n_margins(ensemble.schema)
+    require(len(base) == width and np.isfinite(base).all(), "`base` does not have a number for each margin")
+    require(not (is_forest and base.any()), "a forest's `base` is not 0")
+    require(is_forest or len(ensemble.trees) % width == 0, "the last round lacks some of its trees")
+    previous = None
+    for tree in ensemble.trees:
+        if previous != (previous := (tree.policy, tree.record)):  # most ensembles have one of each
+            _check_policy(tree)
+            _check_record(tree)
+        check_monotonic(tree)
+
+
+def _check_record(tree: Tree) -> None:
     require(all(1 <= size.leaves < 2**31 for size in tree.record.sizes), "a size's `leaves` is out of range")
     weights = np.array(tree.record.class_weights)
     require(len(weights) in (0, tree.schema.n_classes) and _within(weights, 0), "a class's weight is wrong")
@@ -93,8 +131,9 @@ def _check_nodes(tree: Tree) -> None:
     for name in ("rows", "weight", "share", "removed"):
         require(_within(nodes[name], 0), f"a node's `{name}` is negative")
     require(_within(nodes["pinned"], 0, 2), "a node's `pinned` is neither 0 nor 1")
-    shares = np.bincount(nodes["parent"][1:], nodes["share"][1:], len(nodes))[spread]
-    require(np.allclose(shares, 1), "the shares of a node's children do not add up to 1")
+    if spread.any():
+        shares = np.bincount(nodes["parent"][1:], nodes["share"][1:], len(nodes))[spread]
+        require(np.allclose(shares, 1), "the shares of a node's children do not add up to 1")
 
 
 def _check_splits(tree: Tree) -> None:
@@ -128,14 +167,17 @@ def _whole(values: Array) -> bool:
 
 
 def _check_answers(tree: Tree) -> None:
-    n_classes, policy = tree.schema.n_classes, tree.policy
-    width = tree.schema.n_outputs
+    n_classes, width = tree.schema.n_classes, tree.schema.n_outputs
     require(tree.summaries.shape[1] == width, "`summaries` does not have a list for each class or target")
     require(
         tree.stored is None or tree.stored.shape[1] == width, "`values` does not have a list for each class or target"
     )
     require(_within(tree.counts, 0), "a count is negative")
     require(_within(tree.nodes["label"], NO_LABEL, n_classes), "a `label` is no class")
+
+
+def _check_policy(tree: Tree) -> None:
+    n_classes, width, policy = tree.schema.n_classes, tree.schema.n_outputs, tree.policy
     require(not policy.loss or policy.loss in LOSSES, "the `loss` is unknown")
     suited = tree.loss.task == tree.schema.target.task and (tree.loss.takes_several or not tree.schema.more_targets)
     require(suited, "the `loss` does not suit the targets")
@@ -150,4 +192,3 @@ def _check_answers(tree: Tree) -> None:
     square = all(len(row) == n_classes for row in (policy.costs, *policy.costs))
     require(square or not policy.costs, "`costs` does not have a row and a column for each class")
     require(_within(np.array(policy.target_weights), 0), "a target's weight is negative")
-    check_monotonic(tree)  # last, since it works the values out

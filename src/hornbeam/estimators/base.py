@@ -1,7 +1,7 @@
-"""scikit-learn estimators. Their parameters are the fields of `Options`."""
+"""What every scikit-learn estimator does, whether it holds a tree or an ensemble."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import fields, make_dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,6 @@ from sklearn.utils import column_or_1d
 from hornbeam.errors import DataError
 from hornbeam.explain.evaluation import r_squared
 from hornbeam.explain.importances import importances
-from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.training import OPTIONS, trained
 from hornbeam.kernels.records import Array
 from hornbeam.learn.options import Options
@@ -20,60 +19,71 @@ from hornbeam.losses.catalogue import LOSSES
 from hornbeam.losses.loss import Loss
 from hornbeam.losses.squared_error import SQUARED_ERROR
 
+_FIXED = ("task", "algorithm")  # by the estimator's class
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class _Estimator(Options, BaseEstimator):
-    algorithm: str = "greedy"
-    task: ClassVar[str]  # type: ignore[misc]  # each estimator has its own, so it is no parameter
+
+def parameters_of(kind: str, without: str = "") -> type:
+    """A dataclass of the options that a kind of model takes, less those of one group."""
+    own = [
+        (option.name, option.type, option.default)
+        for option in fields(Options)
+        if kind in option.metadata["of"] and option.metadata["group"] != without and option.name not in _FIXED
+    ]
+    return make_dataclass("Parameters", own, kw_only=True, eq=False, repr=False)
+
+
+class Estimator(BaseEstimator):
+    task: Any  # each estimator has its own, so it is no parameter
+    _attribute: ClassVar[str]  # that holds the fitted model
     __metadata_request__fit = {"groups": False}  # under routing they are the splitter's, unless the caller asks
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn `tree_` from an array, a sparse matrix or a data frame, which may hold text and blanks."""
+        """Learn from an array, a sparse matrix or a data frame, which may hold text and blanks."""
         return self._fit(X, y, sample_weight=sample_weight, groups=groups)
 
     def _fit(self, X: Any, y: Any, **keywords: Any) -> Self:
         X = _two_dimensional(X)
-        keywords.update({name: value for name in OPTIONS if (value := getattr(self, name)) is not None})
-        self.tree_ = trained(X, self._labels(y), keywords)[0]
+        self._keep(trained(X, self._labels(y), keywords | self._options())[0], X)
+        return self
+
+    def _options(self) -> dict[str, Any]:
+        """Those that are not None."""
+        return {name: value for name in OPTIONS if (value := getattr(self, name, None)) is not None}
+
+    def _keep(self, model: Any, X: Any) -> None:
+        setattr(self, self._attribute, model)
         self.n_features_in_ = X.shape[1]
         names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        return self
 
     def predict(self, X: Any) -> Array:
         """Each row's label, value or values. A frame's columns are matched by name."""
         return self._fitted.predict(self._rows(X))
 
-    def apply(self, X: Any) -> Array:
-        """The id of each row's leaf."""
-        return self._fitted.apply(self._rows(X))
-
-    def get_depth(self) -> int:
-        return self._fitted.depth
-
-    def get_n_leaves(self) -> int:
-        return self._fitted.n_leaves
-
     @property
     def n_outputs_(self) -> int:
-        return len(self._fitted._tree.schema.targets)
+        return len(self._fitted._model.schema.targets)
 
     @property
     def feature_importances_(self) -> Array:
-        """Each input column's share of the tree's total gain."""
-        tree = self._fitted._tree
-        shares = importances(tree)
-        skipped = np.array(sorted(tree.schema.apart), int)
+        """Each input column's share of the model's total gain."""
+        model = self._fitted._model
+        shares = importances(model)
+        skipped = np.array(sorted(model.schema.apart), int)
         return np.insert(shares, skipped - np.arange(len(skipped)), 0)
 
     @property
-    def _fitted(self) -> DecisionTree:
-        if not hasattr(self, "tree_"):
+    def _fitted(self) -> Any:
+        if not hasattr(self, self._attribute):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
-        return self.tree_
+        return getattr(self, self._attribute)
+
+    @property
+    def _criterion(self) -> Any:
+        return self.criterion
 
     @property
     def _takes_several(self) -> bool:
@@ -97,10 +107,8 @@ class _Estimator(Options, BaseEstimator):
         return tags
 
 
-class DecisionTreeClassifier(ClassifierMixin, _Estimator):
-    """A classification tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
-
-    task = "classification"  # type: ignore[misc]
+class Classifier(ClassifierMixin, Estimator):
+    task: Any = "classification"
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy."""
@@ -108,11 +116,11 @@ class DecisionTreeClassifier(ClassifierMixin, _Estimator):
 
     @property
     def classes_(self) -> Array:
-        return self._fitted._tree.schema.target.class_array()
+        return self._fitted._model.schema.target.class_array()
 
     @property
     def n_classes_(self) -> int:
-        return self._fitted._tree.schema.n_classes
+        return self._fitted._model.schema.n_classes
 
     def predict_proba(self, X: Any) -> Array:
         """Each row's probability of each of `classes_`."""
@@ -125,27 +133,26 @@ class DecisionTreeClassifier(ClassifierMixin, _Estimator):
     def _labels(self, y: Any) -> Any:
         y = super()._labels(y)
         if isinstance(y, np.ndarray) and y.dtype.kind == "f" and (y > np.floor(y)).any():
-            raise DataError("Unknown label type: continuous. Use DecisionTreeRegressor, or give the classes as text.")
+            other = type(self).__name__.replace("Classifier", "Regressor")
+            raise DataError(f"Unknown label type: continuous. Use {other}, or give the classes as text.")
         return y
 
 
-class DecisionTreeRegressor(RegressorMixin, _Estimator):
-    """A regression tree, with the options of `hb.fit`. After `fit`, `tree_` is the `DecisionTree`."""
-
-    task = "regression"  # type: ignore[misc]
+class Regressor(RegressorMixin, Estimator):
+    task: Any = "regression"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, exposure: Any = None) -> Self:
-        """Learn `tree_`. `y` may have several columns. With an `exposure`, it holds counts, and rates are predicted."""
+        """`y` may have several columns. With an `exposure`, it holds counts, and rates are predicted."""
         return self._fit(X, y, sample_weight=sample_weight, groups=groups, exposure=exposure)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """R² under any criterion, averaged over the targets. With an exposure it is of the rates, weighted by that."""
         table = self._fitted._labelled(self._rows(X), _with_shape(y), sample_weight=sample_weight, exposure=exposure)
-        return r_squared(self._fitted._tree, table)
+        return r_squared(self._fitted._model, table)
 
     @property
     def _loss(self) -> Loss:
-        return LOSSES.get(str(self.criterion), SQUARED_ERROR)
+        return LOSSES.get(str(self._criterion), SQUARED_ERROR)
 
     @property
     def _takes_several(self) -> bool:
