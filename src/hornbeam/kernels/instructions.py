@@ -73,6 +73,20 @@ def add_pair(address: int, first: int, second: int) -> None:
     pair[:] = [pair[0] + int(first), pair[1] + int(second)]
 
 
+def _add_floats(builder: Any, target: Any, source: Any, index: Any) -> None:
+    four = ir.PointerType(ir.VectorType(ir.DoubleType(), 4))
+    own = builder.load(builder.inttoptr(builder.add(source, builder.shl(index, _LONG(5))), four), align=8)
+    own, pointer = builder.insert_element(own, ir.DoubleType()(0), _WORD(3)), builder.inttoptr(target, four)
+    builder.store(builder.fadd(builder.load(pointer, align=8), own), pointer, align=8)
+
+
+@instruction(types.void, _add_floats)
+def add_floats(target: int, records: int, index: int) -> None:
+    """Add the first three float64 of one of some 32-byte records to those at `target`, whose fourth word is 0."""
+    for word in range(0, 24, 8):
+        ctypes.c_double.from_address(int(target) + word).value += load_float64(records + 32 * int(index) + word)
+
+
 def _shared(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, ir.PointerType(_LONG))
 

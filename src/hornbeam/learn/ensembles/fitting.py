@@ -33,6 +33,7 @@ from hornbeam.tree.tree import Tree
 
 _UNVALIDATED_ROUNDS = 100
 _ONE_FOLD_FROM = 50_000  # rows, a tenth of which are enough to hold out
+_SCORED_ROWS = 20_000  # out of the bags, which give a standard error of a third of a point at most
 _FOLD_TREES = 50  # more would add a tenth of a point to a forest's estimate
 
 
@@ -91,32 +92,26 @@ def _boosted(fit: _Fit) -> TreeEnsemble:
 def _forest(fit: _Fit) -> TreeEnsemble:
     table, n_trees, estimate = fit.table, fit.plan.n_estimators or 0, None
     plan = replace(fit.plan, max_features=fit.plan.max_features or ("sqrt" if table.schema.n_classes else 0.5))
-    settings = {"max_features": plan.max_features}
     forester, everyone = Forester(table, plan, fit.baseline.policy), np.arange(table.n_rows)
-    shape = table.n_rows, table.schema.n_outputs + 1
-    in_bags = fit.is_measured and plan.bootstrap and plan.cv is None and not fit.respected
-    totals = np.zeros(shape) if in_bags else None
-    trees = tuple(forester.grow(everyone, n_trees, totals, "Growing the forest"))
+    by_bags = fit.is_measured and bool(plan.bootstrap) and plan.cv is None and not fit.respected
+    scored = np.sort(np.random.default_rng(plan.seed).permutation(everyone)[: _SCORED_ROWS * by_bags])
+    trees, sums = forester.grow(everyone, n_trees, scored, "Growing the forest")
+    if by_bags:
+        folds, sums = [(everyone, scored[sums[:, -1] > 0])], sums[sums[:, -1] > 0]
+        method = f"{len(sums):,} rows, each by the trees that did not draw it"
+    elif fit.is_measured:
+        folds = (
+            fit.folds() if plan.cv is not None or table.times is not None else first_round(fit.folds(), len(everyone))
+        )
+        sums = np.vstack(
+            [forester.grow(train, min(n_trees, _FOLD_TREES), rows, "Validating")[1] for train, rows in folds]
+        )
+        method = method_of(folds, table) + fit.respected
     if fit.is_measured:
-        if totals is not None:
-            folds, method = [(everyone, np.flatnonzero(totals[:, -1]))], "the rows out of each tree's bag"
-            sums = totals[folds[0][1]]
-        else:
-            folds = (
-                fit.folds()
-                if plan.cv is not None or table.times is not None
-                else first_round(fit.folds(), table.n_rows)
-            )
-            method, parts = method_of(folds, table) + fit.respected, []
-            for train, rows in folds:
-                for _ in forester.grow(train, min(n_trees, _FOLD_TREES), totals := np.zeros(shape), "Validating"):
-                    pass
-                parts.append(totals[rows])
-            sums = np.concatenate(parts)
-        scorer = fit.scorer(folds)
-        values = sums[:, :-1] / sums[:, -1:] / (fit.baseline.policy.class_scale or 1.0)
+        scorer, values = fit.scorer(folds), sums[:, :-1] / sums[:, -1:] / (fit.baseline.policy.class_scale or 1.0)
         estimate = scorer.estimate(scorer.losses(values), method)
-    return TreeEnsemble(fit.recorded(estimate, settings), "forest", trees, np.zeros(table.schema.n_outputs))
+    baseline = fit.recorded(estimate, {"max_features": plan.max_features})
+    return TreeEnsemble(baseline, "forest", trees, np.zeros(table.schema.n_outputs))
 
 
 def fit_ensemble(table: Table, options: Options) -> TreeEnsemble:

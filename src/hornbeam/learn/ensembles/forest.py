@@ -1,6 +1,5 @@
 """Random forests: trees of the one grower, each on a draw of the rows."""
 
-from collections.abc import Iterator
 from numbers import Integral
 
 import numpy as np
@@ -55,19 +54,21 @@ class Forester:
         problem = self.problem if len(rows) == self.table.n_rows else self.problem.sized_for(rows)
         job = self.source.job(problem, Piece(), frame, LeafLimit(plan, len(rows)).best_priorities, draws)
         tree = within_leaf_limit(joined(job.finish(1), problem), plan.max_leaf_nodes)
-        return finished(tree, problem, binned=isinstance(self.source, CodedRows)), draws == 0
+        return finished(tree, problem, binned=isinstance(self.source, CodedRows)), draws
 
-    def grow(self, rows: Array, n_trees: int, totals: Array | None, stage: str) -> Iterator[Tree]:
-        """On these rows. By row, `totals` gains the values of the trees that did not draw it, and last their number."""
+    def grow(self, rows: Array, n_trees: int, scored: Array, stage: str) -> tuple[tuple[Tree, ...], Array]:
+        """Trees of these rows. Each `scored` row gets the sum of the values of those that did not draw it, and last
+        their number."""
+        features, threads = self.table.features.take(scored), self.problem.threads
+        trees, totals = [], np.zeros((len(scored), self.table.schema.n_outputs + 1))
 
         def grow_one(index: int) -> tuple[Tree, Array, Array]:
-            tree, unseen = self._tree(rows, index)
+            tree, draws = self._tree(rows, index)
             progress(stage, index / n_trees)
-            return tree, unseen, np.empty(0) if totals is None else at_stops(tree, self.table.features, None, threads=1)
+            return tree, at_stops(tree, features, None, threads=1), draws[scored] == 0
 
-        threads = self.problem.threads
-        for batch in spans(n_trees, threads * max(_BATCH_ROWS // self.table.n_rows, 1)):
-            for tree, unseen, leaves in thread_map(grow_one, range(n_trees)[batch], threads):
-                if totals is not None:
-                    add_values(tree.values, leaves, unseen, totals)
-                yield tree
+        for batch in spans(n_trees, threads * max(_BATCH_ROWS // (len(scored) + 1), 1)):
+            for tree, leaves, unseen in thread_map(grow_one, range(n_trees)[batch], threads):
+                add_values(tree.values, leaves, unseen, totals)  # in the trees' order, whichever came first
+                trees.append(tree)
+        return tuple(trees), totals

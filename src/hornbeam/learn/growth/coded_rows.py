@@ -6,8 +6,9 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.growth.pieces import Piece
 from hornbeam.learn.growth.sorted_rows import Job
 from hornbeam.learn.growth.workspace import scratch_length
+from hornbeam.learn.histograms.binned_table import aligned
 from hornbeam.learn.problem import Problem
-from hornbeam.learn.search.state import Codes
+from hornbeam.learn.search.state import ROW, Codes
 from hornbeam.tree.coding import Edges
 
 
@@ -33,6 +34,9 @@ class CodedRows:
         job = Job(problem, self, arena, len(rows), frame, best_priorities, piece)
         counts, filled = np.zeros((2, self.widest), np.int64)
         order, gathered = np.arange(len(self.columns)), np.empty(len(rows), self.by_row.dtype)
-        job.search = job.search._replace(codes=Codes(self.by_row, self.offsets, order, counts, filled, gathered))
-        job.search.rows[len(self.y) :].view(np.uint8).fill(0)
+        records = aligned(len(job.search.rows), 1, ROW).ravel()
+        records[len(self.y) :].view(np.uint8).fill(0)
+        job.search = job.search._replace(
+            rows=records, codes=Codes(self.by_row, self.offsets, order, counts, filled, gathered)
+        )
         return job

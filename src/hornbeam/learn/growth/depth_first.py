@@ -27,8 +27,8 @@ from hornbeam.learn.search.drawn_columns import best_drawn_split
 from hornbeam.learn.search.entries import row_at, segment_end
 from hornbeam.learn.search.medians import place_rows
 from hornbeam.learn.search.optional import left_out
-from hornbeam.learn.search.state import NO_GAIN, SQUARES, TOTAL, Codes, Search
-from hornbeam.learn.search.sums import add_entries, begin, describe_row
+from hornbeam.learn.search.state import NO_GAIN, SQUARES, TOTAL, TWO_CLASSES, Codes, Search
+from hornbeam.learn.search.sums import add_entries, begin, describe_plain_rows, describe_row
 
 DONE, PAUSED, NEEDS_ROOM = range(3)
 
@@ -40,6 +40,9 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
     """Set the search up for a frame's node and rows."""
     node, arena, squares = g.nodes[frame.node], s.arena, 0.0
     begin(s, node, g.summaries, frame)
+    if s.now[0].form <= TWO_CLASSES and not s.rules[0].by_medians:
+        describe_plain_rows(s, arena[frame.start : frame.start + node.rows], g.weights[frame.start + node.rows :], g.y)
+        return
     for i in range(frame.start, frame.start + node.rows):
         squares += describe_row(s, row_at(arena, i), g.y[row_at(arena, i)], g.weights[uint64(i + node.rows)])
     s.stats[TOTAL, SQUARES] = place_rows(s, s.medians, g.y, frame.start) if s.rules[0].by_medians else squares

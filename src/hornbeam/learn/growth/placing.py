@@ -10,7 +10,7 @@ from hornbeam.kernels.records import PASS, SPREAD
 from hornbeam.learn.growth.nodes import set_fallback, settle
 from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.growth.surrogates import add_surrogates
-from hornbeam.learn.growth.tallies import centre_on_median, tally
+from hornbeam.learn.growth.tallies import centre_on_median, tally, tally_class, tally_numbers
 from hornbeam.learn.search.entries import column_at, rank_at, row_at, segment_end
 from hornbeam.learn.search.state import BLANK, SURROGATE, Codes, Search
 from hornbeam.tree.branching import branch_of
@@ -26,9 +26,17 @@ def ask_split(s: Search, codes: Codes | None, g: Growth, frame: Any, split: Any)
     n_rows, usual = g.nodes[frame.node].rows, s.columns[split.column].usual
     if codes is not None:
         uppers, cells = values[codes.offsets[split.column] :], codes.by_row[:, split.column]
-        for i in range(start, start + n_rows):
-            row = uint64(row_at(arena, i))
-            arena[row] = branch_of(split, points, branches, uppers[cells[row]])
+        ids, is_cut, point, blank = (
+            arena[start : start + n_rows],
+            split.stop - split.start == 2 and not split.by_level,
+            points[split.start],
+            split.blank,
+        )
+        for i in range(n_rows):
+            value = uppers[cells[uint64(ids[i])]]
+            arena[uint64(ids[i])] = (
+                (value > point if value == value else blank) if is_cut else branch_of(split, points, branches, value)
+            )
         return
     at = start + 2 * n_rows
     while column_at(arena, at) != split.column:
@@ -51,14 +59,18 @@ def _place(s: Search, g: Growth, frame: Any, split: Any) -> int:
     ask_split(s, s.codes, g, frame, split)
     arena, sides, weights, node, start = s.arena, g.sides, g.weights, g.nodes[frame.node], frame.start
     n_rows, primary, unplaced = node.rows, split.column == g.splits[node.split].column, 0
-    for i in range(start, start + n_rows):
-        row = row_at(arena, i)
+    tallies, y, rules, scales, of_classes = g.tallies, g.y, s.rules, s.scales, s.rules[0].n_classes > 0
+    ids, weights = arena[start : start + n_rows], weights[start + n_rows :]
+    for i in range(n_rows):
+        row = uint64(ids[i])
         if primary or sides[row] == PASS:
             side = sides[row] = arena[row]
             if side == PASS:
                 unplaced += 1
+            elif of_classes:
+                tally_class(tallies, side, int(y[row, 0]), weights[i])
             else:
-                tally(s, g, side, row, weights[uint64(i + n_rows)])
+                tally_numbers(rules, scales, tallies, side, y, ids[i], weights[i])
     return unplaced
 
 

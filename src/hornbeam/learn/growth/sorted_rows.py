@@ -110,7 +110,7 @@ class Job:
     ) -> None:
         self.problem, self.source, self.n_rows, self.piece = problem, source, n_rows, piece
         self.search = new_search(problem, len(source.rows), source.columns, arena, source.values)
-        self.growth = new_growth(problem, source.rows, source.y, arena, best_priorities, min(2 * n_rows, 1 << 14))
+        self.growth = new_growth(problem, source.rows, source.y, arena, best_priorities, min(2 * n_rows, 1 << 15))
         self.growth.frames[:1] = frame
         self.growth.used["frames"] = 1
 

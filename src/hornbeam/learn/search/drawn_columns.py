@@ -7,12 +7,13 @@ from typing import Any
 
 from numpy import int64, uint64
 
-from hornbeam.kernels.instructions import trailing_zeros
+from hornbeam.kernels.instructions import add_floats, address_of, trailing_zeros
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.learn.search.columns import mixed, search_column
 from hornbeam.learn.search.entries import packed, rank_at, row_at
 from hornbeam.learn.search.state import BLANK, FIRST, TWO_CLASSES, Codes, Search
 
+_SHORT = 24  # rows
 _MARK_BELOW = 2  # rows to a bin: with fewer, it is quicker to mark the filled bins than to look at all
 
 
@@ -32,15 +33,11 @@ def _summed_segment(s: Search, codes: Codes, start: int, column: int, offset: in
     """An entry for each filled bin, whose stand-in has the sums of its rows. Returns the segment's end."""
     arena, rows, n_rows, first = s.arena, s.rows, s.now[0].n_rows, len(codes.by_row)
     cells, sums, gathered, stop = codes.by_row[:, column], rows[first:], codes.gathered, 1
+    ids, records, totals = arena[start : start + n_rows], address_of(rows), address_of(sums)
     for i in range(n_rows):
-        row = uint64(row_at(arena, start + i))
-        code = gathered[i] = cells[row]
-        own, total = rows[row], sums[code]
-        total.weight, total.size, total.amount = (
-            total.weight + own.weight,
-            total.size + own.size,
-            total.amount + own.amount,
-        )
+        row = ids[i]
+        code = gathered[i] = cells[uint64(row)]
+        add_floats(totals + 32 * int64(code), records, row)
     for word in range(_mark(codes, n_rows, width)):
         bits, codes.filled[word] = codes.filled[word], 0
         while bits:
@@ -76,6 +73,22 @@ def _sorted_segment(s: Search, codes: Codes, start: int, column: int, offset: in
 
 
 @inline
+def _short_segment(s: Search, codes: Codes, start: int, column: int, offset: int, width: int) -> int:
+    """An entry for each row, whose place is the number of lesser ones: there is no branch to mispredict."""
+    arena, cells, entries = s.arena, codes.by_row[:, column], s.arena[len(s.rows) :][: s.now[0].n_rows]
+    for i in range(len(entries)):
+        row = row_at(arena, start + i)
+        code: Any = int64(cells[uint64(row)])
+        entries[i] = packed(offset + code if code + 1 < width else BLANK, row)
+    for i in range(len(entries)):
+        entry, place = entries[i], 1
+        for other in range(len(entries)):
+            place += entries[other] < entry
+        arena[uint64(place)] = entry
+    return len(entries) + 1
+
+
+@inline
 def at_an_edge(found: Any, stop: int) -> None:
     """Move a cut to the edge midway between its two bins, so that its points are that edge and inf.
 
@@ -89,7 +102,11 @@ def at_an_edge(found: Any, stop: int) -> None:
 def best_drawn_split(s: Search, codes: Codes, start: int, seed: Any, floor: float) -> int:
     """As `best_split`, for the block at `start`. A tie goes to the column that was drawn first."""
     arena, now, order, found = s.arena, s.now[0], codes.order, s.found
-    summed, wanted, count = now.form <= TWO_CLASSES and not now.by_medians, s.rules[0].max_features, 0
+    summed, wanted, count = (
+        now.form <= TWO_CLASSES and not now.by_medians and now.n_rows > _SHORT,
+        s.rules[0].max_features,
+        0,
+    )
     for place in range(len(order)):
         if wanted == 0 or floor >= now.impurity - now.tie:
             break
@@ -100,6 +117,8 @@ def best_drawn_split(s: Search, codes: Codes, start: int, seed: Any, floor: floa
         offset, width = codes.offsets[column], codes.offsets[column + 1] - codes.offsets[column]
         if summed:
             stop = _summed_segment(s, codes, start, column, offset, width)
+        elif now.n_rows <= _SHORT:
+            stop = _short_segment(s, codes, start, column, offset, width)
         else:
             stop = _sorted_segment(s, codes, start, column, offset, width)
         arena[0] = packed(column, stop - 1)

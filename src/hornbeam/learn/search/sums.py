@@ -15,6 +15,7 @@ from hornbeam.learn.search.state import (
     ONE_NUMBER,
     SEVERAL_NUMBERS,
     SIZE,
+    SQUARES,
     TIE,
     TOTAL,
     TWO_CLASSES,
@@ -102,6 +103,41 @@ def describe_row(s: Search, row: int, y: Array, weight: float) -> float:
     return weight * distance * distance if form == ONE_NUMBER else _describe_targets(s, s.amounts, row, y, weight)
 
 
+@inline
+def _add_one_amount(s: Search, part: int, weight: float, size: float, amount: float) -> None:
+    s.stats[part, WEIGHT] += weight
+    s.stats[part, SIZE] += size
+    if s.now[0].form == ONE_NUMBER:
+        s.stats[part, AMOUNTS] += amount
+    elif s.now[0].form == TWO_CLASSES:
+        s.stats[part, AMOUNTS] += weight - amount
+        s.stats[part, AMOUNTS + 1] += amount
+
+
+@inline
+def describe_plain_rows(s: Search, ids: Array, weights: Array, y: Array) -> None:
+    """`describe_row` of each, and their sum in TOTAL, in one pass: for the forms that have one amount."""
+    rows, slots, centre, of_classes, by_weight = (
+        s.rows,
+        s.slots,
+        s.centres[0],
+        s.rules[0].n_classes > 0,
+        s.rules[0].sizes_by_weight,
+    )
+    form, total, sizes, amounts, squares = s.now[0].form, 0.0, 0.0, 0.0, 0.0
+    for i in range(len(ids)):
+        row, weight = rows[uint64(ids[i])], weights[i]
+        target, size = y[uint64(ids[i]), 0], weight if by_weight else 1.0
+        if of_classes:
+            set_row(row, form, slots[uint64(int(target))], weight, size, weight)
+        else:
+            set_row(row, ONE_NUMBER, 0, weight, size, weight * (target - centre))
+            squares += weight * (target - centre) * (target - centre)
+        total, sizes, amounts = total + weight, sizes + size, amounts + row.amount
+    s.stats[TOTAL, SQUARES] = squares
+    _add_one_amount(s, TOTAL, total, sizes, amounts)
+
+
 @inner
 def _add_amounts(s: Search, amounts: Array | None, part: int, start: int, stop: int) -> bool:
     if amounts is None:
@@ -122,18 +158,12 @@ def add_entries(s: Search, part: int, start: int, stop: int) -> None:
         weight += row.weight
         size += row.size
         amount += row.amount
-    stats[part, WEIGHT] += weight
-    stats[part, SIZE] += size
-    if now.form == ONE_NUMBER:
-        stats[part, AMOUNTS] += amount
-    elif now.form == TWO_CLASSES:
-        stats[part, AMOUNTS] += weight - amount
-        stats[part, AMOUNTS + 1] += amount
-    elif now.form == MANY_CLASSES:
+    _add_one_amount(s, part, weight, size, amount)
+    if now.form == MANY_CLASSES:
         for i in range(start, stop):
             row = rows[row_at(arena, i)]
             stats[uint64(part), uint64(AMOUNTS) + row.slot] += row.amount
-    else:
+    elif now.form == SEVERAL_NUMBERS:
         _add_amounts(s, s.amounts, part, start, stop)
 
 
