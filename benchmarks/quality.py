@@ -13,12 +13,12 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from timing import SHARED, peak_megabytes, seconds, shared_index
+from sklearn.tree import DecisionTreeClassifier
+from suite import Public, geometric_mean
+from timing import SHARED, peak_megabytes, seconds
 
 import hornbeam as hb
 from hornbeam.learn.auto import sizing
@@ -26,35 +26,6 @@ from hornbeam.tree.conditions import conditions_of
 
 GRID = {"max_leaf_nodes": [2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024, 2048]}
 TASKS = ("classification", "regression")
-
-
-class Public:
-    def __init__(self, name):
-        entry = shared_index((".", "more"))[name]
-        frame = pd.read_csv(SHARED / entry["file"], keep_default_na=False, na_values=[""], low_memory=False)
-        self.name, self.task, self.y = name, entry["task"], frame.pop(entry["target"]).to_numpy()
-        self.frame, self.one_hot = frame, pd.get_dummies(frame).to_numpy(float)
-        self.classes = np.unique(self.y) if self.task == "classification" else None
-        self.folds = [np.arange(len(frame)) % 5 == fold for fold in range(5)]
-
-    def fit(self, held_out, **options):
-        return hb.fit(self.frame[~held_out], self.y[~held_out], task=self.task, **options)
-
-    def sklearn(self, **options):
-        return (DecisionTreeRegressor if self.classes is None else DecisionTreeClassifier)(random_state=0, **options)
-
-    def merits(self, predictions, rows):
-        """For each row, a number whose mean over all rows is the score, in points."""
-        if self.classes is None:
-            return 100 * (1 - (predictions - self.y[rows]) ** 2 / self.y.var())
-        return 100.0 * (predictions == self.y[rows])
-
-    def briers(self, probabilities, classes, rows):
-        return 1 + (probabilities * (probabilities - 2 * (self.y[rows, None] == np.array(classes)))).sum(axis=1)
-
-
-def geometric_mean(values):
-    return float(np.exp(np.mean(np.log(list(values)))))
 
 
 def listed_levels(tree):

@@ -11,7 +11,10 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import SHARED, shared_index
+
+import hornbeam as hb
 
 
 @cache
@@ -46,6 +49,12 @@ class Public:
     def one_hot(self):
         return pd.get_dummies(self.frame).to_numpy(float)
 
+    def fit(self, held_out, **options):
+        return hb.fit(self.frame[~held_out], self.y[~held_out], task=self.task, **options)
+
+    def sklearn(self, **options):
+        return (DecisionTreeRegressor if self.classes is None else DecisionTreeClassifier)(random_state=0, **options)
+
     def merits(self, predictions, rows):
         """For each row, a number whose mean over all rows is the score, in points."""
         if self.classes is None:
@@ -62,3 +71,10 @@ class Public:
                     100 * roc_auc_score(self.y[rows] == self.classes[1], model.predict_proba(self.frame[rows])[:, 1])
                 )
         return {"score": np.mean(merits), "auc": np.mean(areas) if areas else np.nan}
+
+    def briers(self, probabilities, classes, rows):
+        return 1 + (probabilities * (probabilities - 2 * (self.y[rows, None] == np.array(classes)))).sum(axis=1)
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(list(values)))))

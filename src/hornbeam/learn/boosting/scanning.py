@@ -27,7 +27,7 @@ from hornbeam.learn.search.state import (
 )
 from hornbeam.learn.search.sums import clear, combine
 
-_CLEARLY_MORE = 1 + 1e-12
+_SLACK = 1 - 1e-12  # so that the screen lets through whatever gains more, and no order of work changes the winner
 _ROUNDING = 1e-14  # of what the leaf's own step gains
 ORDERED_LEVELS = 2  # so few have no subset that is not a cut
 
@@ -80,7 +80,7 @@ def _scan(s: Search, b: Boost, leaf: Any, bins: Array, begun: Any, direction: in
     bits, l2, least = now.count_bits, now.l2, int(s.rules[0].min_leaf)
     mask, lightest, cost = (1 << bits) - 1, now.min_hessian + l2, _l2_cost(b, leaf)
     most, whole, total = (leaf.mass & mask) - least, hessian_of(b, leaf.mass) + 2 * l2, float(leaf.amount)
-    floor, fewest = (cut.gain * _CLEARLY_MORE + cost) * whole, max(least, (mass & mask) + 1)
+    floor, fewest = (cut.gain + cost) * whole * _SLACK, max(least, (mass & mask) + 1)
     for at in range(len(bins) - 1):
         amount, mass = amount + bins[at, 0], mass + bins[at, 1]
         if gap:
@@ -91,9 +91,10 @@ def _scan(s: Search, b: Boost, leaf: Any, bins: Array, begun: Any, direction: in
         left = float(mass >> bits) + l2
         surplus, product = float(amount) * whole - total * left, left * (whole - left)
         if (surplus * surplus > floor * product) & (fewest <= mass & mask) & (mass & mask <= most):
-            if min(left, whole - left) >= lightest and direction * surplus <= 0:
-                cut.gain, cut.amount, cut.mass, best = surplus * surplus / (product * whole) - cost, amount, mass, at
-                floor = (cut.gain * _CLEARLY_MORE + cost) * whole
+            gain = surplus * surplus / (product * whole) - cost
+            if gain > cut.gain and min(left, whole - left) >= lightest and direction * surplus <= 0:
+                cut.gain, cut.amount, cut.mass, best = gain, amount, mass, at
+                floor = (cut.gain + cost) * whole * _SLACK
     return best
 
 
@@ -116,7 +117,7 @@ def scan_column(s: Search, b: Boost, slot: int, seed: Any, column: int, cut: Any
     if blanks[1]:  # the cut that parts them from the rest has no direction
         known = leaf.amount - blanks[0], leaf.mass - blanks[1]
         gain = _gain(s, b, leaf, known[0], known[1])
-        if gain > cut.gain * _CLEARLY_MORE:
+        if gain > cut.gain:
             cut.gain, cut.amount, cut.mass = gain, known[0], known[1]
             cut.column, cut.low, cut.blank = column, offset + len(bins) - 2, 1
 
@@ -163,7 +164,7 @@ def search_levels(s: Search, b: Boost, slot: int, column: int, cut: Any) -> None
             at = len(bins) - 1 if s.chosen[bucket, 0] == BLANK else s.chosen[bucket, 0] - offset
             amount, mass = amount + bins[at, 0], mass + bins[at, 1]
     gain = min(found.gain, _gain(s, b, leaf, amount, mass))
-    if gain > cut.gain * _CLEARLY_MORE:
+    if gain > cut.gain:
         cut.gain, cut.column, cut.amount, cut.mass = gain, column, amount, mass
 
 
