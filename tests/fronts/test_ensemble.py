@@ -160,6 +160,10 @@ def test_why_tells_the_rows_contributions(ensemble, birds):
 def test_charts(ensemble, birds):
     labels = [label.get_text() for label in ensemble.plot().axes[0].get_yticklabels()]
     assert labels[0] == ensemble.importances()["feature"][0]
+    cells = [
+        int(text.get_text()) for text in ensemble.plot("confusion", birds).axes[0].texts if text.get_text().isdigit()
+    ]
+    assert cells == ensemble.evaluate(birds).confusion.ravel().tolist()
     for chart, message in ("size", "of a single tree"), ("contributions", "needs data"), ("pie", "no chart"):
         with pytest.raises(hb.OptionError, match=message):
             ensemble.plot(chart)

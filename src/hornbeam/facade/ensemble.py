@@ -97,7 +97,7 @@ class Ensemble(FittedModel):
         columns: str | Sequence[str] | None = None,
         **reading: Any,
     ) -> "Figure":
-        """A matplotlib figure: "importances", "contributions" or "dependence".
+        """A matplotlib figure: "importances", "confusion", "contributions" or "dependence".
 
         All but the first need data. "contributions" and "dependence" take any `columns`, and need no target.
         """

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from hornbeam.data.inputs import labelled_table
 from hornbeam.data.table import Table
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from hornbeam.show.picture.layout import Picture
 
-OF_ANY_MODEL = ("importances", *attributions.CHARTS)
-CHARTS = ("tree", "impurity", "gain", "plane", "size", "confusion", *OF_ANY_MODEL)
+OF_ANY_MODEL = ("importances", "confusion", *attributions.CHARTS)
+CHARTS = ("tree", "impurity", "gain", "plane", "size", *OF_ANY_MODEL)
 _WITH_COLUMNS = ("gain", "plane", *attributions.CHARTS)
 
 Columns = str | Sequence[str] | None
@@ -49,7 +49,9 @@ def model_figure(model: Model, chart: str, table: Table | None, columns: Columns
     from hornbeam.show.charts import scores
 
     if chart == "importances":
-        return scores.importance_chart(cast(Tree, model))  # it reads only the schema and the importances
+        return scores.importance_chart(model)
+    if chart == "confusion":
+        return scores.confusion_chart(model, _needed(table, chart))
     return attributions.figure_of(model, chart, table, columns)
 
 
@@ -81,8 +83,6 @@ def figure(
     if chart == "size":
         return scores.size_chart(with_impurities(tree), table)
     table = _needed(table, chart)
-    if chart == "confusion":
-        return scores.confusion_chart(tree, table)
     if chart == "gain":
         return arithmetic.gain_chart(NodeSearch(Search(Reach(tree, table)), node), *_indices(tree, columns, 1))
     return plane.plane_chart(tree, table, *_indices(tree, columns, 2))

@@ -14,14 +14,15 @@ from hornbeam.explain.sizes import scores_by_size, size_curve
 from hornbeam.show.charts.frame import chart, name_ticks
 from hornbeam.show.outcomes import fitted_score_name, subject_text, weight_text
 from hornbeam.show.picture.palette import GREY, HUES, MUTED, PAPER, confusion_colour
+from hornbeam.tree.ensemble import Model, baseline_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, share_text
 
 _MOST_BARS, _MOST_CLASSES = 20, 40
 
 
-def importance_chart(tree: Tree) -> Figure:
-    shares = importances(tree)
+def importance_chart(model: Model) -> Figure:
+    tree, shares = baseline_of(model), importances(model)
     used = np.count_nonzero(shares)
     order = np.argsort(-shares, kind="stable")[: min(used, _MOST_BARS)]
     subtitle = f"Each column’s share of the gain. {used:,} of the {counted(len(shares), 'column')} earn any."
@@ -68,19 +69,21 @@ def size_chart(tree: Tree, table: Table | None) -> Figure:
     return axes.figure
 
 
-def confusion_chart(tree: Tree, table: Table) -> Figure:
-    evaluation = evaluate(tree, table)
+def confusion_chart(model: Model, table: Table) -> Figure:
+    evaluation = evaluate(model, table)
     if (confusion := evaluation.confusion) is None:
-        raise ModelError("A regression tree has no confusion matrix. Try the chart 'size' or 'plane'.")
+        others = "'size' or 'plane'" if isinstance(model, Tree) else "'dependence'"
+        raise ModelError(f"A regression model has no confusion matrix. Try the chart {others}.")
     totals = confusion.sum(axis=1)
     kept = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES])
     confusion, size = confusion[np.ix_(kept, kept)], len(kept)
     shares = confusion / np.maximum(totals[kept, None], 1e-300)
-    rows = counted(table.n_rows, "training row" if Reach(tree, table).is_training() else "row")
+    is_training = isinstance(model, Tree) and Reach(model, table).is_training()
+    rows = counted(table.n_rows, "training row" if is_training else "row")
     subtitle = f"Accuracy {share_text(evaluation.score, 1)} on {rows}."
     subtitle += f" The {size} commonest classes." * (size < len(totals))
     side = max(4.8, 1.8 + 0.33 * size)
-    with chart(f"Predicted against true {tree.schema.target.name}", subtitle, (side + 0.6, side)) as axes:
+    with chart(f"Predicted against true {model.schema.target.name}", subtitle, (side + 0.6, side)) as axes:
         colours = [confusion_colour(share, i == j) for (i, j), share in np.ndenumerate(shares)]
         edges = np.arange(size + 1) - 0.5
         axes.pcolormesh(edges, edges, to_rgba_array(colours).reshape(size, size, 4), edgecolors=PAPER, linewidth=1)
