@@ -80,6 +80,7 @@ def rows_for(ensemble, count=24):
 
 
 def assert_agrees(ensemble, rows, engine):
+    """Gives the predictions."""
     name, run = engine
     features = matching_table(rows, ensemble.schema, columns=ensemble.used_columns).features
     labels, values = predictions_of(ensemble, features).tolist(), values_of(ensemble, features)
@@ -107,3 +108,4 @@ def assert_agrees(ensemble, rows, engine):
         assert np.shape(found) == np.shape(labels)
     assert np.asarray(found_values).dtype == float
     np.testing.assert_allclose(np.reshape(found_values, values.shape), values, rtol=1e-11, atol=1e-13)
+    return labels

@@ -22,7 +22,7 @@ def check_size(ensemble: TreeEnsemble, size: int, most: int, language: str, unit
     if size > most:
         others = ", or export to Python or ONNX" * (most < MOST_TABULATED)
         raise ModelError(
-            f"In {language}, {kind_text(ensemble)} would take {size:,} {unit}, and the most is {most:,}. "
+            f"In {language}, {kind_text(ensemble)} would take at least {size:,} {unit}, and the most is {most:,}. "
             "Refit with fewer trees (n_estimators, --n-estimators) or smaller ones "
             f"(max_leaf_nodes, --max-leaf-nodes){others}."
         )

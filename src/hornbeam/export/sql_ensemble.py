@@ -43,7 +43,7 @@ def ensemble_expressions(
     for margin in (margin for output in outputs for margin in _margins_for(ensemble, output)):
         terms[margin] = _terms(ensemble, margin)
         size += sum(term.n_splits for term in terms[margin])
-    check_size(ensemble, size, MOST_SPLITS, "SQL")
+        check_size(ensemble, size, MOST_SPLITS, "SQL")
     check_size(ensemble, len(terms), _MOST_FIELDS, "SQL", "sums")
     return [_Writer(ensemble, dialect, tests).expression(output, terms) for output in outputs]
 
