@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 import sqlglot
-from export.engines import on_sqlite
+from export.engines import on_duckdb, on_sqlite
 from export.ensembles import TARGETS, assembled, assert_agrees, random_ensemble, rows_for
 from export.trees import shaped_tree
 from loss_problems import MERIT, PROBLEMS, X
@@ -24,8 +24,6 @@ from hornbeam.export.dialects import DIALECTS
 from hornbeam.export.onnx_model import onnx_model
 from hornbeam.export.python import python_module
 from hornbeam.export.sql import sql_expression
-from hornbeam.facade.training import prepared
-from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.tree.draft import Draft
 from hornbeam.tree.tree import Split
 
@@ -51,7 +49,7 @@ XS = pl.DataFrame({"x": [0.0, 1.0, None]})
 
 
 def fitted(data, target, **options):
-    return fit_ensemble(*prepared(data, target, options))
+    return hb.fit(data, target, **options)._model
 
 
 @cache
@@ -151,6 +149,15 @@ def test_sets_in_a_row_whose_subtrees_differ_only_in_their_blanks(engine):
     assert_agrees(assembled("boosting", schema, [root]), rows, engine)
 
 
+def test_no_onnx_root_leads_to_a_test_and_a_leaf_of_one_number(engine):
+    """onnxruntime 1.23 would take it for a leaf."""
+    ensemble = assembled("boosting", on_x("number"), [stump(1, 2), stump(3, stump(4, 5))])
+    assert_agrees(ensemble, XS, engine)
+    (node,) = (node for node in onnx_model(ensemble).graph.node if node.op_type == "TreeEnsemble")
+    lists = {attribute.name: attribute.ints for attribute in node.attribute}
+    assert all(lists["nodes_truenodeids"][root] != lists["nodes_falsenodeids"][root] for root in lists["tree_roots"])
+
+
 @pytest.mark.parametrize("name", DIALECTS)
 def test_each_dialect_parses_and_reads_only_the_columns_and_its_own_names(name):
     for method, kind in ("boosting", "three classes"), ("forest", "many classes"):
@@ -189,11 +196,27 @@ def test_a_collation_does_not_merge_levels():
             assert database.execute("SELECT y FROM t").fetchall() == [(1,), (2,)]
 
 
+def test_duckdb_keeps_the_order_of_the_rows():
+    ensemble = assembled("boosting", on_x("three classes"), [stump(0, 1), stump(1, 0), stump(0, 0.5)])
+    rows = pl.DataFrame({"x": np.random.default_rng(0).random(20_000).round(3)})
+    assert_agrees(ensemble, rows, ("duckdb", on_duckdb))
+
+
+def test_a_branch_of_several_intervals_from_minus_infinity(engine):
+    root = fork(Split(0, False, (-math.inf, 0.5, math.inf), (0, 1, 0), 1), 1, 2)
+    rows = pl.concat([XS, pl.DataFrame({"x": [-math.inf, 0.5]})])
+    assert assert_agrees(assembled("boosting", on_x("number"), [root]), rows, engine) == [2, 1, 2, 1, 2]
+
+
 def test_too_large_an_ensemble_is_refused():
     tree = shaped_tree("full", 10)._tree
     forest = assembled("forest", tree.schema, [])
-    with pytest.raises(hb.ModelError, match=r"300 trees would take at least 306,900 splits.*fewer trees.*Python or ONNX"):
+    with pytest.raises(
+        hb.ModelError, match=r"300 trees would take at least 306,900 splits.*fewer trees.*Python or ONNX"
+    ):
         sql_expression(replace(forest, trees=(tree,) * 300), "sqlite")
+    with pytest.raises(hb.ModelError, match=r"In DuckDB.*the most is 100,000"):
+        sql_expression(replace(forest, trees=(tree,) * 100), "duckdb")
     for export in python_module, onnx_model:
         with pytest.raises(hb.ModelError, match=r"the most is 5,000,000.*--max-leaf-nodes\)\.$"):
             export(replace(forest, trees=(tree,) * 5000))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from hornbeam.errors import ModelError, OptionError, hint
-from hornbeam.export.sql_scopes import BIGQUERY, SNOWFLAKE, SPARK, Scopes, fenced
+from hornbeam.export.sql_scopes import BIGQUERY, DUCKDB, SNOWFLAKE, SPARK, Scopes, fenced
 from hornbeam.tree.wording import number_text
 
 
@@ -59,6 +59,7 @@ class Dialect:
     greatest: str = "GREATEST"
     least: str = "LEAST"
     scopes: Scopes = Scopes()
+    most_splits: int = 250_000
 
     def type(self, kind: str) -> str:
         return self.types.get(kind) or _STANDARD_TYPES[kind]
@@ -174,6 +175,8 @@ DIALECTS = {
         exact_text='{} COLLATE "binary"',
         is_ticks="typeof({}) = 'BIGINT'",
         unlike="NOT regexp_matches({}, '{}')",
+        scopes=DUCKDB,
+        most_splits=100_000,  # each takes about 50 kB while the query runs
         **_EITHER_TYPE,
     ),
     "postgresql": Dialect(

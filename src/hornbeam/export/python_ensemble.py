@@ -5,6 +5,7 @@ Its trees are data that one loop walks: as nested `if`s, a large ensemble would 
 
 import base64
 import json
+import math
 import zlib
 from collections.abc import Iterator
 
@@ -106,7 +107,8 @@ def _cell_lines(flat: Flat, slots: list[int], variables: dict[int, Variable]) ->
         if column.has_levels:
             cell = f"_codes_{name}[{name}]"
         elif feature.cuts:
-            interval = f"_interval({list(feature.cuts)!r}, {name})"
+            cuts = ", ".join("_LOWEST" if cut == -math.inf else repr(cut) for cut in feature.cuts)
+            interval = f"_interval([{cuts}], {name})"
             cell = f"{{{BLANK_CODE} if isnan({name}) else {FIRST_CODE} + {interval}}}"
         else:
             cell = f"_LOWEST if isnan({name}) else {name}" if blank_passes else name

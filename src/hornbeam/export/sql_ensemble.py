@@ -16,7 +16,6 @@ from hornbeam.tree.conditions import Condition
 from hornbeam.tree.ensemble import TreeEnsemble
 from hornbeam.tree.tree import Tree
 
-MOST_SPLITS = 250_000
 _MOST_FIELDS = 1000  # PostgreSQL selects at most 1,664 values, and SQLite 2,000
 _GROUP = 32  # terms in a bracket or a call: SQLite allows a depth of 1,000, and 127 arguments
 _FAR = 700.0  # beyond e to this power or its inverse, PostgreSQL raises an error
@@ -43,8 +42,8 @@ def ensemble_expressions(
     for margin in (margin for output in outputs for margin in _margins_for(ensemble, output)):
         terms[margin] = _terms(ensemble, margin)
         size += sum(term.n_splits for term in terms[margin])
-        check_size(ensemble, size, MOST_SPLITS, "SQL")
-    check_size(ensemble, len(terms), _MOST_FIELDS, "SQL", "sums")
+        check_size(ensemble, size, dialect.most_splits, dialect.title)
+    check_size(ensemble, len(terms), _MOST_FIELDS, dialect.title, "sums")
     return [_Writer(ensemble, dialect, tests).expression(output, terms) for output in outputs]
 
 

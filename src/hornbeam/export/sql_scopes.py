@@ -29,7 +29,14 @@ def fenced(fence: str) -> Scopes:
     return Scopes(first=f"{plain.first}\n{fence}", later=f"{plain.later} {fence}")
 
 
-# These take few correlated subqueries, and get functions over an array of one row.
+# These work on an array of one row. DuckDB would make a subquery a join, which reorders the rows; the others take
+# few correlated subqueries.
+DUCKDB = Scopes(
+    "{name} := {value}",
+    "[struct_pack(\n{fields})]",
+    "[struct_pack(\n{fields})\nFOR {row} IN {inner}]",
+    "[{value}\nFOR {row} IN {inner}][1]",
+)
 SPARK = Scopes(
     "'{name}', {value}",
     "array(named_struct(\n{fields}))",
