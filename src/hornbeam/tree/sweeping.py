@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import int64, uint32, uint64
 
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.records import PASS, Array
@@ -25,11 +25,11 @@ MASK_CODES = 32
 class Passes(NamedTuple):
     records: Array  # PASS_RECORD
     marks: Array  # by pass: its slots and its range, in the codes' own type, which keeps the loop narrow
-    tables: Array  # bool
+    tables: Array  # 0 or 1
 
 
 def new_passes(count: int, table_room: int, kind: np.dtype) -> Passes:
-    return Passes(np.zeros(count, PASS_RECORD), np.zeros((count, 4), kind), np.zeros(table_room, bool))
+    return Passes(np.zeros(count, PASS_RECORD), np.zeros((count, 4), kind), np.zeros(table_room, np.uint8))
 
 
 @inline
@@ -59,11 +59,34 @@ def plan_pass(passes: Passes, index: int, edges: Edges, node: Any, split: Any, t
 
 
 @inline
-def moves(passes: Passes, index: int, code: Any, kind: int) -> bool:
-    record, marks = passes.records[index], passes.marks
-    if kind == RANGE:
-        return (code >= marks[index, LOW]) & (code <= marks[index, HIGH])
-    return (record.mask >> uint32(code)) & 1 != 0 if kind == MASK else passes.tables[uint64(record.table) + code]
+def _partition(passes: Passes, index: int, kind: int, codes: Array, entries: Array, spare: Array) -> None:
+    record, low, high = passes.records[index], passes.marks[index, LOW], passes.marks[index, HIGH]
+    cells, mask, table, here, there = codes[record.column], record.mask, passes.tables[record.table :], 0, 0
+    for i in range(len(entries)):
+        code = cells[uint64(entries[i] & 0xFFFFFFFF)]
+        side: Any = int64(
+            (code >= low) & (code <= high)
+            if kind == RANGE
+            else mask >> code & 1 != 0
+            if kind == MASK
+            else table[code] != 0
+        )
+        entries[uint64(here)] = spare[uint64(there)] = entries[i]
+        here, there = here + 1 - side, there + side
+    rest = entries[here:]
+    for i in range(there):
+        rest[i] = spare[i]
+
+
+@inner
+def partition(passes: Passes, index: int, codes: Array, entries: Array, spare: Array) -> None:
+    """Put last, in order, the entries whose rows a pass moves. An entry's low 32 bits are its row."""
+    if passes.records[index].kind == RANGE:
+        _partition(passes, index, RANGE, codes, entries, spare)
+    elif passes.records[index].kind == MASK:
+        _partition(passes, index, MASK, codes, entries, spare)
+    else:
+        _partition(passes, index, TABLE, codes, entries, spare)
 
 
 @inner
@@ -74,15 +97,13 @@ def sweep(passes: Passes, first: int, last: int, codes: Array, start: int, slots
     for index in range(first, last):
         record, marks = passes.records[index], passes.marks[index]
         source, target, cells = marks[SOURCE], marks[TARGET], codes[record.column, start:]
+        low, high, mask, table = marks[LOW], marks[HIGH], record.mask, passes.tables[record.table :]
         if record.kind == RANGE:
-            low, high = marks[LOW], marks[HIGH]
             for i in range(len(slots)):
                 slots[i] = target if (slots[i] == source) & (cells[i] >= low) & (cells[i] <= high) else slots[i]
         elif record.kind == MASK:
-            mask = record.mask
             for i in range(len(slots)):
                 slots[i] = target if (slots[i] == source) & (uint32(mask >> (cells[i] & 31)) & 1 != 0) else slots[i]
         else:
-            table = passes.tables[record.table :]
             for i in range(len(slots)):
-                slots[i] = target if (slots[i] == source) & table[cells[i]] else slots[i]
+                slots[i] += table[cells[i]] * (target - source) * (slots[i] == source)

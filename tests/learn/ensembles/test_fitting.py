@@ -68,9 +68,15 @@ def test_many_levels_of_noise_cost_little_and_telling_ones_are_used(algorithm):
     (X, y), shops = logistic(0, 12_000), np.random.default_rng(1).integers(300, size=12_000)
     plain = pl.DataFrame(X)
     frame = plain.with_columns(shop=pl.Series([f"s{shop}" for shop in shops]))
-    without, noisy = (log_loss(y[4000:], hb.fit(own[:4000], y[:4000], algorithm=algorithm).predict_proba(own[4000:])) for own in (plain, frame))
+    without, noisy = (
+        log_loss(y[4000:], hb.fit(own[:4000], y[:4000], algorithm=algorithm).predict_proba(own[4000:]))
+        for own in (plain, frame)
+    )
     assert noisy < 1.015 * without
-    assert hb.fit(frame[:4000], (shops % 3 == 0)[:4000], algorithm=algorithm).score(frame[4000:], (shops % 3 == 0)[4000:]) > 0.98
+    assert (
+        hb.fit(frame[:4000], (shops % 3 == 0)[:4000], algorithm=algorithm).score(frame[4000:], (shops % 3 == 0)[4000:])
+        > 0.98
+    )
 
 
 @both
@@ -97,7 +103,9 @@ def test_monotonic_constraints_hold(algorithm, criterion):
         grid = np.repeat(X[:40, None], 50, axis=1)
         grid[:, :, column] = np.linspace(-3, 3, 50)
         rows = grid.reshape(-1, 3)
-        steps = way * np.diff((model.predict_proba(rows)[:, 1] if model.classes else model.predict(rows)).reshape(40, 50))
+        steps = way * np.diff(
+            (model.predict_proba(rows)[:, 1] if model.classes else model.predict(rows)).reshape(40, 50)
+        )
         assert steps.min() > -1e-12 and steps.sum(axis=1).mean() > 0.2
 
 
@@ -105,7 +113,9 @@ def test_monotonic_constraints_hold(algorithm, criterion):
 def test_costs_move_labels_and_priors_move_probabilities(algorithm):
     (X, y), new = logistic(0, 2000, -1), logistic(1, 4000, -1)[0]
     options = {"algorithm": algorithm, "n_estimators": 30, "min_samples_leaf": 40}
-    plain, costly, even = (hb.fit(X, y, **options, **own) for own in ({}, {"costs": {True: 5}}, {"priors": {True: 0.8}}))
+    plain, costly, even = (
+        hb.fit(X, y, **options, **own) for own in ({}, {"costs": {True: 5}}, {"priors": {True: 0.8}})
+    )
     assert costly.predict(new).mean() > plain.predict(new).mean() + 0.3
     assert costly.predict_proba(new)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
     assert even.predict_proba(new)[:, 1].mean() > y.mean() + 0.3
@@ -120,7 +130,9 @@ def test_counts_with_an_exposure_give_rates(algorithm):
 
 
 @both
-@pytest.mark.parametrize("y", [[0] * 40, [0] * 39 + [1], [2.5] * 40, list("abcdefghij") * 4, [1.5], ["a", "b"]], ids=lambda y: str(y[-2:]))
+@pytest.mark.parametrize(
+    "y", [[0] * 40, [0] * 39 + [1], [2.5] * 40, list("abcdefghij") * 4, [1.5], ["a", "b"]], ids=lambda y: str(y[-2:])
+)
 @pytest.mark.parametrize("blank", [False, True])
 def test_tables_with_nothing_to_learn(algorithm, y, blank):
     X = np.random.default_rng(0).normal(size=(len(y), 3)) * (np.nan if blank else 1)

@@ -3,10 +3,7 @@
 import math
 from typing import Any
 
-from numpy import uint64
-
 from hornbeam.kernels.jit import inline, inner
-from hornbeam.kernels.records import Array
 from hornbeam.learn.boosting.scanning import ORDERED_LEVELS, count_of, describe, hessian_of, search_levels
 from hornbeam.learn.boosting.sharing import share
 from hornbeam.learn.boosting.state import IDENTITY, SEARCH, Boost
@@ -27,7 +24,7 @@ from hornbeam.learn.search.columns import is_drawn, mixed
 from hornbeam.learn.search.entries import row_at
 from hornbeam.learn.search.state import Search
 from hornbeam.tree.coding import SparseCodes
-from hornbeam.tree.sweeping import MASK, RANGE, SOURCE, TABLE, TARGET, moves, plan_pass
+from hornbeam.tree.sweeping import SOURCE, TARGET, partition, plan_pass
 
 _LONGEST_STEP = 2.0  # in a logarithm. Newton's step overshoots without bound where the hessian is nearly 0
 
@@ -112,29 +109,6 @@ def _spell_out(b: Boost, sparse: SparseCodes | None, index: int) -> None:
         codes[sparse.column_rows[at]] = sparse.column_bins[at] - offset
 
 
-@inline
-def _partition(b: Boost, entries: Array, index: int, kind: int) -> None:
-    """Move the entries that a pass moves to the end, in order."""
-    codes, spare, here, there = b.by_column[b.passes.records[index].column], b.spare, 0, 0
-    for i in range(len(entries)):
-        side = moves(b.passes, index, codes[uint64(row_at(entries, i))], kind)
-        entries[uint64(here)] = spare[uint64(there)] = entries[i]
-        here, there = here + 1 - side, there + side
-    rest = entries[here:]
-    for i in range(there):
-        rest[i] = spare[i]
-
-
-@inner
-def _divide(b: Boost, entries: Array, index: int) -> None:
-    if b.passes.records[index].kind == RANGE:
-        _partition(b, entries, index, RANGE)
-    elif b.passes.records[index].kind == MASK:
-        _partition(b, entries, index, MASK)
-    else:
-        _partition(b, entries, index, TABLE)
-
-
 @inner
 def _split(s: Search, g: Growth, b: Boost, first: int, table: int) -> int:
     """Split the leaf in a slot, whose second branch gets the next. Returns the end of the passes' tables."""
@@ -157,7 +131,7 @@ def _split(s: Search, g: Growth, b: Boost, first: int, table: int) -> int:
     frames[second].stop = parent.stop
     frames[first].stop = frames[second].start = parent.start + count_of(b, left.mass)
     if b.settings[0].by_medians:
-        _divide(b, b.entries[parent.start : parent.stop], second - 1)
+        partition(b.passes, second - 1, b.by_column, b.entries[parent.start : parent.stop], b.spare)
     _value(s, g, b, first, node.child, frames[first].start, frames[first].stop)
     _value(s, g, b, second, node.child + 1, frames[second].start, frames[second].stop)
     for index in range(node.child, node.child + 2):
@@ -166,7 +140,7 @@ def _split(s: Search, g: Growth, b: Boost, first: int, table: int) -> int:
     inherit(s, g, parent, 1, frames[second])
     if _open(s, g, b, first) | _open(s, g, b, second):
         if not b.settings[0].by_medians:
-            _divide(b, b.entries[parent.start : parent.stop], second - 1)
+            partition(b.passes, second - 1, b.by_column, b.entries[parent.start : parent.stop], b.spare)
         smaller, larger = (first, second) if node.fallback else (second, first)
         b.leaves[larger].histogram, b.leaves[smaller].histogram = left.histogram, second
         _search(s, g, b, smaller, larger)

@@ -14,16 +14,21 @@ _AHEAD = 24  # rows
 
 @inline
 def _count_dense(b: Boost, entries: Array, first: int, last: int, histogram: Array) -> None:
+    """Two rows at a time, which halves the loop's own work."""
     codes, pairs, offsets, base = b.by_row, b.pairs, b.edges.offsets[first:last], address_of(histogram)
-    ahead, stride = address_of(codes) + first * codes.itemsize, codes.strides[0]
-    for i in range(len(entries)):
-        later = min(i + _AHEAD, len(entries) - 1)
-        prefetch(ahead + row_at(entries, later) * stride)
-        prefetch(address_of(pairs) + 16 * rank_at(entries, later))
-        place, own = uint64(rank_at(entries, i)), codes[uint64(row_at(entries, i)), first:]
-        amount, mass = pairs[place, 0], pairs[place, 1]
+    ahead, stride, skipped = address_of(codes) + first * codes.itemsize, codes.strides[0], uint64(first)
+    for i in range(0, len(entries), 2):
+        j, later = min(i + 1, len(entries) - 1), min(i + _AHEAD, len(entries) - 1)
+        for back in range(2):
+            prefetch(ahead + row_at(entries, max(later - back, 0)) * stride)
+            prefetch(address_of(pairs) + 16 * rank_at(entries, max(later - back, 0)))
+        one, other = pairs[uint64(rank_at(entries, i))], pairs[uint64(rank_at(entries, j))]
+        amount, mass, next_amount, next_mass = one.amount, one.mass, other.amount * (j - i), other.mass * (j - i)
+        row, next_row = uint64(row_at(entries, i)), uint64(row_at(entries, j))
         for column in range(len(offsets)):
-            add_pair(base + 16 * (offsets[column] + own[column]), amount, mass)
+            place, bins = skipped + uint64(column), base + 16 * offsets[column]
+            add_pair(bins + 16 * int64(codes[row, place]), amount, mass)
+            add_pair(bins + 16 * int64(codes[next_row, place]), next_amount, next_mass)
 
 
 @inline
@@ -34,15 +39,15 @@ def _count_sparse(b: Boost, sparse: SparseCodes, entries: Array, histogram: Arra
         place, row = rank_at(entries, i), row_at(entries, i)
         bins, amount, mass = (
             sparse.row_bins[sparse.row_starts[row] : sparse.row_starts[row + 1]],
-            b.pairs[place, 0],
-            b.pairs[place, 1],
+            b.pairs[place].amount,
+            b.pairs[place].mass,
         )
         for at in range(len(bins)):
             add_pair(base + 16 * int64(bins[at]), amount, mass)
     for column in range(len(sparse.zero_bins)):
         amount, mass = leaf.amount, leaf.mass
         for at in range(offsets[column], offsets[column + 1]):
-            amount, mass = amount - histogram[uint64(at), 0], mass - histogram[uint64(at), 1]
+            amount, mass = amount - histogram[uint64(at)].amount, mass - histogram[uint64(at)].mass
         add_pair(base + 16 * int64(sparse.zero_bins[column]), amount, mass)
 
 
@@ -53,13 +58,13 @@ def fill_histograms(b: Boost, sparse: SparseCodes | None, entries: Array, first:
     histogram = b.histograms[b.leaves[now.counted].histogram]
     own = histogram[start:stop]
     for at in range(len(own)):
-        own[at, 0] = own[at, 1] = 0
+        own[at].amount = own[at].mass = 0
     if sparse is None:
         _count_dense(b, entries, first, last, histogram)
     else:
         _count_sparse(b, sparse, entries, histogram)
     if now.sibling >= 0:
-        rest = b.histograms[b.leaves[now.sibling].histogram, start:stop]
+        rest = b.histograms[b.leaves[now.sibling].histogram][start:stop]
         for at in range(len(own)):
-            rest[at, 0] -= own[at, 0]
-            rest[at, 1] -= own[at, 1]
+            rest[at].amount -= own[at].amount
+            rest[at].mass -= own[at].mass

@@ -130,7 +130,7 @@ def gather_rows(b: Boost, n_training: int) -> int:
         for i in range(int(b.drawn[block, 0])):
             amount, mass = int64(gradients[i] * amount_scale), int64(hessians[i] * hessian_scale + 0.5) << bits | 1
             entries[uint64(count)] = packed(count, start + places[i])
-            pairs[uint64(count), 0], pairs[uint64(count), 1] = amount, mass
+            pairs[uint64(count)].amount, pairs[uint64(count)].mass = amount, mass
             count, amounts, masses = count + 1, amounts + amount, masses + mass
     root.amount, root.mass = amounts, masses
     return count

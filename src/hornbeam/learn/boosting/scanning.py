@@ -82,9 +82,9 @@ def _scan(s: Search, b: Boost, leaf: Any, bins: Array, begun: Any, direction: in
     most, whole, total = (leaf.mass & mask) - least, hessian_of(b, leaf.mass) + 2 * l2, float(leaf.amount)
     floor, fewest = (cut.gain + cost) * whole * _SLACK, max(least, (mass & mask) + 1)
     for at in range(len(bins) - 1):
-        amount, mass = amount + bins[at, 0], mass + bins[at, 1]
+        amount, mass = amount + bins[at].amount, mass + bins[at].mass
         if gap:
-            if mass + bins[at + 1, 1] & mask < due:
+            if mass + bins[at + 1].mass & mask < due:
                 continue
             if mass & mask >= due:
                 due = (mass & mask) + gap
@@ -102,8 +102,8 @@ def _scan(s: Search, b: Boost, leaf: Any, bins: Array, begun: Any, direction: in
 def scan_column(s: Search, b: Boost, slot: int, seed: Any, column: int, cut: Any) -> None:
     """Raise `cut` to the column's best, with the blanks on either side."""
     leaf, offset, n_cuts = b.leaves[slot], b.edges.offsets[column], b.settings[0].n_cuts
-    bins = b.histograms[leaf.histogram, offset : b.edges.offsets[column + 1]]
-    blanks, direction = (bins[-1, 0], bins[-1, 1]), s.columns[column].direction
+    bins = b.histograms[leaf.histogram][offset : b.edges.offsets[column + 1]]
+    blanks, direction = (bins[-1].amount, bins[-1].mass), s.columns[column].direction
     for blanks_left in range(1 + (blanks[1] != 0)):
         begun = blanks if blanks_left else (0, 0)
         if n_cuts:
@@ -126,11 +126,11 @@ def scan_column(s: Search, b: Boost, slot: int, seed: Any, column: int, cut: Any
 def bound_on_levels(b: Boost, slot: int, column: int) -> float:
     """What a branch for each level would gain."""
     leaf, total = b.leaves[slot], 0.0
-    bins = b.histograms[leaf.histogram, b.edges.offsets[column] : b.edges.offsets[column + 1]]
+    bins = b.histograms[leaf.histogram][b.edges.offsets[column] : b.edges.offsets[column + 1]]
     mean = leaf.amount / hessian_of(b, leaf.mass)
     for at in range(len(bins)):
-        hessian = hessian_of(b, bins[at, 1])
-        total += (bins[at, 0] - mean * hessian) ** 2 / (hessian + b.now[0].l2 + 1)
+        hessian = hessian_of(b, bins[at].mass)
+        total += (bins[at].amount - mean * hessian) ** 2 / (hessian + b.now[0].l2 + 1)
     return total
 
 
@@ -138,16 +138,19 @@ def bound_on_levels(b: Boost, slot: int, column: int) -> float:
 def search_levels(s: Search, b: Boost, slot: int, column: int, cut: Any) -> None:
     """Raise `cut` to the column's best subset, which is left in `s.chosen`. `l2` pulls each level toward the leaf."""
     leaf, now, stats, found, offset = b.leaves[slot], s.now[0], s.stats, s.found[0], b.edges.offsets[column]
-    bins, l2, count = b.histograms[leaf.histogram, offset : b.edges.offsets[column + 1]], b.now[0].l2 + 1, 0
+    bins, l2, count = b.histograms[leaf.histogram][offset : b.edges.offsets[column + 1]], b.now[0].l2 + 1, 0
     now.loss, now.form, now.width = s.rules[0].loss, ONE_NUMBER, AMOUNTS + 1
     now.min_leaf, now.min_weight = s.rules[0].min_leaf, b.now[0].min_hessian
     mean = leaf.amount / hessian_of(b, leaf.mass)
     clear(s, TOTAL)
     for at in range(len(bins)):
-        if bins[at, 1]:
-            bucket, hessian = stats[BUCKETS + count], hessian_of(b, bins[at, 1])
-            bucket[WEIGHT], bucket[SIZE] = hessian + l2, count_of(b, bins[at, 1])
-            bucket[AMOUNTS], s.ranks[count] = bins[at, 0] - mean * hessian, offset + at if at + 1 < len(bins) else BLANK
+        if bins[at].mass:
+            bucket, hessian = stats[BUCKETS + count], hessian_of(b, bins[at].mass)
+            bucket[WEIGHT], bucket[SIZE] = hessian + l2, count_of(b, bins[at].mass)
+            bucket[AMOUNTS], s.ranks[count] = (
+                bins[at].amount - mean * hessian,
+                offset + at if at + 1 < len(bins) else BLANK,
+            )
             combine(s, TOTAL, TOTAL, 1.0, BUCKETS + count)
             count += 1
     stats[TOTAL, SQUARES] = b.now[0].dispersion * stats[TOTAL, SIZE]
@@ -162,7 +165,7 @@ def search_levels(s: Search, b: Boost, slot: int, column: int, cut: Any) -> None
     for bucket in range(count):
         if s.chosen[bucket, 1] == 0:
             at = len(bins) - 1 if s.chosen[bucket, 0] == BLANK else s.chosen[bucket, 0] - offset
-            amount, mass = amount + bins[at, 0], mass + bins[at, 1]
+            amount, mass = amount + bins[at].amount, mass + bins[at].mass
     gain = min(found.gain, _gain(s, b, leaf, amount, mass))
     if gain > cut.gain:
         cut.gain, cut.column, cut.amount, cut.mass = gain, column, amount, mass
@@ -178,12 +181,12 @@ def describe(s: Search, b: Boost, slot: int, cut: Any) -> Any:
         cut.gain = NO_GAIN
         search_levels(s, b, slot, column, cut)
     for at in range(start, stop if 0 < n_levels <= ORDERED_LEVELS else start):
-        if bins[at, 1]:
+        if bins[at].mass:
             chosen = s.chosen[s.now[0].n_chosen]
             chosen[0], chosen[1] = (at, int64(at > cut.low)) if at + 1 < stop else (BLANK, cut.blank)
             s.now[0].n_chosen += 1
     high = cut.low + 1
-    while not n_levels and high < stop - 1 and not bins[high, 1]:
+    while not n_levels and high < stop - 1 and not bins[high].mass:
         high += 1
     found.column, found.blank, found.low, found.high = column, cut.blank, cut.low, high if high < stop - 1 else BLANK
     found.gain = gain * b.now[0].hessian_scale / b.now[0].amount_scale / b.now[0].amount_scale

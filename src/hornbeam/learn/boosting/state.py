@@ -50,6 +50,8 @@ NOW = record(
     dispersion=float,  # the gain that one degree of freedom brings by luck
 )
 
+SUMS = record(amount=int, mass=int)
+
 LEAF = record(histogram=int, amount=int, mass=int, is_open=bool)  # its frame has its node and its entries
 
 CUT = record(
@@ -91,11 +93,11 @@ class Boost(NamedTuple):
     ones: Array  # BLOCK
     drawn: Array  # by block: its rows that were drawn, and the sums of their gradients' sizes, hessians and squares
     gradients: Array  # 2 x row; a block's drawn rows come first
-    pairs: Array  # amount and mass, by place among the drawn rows
+    pairs: Array  # SUMS, by place among the drawn rows
     entries: Array  # each packs a place and a row; a leaf's are neighbours
     spare: Array
     leaves: Array  # LEAF, by slot
-    histograms: Array  # histogram x bin x (amount, mass)
+    histograms: Array  # SUMS, histogram x bin
     cuts: Array  # CUT, slot x part
     tried: Array  # 2 x column: whether the counted leaf, and its sibling, may split on it
     bounds: Array  # 2 x column: the most that any subset of its levels could gain there
