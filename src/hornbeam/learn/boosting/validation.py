@@ -46,10 +46,6 @@ class Trial:
         return int(np.argmax(curve <= curve.min() + _WORTHWHILE * curve[0]))
 
     @property
-    def loss(self) -> float:
-        return float(self.losses[self.best()][:, SMOOTH].sum())
-
-    @property
     def is_over(self) -> bool:
         if not self.rounds:
             return False
@@ -64,3 +60,13 @@ class Trial:
     def honest_losses(self) -> Array:
         """Each part's, at the number of rounds that the others choose."""
         return np.array([self.losses[self.best(part)][part] for part in range(PARTS)])
+
+
+def validated_rounds(binned: Binned, recipe: Recipe, scorer: Scorer, given: int | None) -> tuple[int, Array]:
+    """The best number of rounds, unless one is given, and the held-out losses."""
+    trial = Trial(binned, recipe, scorer)
+    if given:
+        trial.advance(given)
+    while not (given or trial.is_over):
+        trial.step()
+    return trial.rounds[trial.best()], trial.honest_losses()

@@ -13,8 +13,8 @@ from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, validation_folds
 from hornbeam.learn.boosting.booster import Binned, Booster
-from hornbeam.learn.boosting.recipes import recipes_for
-from hornbeam.learn.boosting.validation import Trial
+from hornbeam.learn.boosting.recipes import recipe_for
+from hornbeam.learn.boosting.validation import validated_rounds
 from hornbeam.learn.classes import class_shares, class_weighted
 from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.ensembles.forest import Forester
@@ -63,21 +63,13 @@ class _Fit:
 
 
 def _boosted(fit: _Fit) -> TreeEnsemble:
-    table, plan, recipes = fit.table, fit.plan, recipes_for(fit.table, fit.plan)
-    binned = Binned(table, plan, fit.baseline.policy, max(recipe.max_leaf_nodes for recipe in recipes))
-    recipe, rounds, estimate = recipes[0], plan.n_estimators or _UNVALIDATED_ROUNDS, None
+    table, plan, recipe = fit.table, fit.plan, recipe_for(fit.table, fit.plan)
+    binned = Binned(table, plan, fit.baseline.policy, recipe.max_leaf_nodes)
+    rounds, estimate = plan.n_estimators or _UNVALIDATED_ROUNDS, None
     if fit.is_measured:
         scorer = fit.scorer(folds := fit.folds())
-        trials = [Trial(binned, recipe, scorer) for recipe in recipes]
-        for trial in trials:
-            if plan.n_estimators:
-                trial.advance(rounds)
-            while not (plan.n_estimators or trial.is_over):
-                trial.step()
-        trial = min(trials, key=lambda trial: trial.loss)
-        recipe, rounds = trial.recipe, trial.rounds[trial.best()]
-        estimate = scorer.estimate(trial.honest_losses(), method_of(folds, table) + fit.respected)
-        del trials, trial
+        rounds, losses = validated_rounds(binned, recipe, scorer, plan.n_estimators)
+        estimate = scorer.estimate(losses, method_of(folds, table) + fit.respected)
     booster, trees = Booster(binned, recipe, binned.problem.threads), []
     with booster.helped():
         for tree in booster.trees(rounds):
