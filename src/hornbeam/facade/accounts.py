@@ -25,7 +25,8 @@ def sizes(tree: Tree) -> "pl.DataFrame":
     import polars as pl
 
     schema = {name: int if name == "leaves" else float for name in SizePoint.__struct_fields__}
-    return pl.DataFrame([structs.astuple(point) for point in size_table(tree)], schema, orient="row")
+    frame = pl.DataFrame([structs.astuple(point) for point in size_table(tree)], schema, orient="row")
+    return frame if frame["score"].count() else frame.drop("score")
 
 
 def importances(model: Model) -> "pl.DataFrame":

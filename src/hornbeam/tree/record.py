@@ -22,7 +22,7 @@ class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return self.target_weights or (1 / n_targets,) * n_targets
 
 
-class SizePoint(Struct, frozen=True, forbid_unknown_fields=True):
+class SizePoint(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """One tree of the pruning sequence. Errors and `cp` are shares of the lone leaf's training error."""
 
     leaves: int
@@ -30,15 +30,20 @@ class SizePoint(Struct, frozen=True, forbid_unknown_fields=True):
     error: float
     validated_error: float | None = None
     standard_error: float | None = None
+    score: float | None = None  # on held-out rows, in the measure of the estimate
 
 
-class Estimate(Struct, frozen=True, forbid_unknown_fields=True):
+class Estimate(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, forbid_unknown_fields=True):
     """The accuracy, or R², to expect on new rows."""
 
     score: float
     standard_error: float
     baseline: float  # the same score with no tree
     method: str  # such as "5-fold cross-validation"
+    auc: float | None = None  # for two classes
+    ceiling: float | None = None  # the score of the ensemble that taught the tree, on the same held-out rows
+    ceiling_auc: float | None = None
+    fidelity_to: str | None = None  # names the model that the tree imitates: its answers then stand for the truth
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
