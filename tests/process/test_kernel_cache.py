@@ -5,12 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import hornbeam
+from hornbeam.kernels.cache import stamp
 
 KERNEL = """
 from hornbeam.kernels.jit import kernel
@@ -136,16 +136,24 @@ def test_a_change_in_the_compiler_is_seen(home):
     assert "compiling" in run(home)[1]
 
 
-def test_kernels_import_in_the_form_that_stamps_follow():
-    """That is `from hornbeam.some.module import name`."""
+def test_a_module_that_is_imported_from_its_package_or_in_a_cycle_is_followed(home):
+    callee = CALLEE.replace("kernels.constant import NUMBER", "kernels import constant as own, records")
+    (home / "site/hornbeam/kernels/number.py").write_text(callee.replace("NUMBER", "own.NUMBER"))
+    for number in 2, 3:
+        release(home, f"{number}\nif False:\n    from hornbeam.kernels.tiny import answer")
+        assert run(home)[0] == number and run(home) == (number, "")
+
+
+def test_every_kernel_has_a_stamp_that_follows_its_imports():
+    """They must be `from hornbeam.some.module import name`, or `from hornbeam.some import module`."""
     package = Path(hornbeam.__file__).parent
     for path in package.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
         if "kernels.jit import" not in source and path.parent.name != "kernels":
             continue
+        assert stamp(".".join(path.relative_to(package.parent).with_suffix("").parts))  # or it is never cached
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("hornbeam") for alias in node.names), path
             elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, path
-                assert not (node.module.startswith("hornbeam") and find_spec(node.module).submodule_search_locations)
+                assert node.level == 0 and node.module != "hornbeam", path

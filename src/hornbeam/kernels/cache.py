@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import pkgutil
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,9 @@ import numba
 
 from hornbeam.files import write_file
 
+_SOURCES = resources.files("hornbeam")
+_IMPORT = re.compile(r"^ *from (hornbeam\.[\w.]+) import (\([^)]*|[\w, ]+)", re.MULTILINE)
+_IMPORTED_NAME = re.compile(r"(?:^|[(,])\s*(\w+)")
 _OWN_FOLDER = Path(__file__).parent / "__pycache__"
 _GRACE = 30 * 86_400  # seconds for which a shared folder keeps what may be another installation's
 
@@ -24,15 +27,32 @@ def _checksum(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+def _path(module: str) -> str:
+    return module.partition(".")[2].replace(".", "/")
+
+
+@cache
+def _read(module: str) -> tuple[bytes, list[str]]:
+    """A module's digest, and the modules that it imports."""
+    source, imported = _SOURCES.joinpath(_path(module) + ".py").read_bytes(), []
+    for origin, names in _IMPORT.findall(source.decode()):
+        is_package = _SOURCES.joinpath(_path(origin)).is_dir()
+        imported += [f"{origin}.{name}" for name in _IMPORTED_NAME.findall(names)] if is_package else [origin]
+    return hashlib.sha256(source).digest(), imported
+
+
 @cache
 def stamp(module: str) -> str:
-    """A checksum of a kernel module and of those that it imports. Raises OSError where the sources are absent.
+    """A checksum of a kernel module and of all that its imports reach. Raises OSError where the sources are absent.
 
     Numba stamps a cache with the function's own file alone, and so would miss a changed callee or constant.
     """
-    source = pkgutil.get_data("hornbeam", module.partition(".")[2].replace(".", "/") + ".py") or b""
-    imported = re.findall(rb"^ *from (hornbeam\.[\w.]+) import", source, re.MULTILINE)
-    return _checksum(hashlib.sha256(source).digest(), [stamp(name.decode()) for name in imported], numba.__version__)
+    digests, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in digests:
+            digests[name], imported = _read(name)
+            waiting += imported
+    return _checksum(sorted(digests.items()), numba.__version__)
 
 
 def _is_writable(folder: Path) -> bool:
