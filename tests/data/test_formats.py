@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import subprocess
 import sys
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -259,3 +260,11 @@ def test_a_long_polars_column_holds_what_its_list_does(n_texts):
     texts = ["long " * (code % 5) + str(code) if code else None for code in codes.tolist()]
     cells = vector_cells(pl.Series(texts, dtype=pl.String), "x")
     assert texts_of(cells) == texts and sorted(cells.texts) == sorted(set(texts) - {None})
+
+
+def test_a_text_file_is_closed(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,y\n1,2\n")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert read_file(tmp_path / "rows.csv", Reading()).n_rows == 1
+    assert [str(warning.message) for warning in caught] == []

@@ -56,9 +56,11 @@ class _File:
     path: str | None  # where the bytes can be read in place
     size: int  # unpacked; 0 where it is not known
     encoding: str
+    stack: ExitStack  # closes it, and what wraps it
 
     def text(self) -> TextIO:
-        return io.TextIOWrapper(self.stream, "utf-8-sig" if self.encoding == "utf-8" else self.encoding, newline="")
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return self.stack.enter_context(io.TextIOWrapper(self.stream, encoding, newline=""))
 
 
 def _stream(file: Any, stack: ExitStack) -> Any:
@@ -104,7 +106,7 @@ def opened_file(file: Any, reading: Reading) -> Iterator[_File]:
             file_format = reading.file_format or found or _SUFFIXES.get(suffix, "csv")
             if reading.sheet is not None and file_format != "xlsx":
                 raise OptionError("`sheet` is for workbooks, and this file is not one.")
-            yield _File(stream, file_format, path, size, encoding)
+            yield _File(stream, file_format, path, size, encoding, stack)
     except UnicodeError:
         raise DataError(
             f"The file is not {str(encoding).upper()} text. Set `encoding`, such as to cp1252 or utf-16."
