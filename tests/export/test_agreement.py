@@ -2,9 +2,12 @@
 
 from functools import cache
 
+import polars as pl
 import pytest
 from export.engines import assert_agrees
 from export.trees import probing_rows, random_tree, shaped_tree
+
+import hornbeam as hb
 
 
 @cache
@@ -30,3 +33,13 @@ def test_deep_full_and_wide_trees(engine, shape, size):
     if (engine[0], shape) == ("onnx.reference", "chain"):  # it recurses
         size = 300
     assert_agrees(*shaped_case(shape, size), engine)
+
+
+def test_no_onnx_root_leads_to_a_test_and_a_leaf_of_one_number(engine):
+    """onnxruntime 1.23 would take it for a leaf."""
+    rows = pl.DataFrame({"kind": list("aabc"), "y": [1.5, 1.5, 2.5, 3.5]})
+    tree = hb.fit(rows, "y", algorithm="greedy", splits="multiway")
+    assert_agrees(tree, rows, engine)
+    (node,) = (node for node in tree.to_onnx().graph.node if node.op_type == "TreeEnsemble")
+    lists = {attribute.name: attribute.ints for attribute in node.attribute}
+    assert lists["nodes_truenodeids"][0] != lists["nodes_falsenodeids"][0]

@@ -5,7 +5,6 @@ from hornbeam.tree.ensemble import Model, TreeEnsemble
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted
 
-TIE = 1e-12  # the share of the best merit within which `Tree.decide` takes the first class
 MOST_TABULATED = 5_000_000  # splits, in the tables of a Python module or an ONNX model
 
 

@@ -7,11 +7,11 @@ from onnx import TensorProto
 
 from hornbeam.export.columns import Input
 from hornbeam.export.flat import Flat, distinct_rows, flat_ensemble, leaf_values
-from hornbeam.export.models import TIE
 from hornbeam.export.onnx_graph import AXIS, Graph, as_indices, walked
 from hornbeam.export.two_way import Feature
 from hornbeam.kernels.records import Array
 from hornbeam.tree.ensemble import TreeEnsemble
+from hornbeam.tree.tree import TIE
 
 
 def ensemble_values(graph: Graph, ensemble: TreeEnsemble, inputs: dict[int, Input]) -> str:
@@ -40,7 +40,6 @@ def _sums(graph: Graph, ensemble: TreeEnsemble, inputs: dict[int, Input]) -> str
     n_trees, n_margins = len(ensemble.trees), len(ensemble.base)
     owners = np.repeat(np.arange(n_trees), [tree.n_leaves for tree in ensemble.trees])
     flat, leaves = _with_test_at_each_root(_unchained(flat), len(values), Feature(min(inputs)))
-    flat, leaves = _with_unlike_ends(flat, leaves)
     if values.shape[1] == 1:
         return walked(graph, flat, inputs, values[leaves, 0], owners[leaves] % n_margins, n_margins)
     # A leaf of the operator holds one number. Here that says where its values are, and each tree has its own output.
@@ -68,16 +67,6 @@ def _with_test_at_each_root(flat: Flat, n_leaves: int, feature: Feature) -> tupl
         roots,
     )
     return rooted, np.append(np.arange(n_leaves), ~flat.roots[lone])
-
-
-def _with_unlike_ends(flat: Flat, leaves: Array) -> tuple[Flat, Array]:
-    """onnxruntime 1.23 takes a root that leads to test k and to leaf k for a leaf. So that leaf gets a later twin."""
-    links = flat.links.copy()
-    roots = flat.roots[links[flat.roots, 0] == ~links[flat.roots, 1]]
-    sides = links[roots].argmin(axis=1)
-    twins = leaves[~links[roots, sides]]
-    links[roots, sides] = ~(len(leaves) + np.arange(len(roots)))
-    return flat._replace(links=links), np.append(leaves, twins)
 
 
 def _unchained(flat: Flat) -> Flat:

@@ -51,6 +51,7 @@ class Graph:
 
 def walked(graph: Graph, flat: Flat, inputs: dict[int, Input], weights: Array, targets: Array, n_targets: int) -> str:
     """Rows x targets: the sums of the weights of the leaves that a row reaches. Each leaf adds to one target."""
+    flat, leaves = _with_unlike_ends(flat, np.arange(len(weights)))
     columns = {each: _feature_column(graph, inputs[each.column], each) for each in dict.fromkeys(flat.features)}
     attributes: dict[str, Any] = {}
     for side, links in zip(("true", "false"), flat.links.T, strict=True):
@@ -70,10 +71,20 @@ def walked(graph: Graph, flat: Flat, inputs: dict[int, Input], weights: Array, t
         nodes_modes=_tensor(modes, np.uint8),
         nodes_splits=_tensor(flat.cuts),
         nodes_missing_value_tracks_true=flat.blank_passes,
-        leaf_targetids=targets,
-        leaf_weights=_tensor(weights),
+        leaf_targetids=targets[leaves],
+        leaf_weights=_tensor(weights[leaves]),
         **attributes,
     )
+
+
+def _with_unlike_ends(flat: Flat, leaves: Array) -> tuple[Flat, Array]:
+    """onnxruntime 1.23 takes a root that leads to test k and to leaf k for a leaf. So that leaf gets a later twin."""
+    links = flat.links.copy()
+    roots = flat.roots[links[flat.roots, 0] == ~links[flat.roots, 1]]
+    sides = links[roots].argmin(axis=1)
+    twins = leaves[~links[roots, sides]]
+    links[roots, sides] = ~(len(leaves) + np.arange(len(roots)))
+    return flat._replace(links=links), np.append(leaves, twins)
 
 
 def as_indices(graph: Graph, numbers: str) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from hornbeam.data.schema import Column
 from hornbeam.export.layout import Step, number_bound, steps
-from hornbeam.export.models import TIE, kind_text
+from hornbeam.export.models import kind_text
 from hornbeam.export.python_ensemble import MODULES, ensemble_code
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
 from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.ensemble import Model, baseline_of
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.tree import TIE, Tree
 from hornbeam.tree.wording import value_text
 
 _LOOK_UP = '''

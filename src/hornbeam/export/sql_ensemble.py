@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.export.dialects import Dialect
-from hornbeam.export.models import TIE, check_size
+from hornbeam.export.models import check_size
 from hornbeam.export.sql_cases import case_lines
 from hornbeam.export.sql_conditions import ColumnTests
 from hornbeam.export.sql_named_cells import NamedLevels, NamedMeasure, n_fields
 from hornbeam.kernels.records import Array
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.ensemble import TreeEnsemble
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.tree import TIE, Tree
 
 _MOST_FIELDS = 1000  # PostgreSQL selects at most 1,664 values, and SQLite 2,000
 _GROUP = 32  # terms in a bracket or a call: SQLite allows a depth of 1,000, and 127 arguments

@@ -13,6 +13,7 @@ from hornbeam.show.cell_text import Given, fact_text, plain_cell
 from hornbeam.show.outcomes import amount_text, by_target, decision_text, per_unit
 from hornbeam.show.text import text_width
 from hornbeam.tree.ensemble import Model, TreeEnsemble, baseline_of
+from hornbeam.tree.tree import TIE
 from hornbeam.tree.wording import counted, label_text, quoted, share_text
 
 _MOST_LISTED, _MOST_REASONS = 10, 3
@@ -121,7 +122,7 @@ def _closing_lines(model: Model, account: Account) -> list[str]:
         lines.append("Each class has such a score, and its probability is in proportion to e to that power.")
     elif scale.link == "log":
         lines.append("The prediction is e to the power of the last figure.")
-    if model.is_classifier and account.values[int(account.decision)] < account.values.max() * (1 - 1e-12):
+    if model.is_classifier and account.values[int(account.decision)] < account.values.max() * (1 - TIE):
         lines.append("Another class is likelier, but this one has the least expected cost.")
     return lines
 

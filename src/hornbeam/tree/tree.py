@@ -13,6 +13,8 @@ from hornbeam.losses.loss import Loss
 from hornbeam.tree.monotonic import Bounds
 from hornbeam.tree.record import Policy, Record
 
+TIE = 1e-12  # the share of the best merit within which `Tree.decide` takes the first class
+
 
 @dataclass(frozen=True)
 class Split:
@@ -196,7 +198,7 @@ class Tree:
         """The class of least expected cost for each row of probabilities; the first on a tie."""
         merit = -(probabilities @ np.array(self.policy.costs)) if self.policy.costs else probabilities
         best = merit.max(axis=1, keepdims=True)
-        return (merit >= best - 1e-12 * np.abs(best)).argmax(axis=1)
+        return (merit >= best - TIE * np.abs(best)).argmax(axis=1)
 
     @cached_property
     def decisions(self) -> Array:
