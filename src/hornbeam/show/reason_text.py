@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.schema import Column
 from hornbeam.data.table import Features
 from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turns_of
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
+from hornbeam.show.cell_text import Given, cell_text, fact_text, plain_cell
 from hornbeam.show.outcomes import (
     amount_text,
     bounded_text,
@@ -24,7 +26,7 @@ from hornbeam.show.outcomes import (
 from hornbeam.show.text import text_width
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, share_text, value_text
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def explained(tree: Tree, features: Features, given: Any = None) -> Why:
 
 
 class _Teller:
-    def __init__(self, tree: Tree, features: Features, given: Mapping[str, Any]) -> None:
+    def __init__(self, tree: Tree, features: Features, given: Given) -> None:
         self.tree, self.schema, self.features, self.given = tree, tree.schema, features, given
         self.row = row_of(tree, features)
         self.decision = decisions_of(tree, features)[0]
@@ -103,25 +105,9 @@ class _Teller:
     def _is_unseen(self, index: int) -> bool:
         return self.schema.columns[index].has_levels and self.row[index] == UNSEEN
 
-    def _plain(self, index: int, value: float) -> Any:
-        """A cell as the user would write it."""
-        column = self.schema.columns[index]
-        if math.isnan(value):
-            return None
-        if column.has_levels and value == UNSEEN:
-            return self.given.get(column.name)
-        if column.has_levels:
-            return bool(value) if column.kind == "boolean" else column.levels[int(value)]
-        return float(value) if column.kind == "number" else value_text(column, value)
-
-    def _cell(self, index: int) -> str:
-        column, value = self.schema.columns[index], self.row[index]
-        if self._is_unseen(index):
-            return quoted(str(self.given[column.name])) if column.name in self.given else "a new level"
-        return "missing" if math.isnan(value) else value_text(column, value)
-
-    def _fact(self, index: int) -> str:
-        return f"{quoted(self.schema.columns[index].name)} is {self._cell(index)}"
+    def _at(self, index: int) -> tuple[Column, float, Given]:
+        """One of the row's cells, as `cell_text.py` takes it."""
+        return self.schema.columns[index], self.row[index], self.given
 
     def _note(self, turn: Turn) -> str | None:
         tree, index = self.tree, turn.condition.column
@@ -133,7 +119,7 @@ class _Teller:
         )
         if turn.surrogate:
             stand_in = condition_text(turn.surrogate, self.schema)
-            return f"{cause} follows the surrogate {stand_in}, and {self._fact(turn.surrogate.column)}"
+            return f"{cause} follows the surrogate {stand_in}, and {fact_text(*self._at(turn.surrogate.column))}"
         if turn.placed_by == "share":
             return (
                 f"{cause} is shared among the branches, and {share_text(tree.nodes['share'][turn.node])} goes this way"
@@ -146,7 +132,7 @@ class _Teller:
         tree, index = self.tree, turn.condition.column
         values = tree.values[[tree.nodes["parent"][turn.node], turn.node]][:, self.followed]
         before, after = (values if self.schema.more_targets else values[:, 0]).tolist()
-        value, condition = self._plain(index, self.row[index]), condition_text(turn.condition, self.schema)
+        value, condition = plain_cell(*self._at(index)), condition_text(turn.condition, self.schema)
         return Step(turn.node, self.schema.columns[index].name, value, condition, self._note(turn), before, after)
 
     def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: list[float]) -> list[str]:
@@ -158,7 +144,7 @@ class _Teller:
         table = [("", "this row", "branch", *measures, "rows"), ("#0", "", "all rows", *figures[0], everyone)]
         for turn, step, count, before, after in zip(turns, steps, counts, figures, figures[1:], strict=False):
             moved = map("{} → {}".format, before, after)
-            table.append((f"#{step.node}", self._fact(turn.condition.column), step.condition, *moved, count))
+            table.append((f"#{step.node}", fact_text(*self._at(turn.condition.column)), step.condition, *moved, count))
         widths = [max(map(text_width, cells)) for cells in zip(*table, strict=True)]
         lines = []
         for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
@@ -182,9 +168,10 @@ class _Teller:
 
     def _alternative(self, escape: Escape) -> Alternative:
         names, classes, decision = self.schema.names, self.schema.target.class_array(), np.array(escape.decision)
+        columns = self.schema.columns
         return Alternative(
             {names[c.column]: condition_text(c, self.schema) for c in escape.conditions},
-            {names[index]: self._plain(index, value) for index, value in escape.values.items()},
+            {names[index]: plain_cell(columns[index], value, self.given) for index, value in escape.values.items()},
             classes.item(int(decision)) if self.tree.is_classifier else decision.tolist(),
         )
 
@@ -193,6 +180,8 @@ class _Teller:
             return ["No change to the row gives another prediction."]
         lines = [f"Changing {counted(len(escapes[0].values), 'column')} gives another prediction:"]
         for escape in escapes:
-            changes = (f"{condition_text(c, self.schema)} (now {self._cell(c.column)})" for c in escape.conditions)
+            changes = (
+                f"{condition_text(c, self.schema)} (now {cell_text(*self._at(c.column))})" for c in escape.conditions
+            )
             lines.append(f"  {' and '.join(changes)} → {decision_text(self.tree, escape.decision)}")
         return lines
