@@ -39,6 +39,10 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     format_1: bool = False  # it comes from a model of format 1, which knew neither unit nor zone
     is_duration: bool = False  # training held durations, which are stored as seconds
     has_rare_levels: bool = False  # training had levels that were too rare to keep, which count as unseen
+    # Training held only whole numbers, and a branch that has just one of them is to read `x = 2`.
+    is_whole: bool = False
+    least: int | None = None  # of those numbers; None where it is not told
+    most: int | None = None
 
     @property
     def has_levels(self) -> bool:

@@ -40,10 +40,7 @@ def mean_values(model: Model, table: Table, index: int, grid: Array) -> Array:
 
 
 def _cuts(model: Model, index: int) -> Array:
-    cuts = [
-        tree.points[np.repeat(tree.splits["column"] == index, tree.splits["stop"] - tree.splits["start"])]
-        for tree in ([model] if isinstance(model, Tree) else model.trees)
-    ]
+    cuts = [tree.points[tree.point_columns == index] for tree in ([model] if isinstance(model, Tree) else model.trees)]
     return np.unique(np.concatenate(cuts))
 
 

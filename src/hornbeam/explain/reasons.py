@@ -88,7 +88,9 @@ def _nearest(tree: Tree, condition: Condition, value: float) -> float | None:
         ends = np.flatnonzero(condition.passes(np.arange(len(column.levels)))).astype(float).tolist()
     else:
         spans = [(-math.inf if low is None else just_above(column, low), high) for low, high in condition.ranges]
-        whole = column.kind != "number"
+        whole = column.kind != "number" or column.is_whole
+        if column.is_whole:
+            spans = [(float(np.ceil(low)), high) for low, high in spans]
         ends = [float(np.floor(end)) if whole else end for span in spans if span[0] <= span[1] for end in span]
     if not ends:
         return math.nan if condition.blank else None
@@ -126,7 +128,7 @@ def _single_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Esca
     """By trying, in each column that the row's way reads, a value from every stretch between the tree's cuts."""
     leaves = visits(tree, Dense(row[None], 1)).leaves.tolist()
     passed = {node for leaf in leaves for node in tree.path(leaf)}
-    point_columns = np.repeat(tree.splits["column"], tree.splits["stop"] - tree.splits["start"])
+    point_columns = tree.point_columns
     for index in sorted({split.column for node in passed for split in tree.splits_of(node)}):
         column = tree.schema.columns[index]
         values = np.unique(tree.points[point_columns == index])

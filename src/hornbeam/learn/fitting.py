@@ -11,6 +11,7 @@ from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, shrink_
 from hornbeam.learn.auto.far_targets import winsorised_if_it_helps
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
+from hornbeam.learn.auto.round_cuts import with_round_cuts
 from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
 from hornbeam.learn.classes import class_factors, class_shares, class_totals, class_weighted
@@ -109,7 +110,7 @@ def cautious_tree(table: Table, plan: Plan, *, tamed: bool = False) -> Tree:
     tree = _searched(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
     if relations.originals is not None:
         tree = _with_copies(tree, class_weighted(recoder.table(relations.table), plan), plan)
-    return released(tree, relations, plan)
+    return released(with_round_cuts(tree, recoder.table(table), plan, is_sample=tamed), relations, plan)
 
 
 def _without_estimate(tree: Tree) -> Tree:

@@ -10,6 +10,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, Array
+from hornbeam.notices import warn
 from hornbeam.show.outline import Line
 from hornbeam.tree.conditions import Condition, Range
 from hornbeam.tree.tree import Split
@@ -43,6 +44,13 @@ class _Cells:
                 cells.extend(range(first, bisect_left(self.points, high) + 1))
         return np.array(cells + [count + 1] * condition.blank, np.intp)
 
+    def is_beside(self, cell: int, numbers: set[float]) -> bool:
+        """Whether a cell is what printing `x = 2` leaves out: that between 1 and 2, or all beyond the outermost."""
+        if cell == len(self.points) - 1:
+            return cell > 0 and self.points[cell - 1] in numbers
+        number = self.points[cell + 1]
+        return number in numbers and (cell == 0 or self.points[cell - 1] == number - 1)
+
     def condition(self, cell: int) -> Condition:
         if cell > len(self.points):
             return Condition(self.column, blank=True)
@@ -54,8 +62,9 @@ class _Cells:
 
 
 class BranchParser:
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, is_printed: bool = False) -> None:
+        self.table, self.is_printed = table, is_printed
+        self.widened: set[int] = set()  # the columns in which a branch such as `x = 0` has taken in a gap beside it
         self.values: dict[int, tuple[Array, bool]] = {}
 
     def split(self, branches: list[Branch], reachable: Condition | None = None) -> Split:
@@ -104,12 +113,19 @@ class BranchParser:
         spans = [span for _, condition in branches if condition for span in condition.ranges]
         only_points = all(low is not None and just_above(column, low) == high for low, high in spans)
         following = next((owner for owner in reversed(owners) if owner != PASS), 0)
+        singles = {high for low, high in spans if low is not None and just_above(column, low) == high and not high % 1}
         for cell in reversed(range(len(owners))):
             if owners[cell] == PASS:
+                is_widening = column.kind == "number" and cells.is_beside(cell, singles)
+                self.widened.update([cells.column] * is_widening)
                 gap = cells.condition(cell) & reachable if reachable else cells.condition(cell)
                 loose = only_points or cell in (0, len(owners) - 1)
                 if not all(self._is_harmless(cells.column, span, loose) for span in gap.ranges):
-                    raise gap_mistake(branches[following][0], gap, self.table.schema)
+                    line = branches[following][0]
+                    if not (self.is_printed and is_widening):  # else it may have been printed for another table
+                        raise gap_mistake(line, gap, self.table.schema)
+                    missed = condition_text(gap, self.table.schema)
+                    warn(f"Line {line.number}: no branch takes {missed}, so this one does.")
                 owners[cell] = following
             following = owners[cell]
         kept = [cell for cell, owner in enumerate(owners) if owners[cell + 1 : cell + 2] != [owner]]

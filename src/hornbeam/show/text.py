@@ -147,7 +147,7 @@ def _plain_cuts(tree: Tree, lighter: Array) -> dict[int, tuple[str, str]]:
     plain = (splits["stop"] - splits["start"] == 2) & (nodes["n_children"] == 2) & (np.abs(cuts) < 1e308)
     plain &= (tree.branches[splits["start"]] == 0) & (tree.branches[splits["stop"] - 1] == 1)
     plain &= (blanks < 0) | ~lighter[nodes["child"] + np.maximum(blanks, 0)]
-    suits = np.array([column.kind == "number" and not column.has_blanks for column in columns])
+    suits = np.array([column.kind == "number" and not (column.has_blanks or column.is_whole) for column in columns])
     suits[splits["column"][~plain]] = False
     chosen = (array[suits[splits["column"]]].tolist() for array in (inner, splits["column"], cuts))
     return {node: cut_texts(columns[index], cut) for node, index, cut in zip(*chosen, strict=True)}

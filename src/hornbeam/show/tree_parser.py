@@ -11,6 +11,7 @@ from hornbeam.data.names import Finder
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD, Array
+from hornbeam.learn.auto.whole_columns import with_told_ends, with_whole_columns
 from hornbeam.learn.editing.edits import given_tree, in_order, settled
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.policies import policy_of
@@ -58,7 +59,7 @@ def parse_split(text: str, table: Table) -> Split:
 class _Parser:
     def __init__(self, table: Table, outline: Outline) -> None:
         self.table, self.schema, self.outline = table, table.schema, outline
-        self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table)
+        self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table, outline.is_printed)
         classes = enumerate(table.schema.target.classes)
         self.classes = Finder({number_text(c) if isinstance(c, float) else str(c): index for index, c in classes})
         self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
@@ -81,6 +82,8 @@ class _Parser:
                 for child, branch, side in reversed(list(zip(draft.children, below, sides, strict=True))):
                     stack.append((child, branch, split.column, side & outer if outer else side))
         written = self._constrained(given_tree(root, self.schema, criterion))
+        if widened := self.branches.widened:  # so that it prints as it was written
+            written = with_told_ends(written, with_whole_columns(self.schema, self.table.features, widened))
         return self._finished(written, [self.lines[draft] for draft in in_order(root)])
 
     def _constrained(self, tree: Tree) -> Tree:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.dates import DAY
+from hornbeam.data.numbers import EXACT
 from hornbeam.data.schema import Column, Target
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
@@ -96,6 +97,10 @@ def _check_column(column: Column) -> None:
     require(
         all(0 <= level < count for level in column.spellings.values()), f"a spelling in {column.name!r} has no level"
     )
+    ends = [end for end in (column.least, column.most) if end is not None]
+    suited = column.kind == "number" if column.is_whole else not ends
+    in_order = ends == sorted(ends) and all(abs(end) < EXACT for end in ends)
+    require(suited and in_order, f"`is_whole`, `least` and `most` of {column.name!r} do not suit it")
 
 
 def _check_target(target: Target) -> None:

@@ -103,6 +103,11 @@ class Tree:
         """The columns that prediction may read, surrogates included."""
         return np.unique(self.splits["column"]).tolist()
 
+    @property
+    def point_columns(self) -> Array:
+        """The column of each point."""
+        return np.repeat(self.splits["column"], self.splits["stop"] - self.splits["start"])
+
     def children(self, node: int) -> range:
         first = int(self.nodes["child"][node])
         return range(first, first + int(self.nodes["n_children"][node]))

@@ -105,6 +105,24 @@ def _is_point(column: Column, span: Range) -> bool:
     return span[0] is not None and just_above(column, span[0]) == span[1]
 
 
+def singled(condition: Condition, column: Column, within: Condition | None = None) -> Condition:
+    """Just the one whole number that passes, if training had no other that does; else the condition itself.
+
+    `within` is what the branches above leave of the condition. The result keeps its cuts, so the text gives them back.
+    """
+    spans = (within or condition).ranges
+    if not column.is_whole or not len(condition.ranges) == len(spans) == 1:
+        return condition
+    (low, high), (above, last) = condition.ranges[0], spans[0]
+    first = column.least if above is None else above + 1
+    last = column.most if last == math.inf and column.most is not None else last
+    if first != last or last % 1 or low not in (None, last - 1) or high not in (last, math.inf):
+        return condition
+    if (low, high) == EVERY_NUMBER[0]:
+        return condition
+    return structs.replace(condition, ranges=((just_below(column, last), float(last)),))
+
+
 def cut_texts(column: Column, cut: float) -> tuple[str, str]:
     """The two sides of a cut, such as `age <= 30` and `age > 30`."""
     name, (text, strict) = quoted(column.name), bound(column, cut)
@@ -169,6 +187,7 @@ def condition_parts(condition: Condition, schema: Schema, *, full: bool = False,
     """The alternatives that `condition_text` joins with `or`."""
     column = schema.columns[condition.column]
     name = quoted(column.name)
+    condition = condition if full else singled(condition, column)
     parts = (_levels_text if column.has_levels else _ranges_text)(column, name, condition, full)
     if not parts:
         return [f"{name} is missing" if condition.blank else f"{name} in {{}}"]
@@ -176,7 +195,8 @@ def condition_parts(condition: Condition, schema: Schema, *, full: bool = False,
 
 
 def condition_text(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> str:
-    """Such as `30 < age <= 45 or missing`. Unless `full`, a long list of levels is abridged.
+    """Such as `30 < age <= 45 or missing`. Unless `full`, a long list of levels is abridged, and a range with
+    a single whole number is given as that number.
 
     Blanks are mentioned if the column had some in training, or with `blanks`.
     """
@@ -193,5 +213,6 @@ def brief_conditions(tree: Tree, node: int, passed: Passed) -> list[tuple[Condit
             shown = structs.replace(shown, blank=within.blank)
         if within.levels and within.levels != shown.levels:
             shown = min(within, shown, key=lambda condition: condition_text(condition, tree.schema).count(","))
+        shown = singled(shown, tree.schema.columns[shown.column], within)
         branches.append((shown, {**passed, shown.column: within} if is_certain else passed))
     return branches

@@ -56,13 +56,9 @@ def _with_only(column: Column, kept: Array) -> Column:
     return structs.replace(column, levels=levels, spellings=spellings, has_rare_levels=True)
 
 
-def _point_columns(tree: Tree) -> Array:
-    return np.repeat(tree.splits["column"], tree.splits["stop"] - tree.splits["start"])
-
-
 def _named_levels(tree: Tree, index: int) -> Array:
     """A split that parts the blanks from the rest has a point, but names no level."""
-    splits, named = tree.splits, _point_columns(tree) == index
+    splits, named = tree.splits, tree.point_columns == index
     starts = splits["start"]
     named[starts[(splits["stop"] - starts == 1) & (tree.branches[starts] == splits["other"])]] = False
     return tree.points[named].astype(np.intp)
@@ -123,7 +119,7 @@ class Recoder:
 
     def tree(self, tree: Tree) -> Tree:
         """Its splits name only levels that stay."""
-        points, columns = tree.points.copy(), _point_columns(tree)
+        points, columns = tree.points.copy(), tree.point_columns
         for index, codes in self.codes.items():
             points[columns == index] = codes[points[columns == index].astype(np.intp)]
         return replace(tree, schema=self.schema, points=points)

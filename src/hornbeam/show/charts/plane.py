@@ -48,7 +48,7 @@ def _axis(tree: Tree, table: Table, index: int, axis: Any, most_cuts: int) -> _A
         )
     low, high = cells[known].min(), cells[known].max()
     margin = 0.04 * (high - low) or 0.5
-    of_column = np.repeat(tree.splits["column"] == index, tree.splits["stop"] - tree.splits["start"])
+    of_column = tree.point_columns == index
     cuts = np.unique(tree.points[of_column & (tree.points >= low) & (tree.points < high)])
     if len(cuts) > most_cuts:
         cuts = np.linspace(low, high, most_cuts, endpoint=False)
