@@ -9,10 +9,10 @@ import polars as pl
 from msgspec import structs
 
 from hornbeam.explain.arithmetic import Arithmetic
-from hornbeam.explain.search import NodeSearch, split_text
+from hornbeam.explain.search import NodeSearch, Search, split_text
 from hornbeam.kernels.records import PASS, Array
+from hornbeam.learn.auto.round_cuts import given_edges, round_cuts
 from hornbeam.learn.growth.finishing import cuts_for
-from hornbeam.learn.problem import Problem
 from hornbeam.learn.search.state import AMOUNTS, SIZE, WEIGHT
 from hornbeam.tree.conditions import Condition, split_conditions
 from hornbeam.tree.tree import Split
@@ -58,10 +58,19 @@ def _subsets(column: int, codes: Array, sums: Array) -> _Halves:
     )
 
 
-def _cuts(problem: Problem, column: int, values: Array, sums: Array) -> _Halves:
-    kind, firsts = problem.table.schema.columns[column].kind, np.cumsum(sums[:-1], axis=0)
+def _thresholds(search: Search, column: int, lows: Array, highs: Array) -> Array:
+    cuts, own = cuts_for(search.problem, column, lows.copy(), highs.copy()), search.schema.columns[column]
+    if not search.has_round_cuts or own.has_levels or own.name in given_edges(search.plan):
+        return cuts
+    if column in search.problem.edges:  # the values are the numbers of intervals
+        return np.floor(cuts) if own.is_whole else cuts
+    return round_cuts(cuts, lows, highs, np.full(len(cuts), column), search.schema.columns)
+
+
+def _cuts(search: Search, column: int, values: Array, sums: Array) -> _Halves:
+    kind, firsts = search.schema.columns[column].kind, np.cumsum(sums[:-1], axis=0)
     has_median = firsts[:, WEIGHT] >= sums[:, WEIGHT].sum() / 2
-    cuts = cuts_for(problem, column, values[:-1].copy(), values[1:].copy())
+    cuts = _thresholds(search, column, values[:-1], values[1:])
     middles = np.arange(1, len(values))
     spans = _spans([(0, middles)], [(middles, len(values))])
     if kind in ("ordered", "boolean"):
@@ -83,7 +92,7 @@ def _branch_per_value(search: NodeSearch, column: int, values: Array, sums: Arra
 
 def batches_of(search: NodeSearch, column: int) -> Iterator[Batch]:
     problem, missing = search.problem, search.search.plan.missing
-    schema, cells = problem.table.schema, problem.table.features.column(column).astype(float)
+    schema, cells = search.search.schema, problem.table.features.column(column).astype(float)
     is_known, groups = ~np.isnan(cells), np.full(len(cells), -1)
     values, groups[is_known] = np.unique(cells[is_known], return_inverse=True)
     sums, (blanks, known) = search.sums(groups, len(values)), search.sums(is_known.astype(np.intp), 2)
@@ -99,9 +108,7 @@ def batches_of(search: NodeSearch, column: int) -> Iterator[Batch]:
     if by_level and problem.plan.splits == "multiway":
         yield _branch_per_value(search, column, values, sums, has_blanks)
         return
-    halves = (
-        _subsets(column, values.astype(int), sums) if by_level else _cuts(search.search.problem, column, values, sums)
-    )
+    halves = _subsets(column, values.astype(int), sums) if by_level else _cuts(search.search, column, values, sums)
     sides, never = np.stack([halves.firsts, known - halves.firsts], axis=1), np.zeros(len(halves.firsts), bool)
 
     def batch(sums: Array, takes_blanks: Array) -> Batch:
@@ -176,7 +183,7 @@ def candidates(search: NodeSearch) -> pl.DataFrame:
             known and _is_same(best.arithmetic, known[0].arithmetic)[0] or known and best.split == known[0].split
         ):
             known.append(best)
-        listed = [split_text(one.conditions, tree.schema) for one in known]
+        listed = [one.text for one in known]
         for one, own_text in zip(known, listed, strict=True):
             frames.append(_frame(search, column, [own_text], one.arithmetic, one.direction, one is own))
         for batch, text, _, direction in batches_of(search, column):

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import Sparse
+from hornbeam.data.table import Features, Sparse
 from hornbeam.errors import DataError
 from hornbeam.explain.arithmetic import Arithmetic
 from hornbeam.explain.constraints import search_bounds
 from hornbeam.explain.medians import span_medians
 from hornbeam.explain.reach import Reach, branches_of
 from hornbeam.kernels.records import PASS, Array
+from hornbeam.learn.auto.round_cuts import given_edges, rounded_points
+from hornbeam.learn.auto.whole_columns import with_whole_columns
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.problem import problem_of
 from hornbeam.learn.scoring import best_of_column
@@ -22,7 +24,7 @@ from hornbeam.learn.validation.relations import set_aside
 from hornbeam.tree.conditions import Condition, branch_conditions
 from hornbeam.tree.monotonic import split_directions
 from hornbeam.tree.tree import Split, Tree
-from hornbeam.tree.wording import condition_text, counted, quoted
+from hornbeam.tree.wording import condition_text, counted, quoted, singled_branches
 
 
 def split_text(conditions: list[Condition], schema: Schema) -> str:
@@ -47,6 +49,18 @@ class Search:
             reach = Reach(self.tree, table.take(np.flatnonzero(factors[table.target])))
         self.reach = reach
         self.bounds = search_bounds(self.tree, factors) if self.tree.policy.directions else None
+
+    @property
+    def has_round_cuts(self) -> bool:
+        return self.plan.manner.cautious and "algorithm" in self.tree.record.options  # a written tree names none
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The tree's own marks only the whole columns that it splits, and a rival may split any."""
+        schema = self.tree.schema
+        if not self.has_round_cuts:
+            return schema
+        return with_whole_columns(schema, self.reach.table.features, range(len(schema.columns)))
 
     @property
     def skips_blanks(self) -> bool:
@@ -121,6 +135,12 @@ class NodeSearch:
             permitted &= direction * (values[:, 1] - values[:, 0]) >= -slack
         return permitted
 
+    @cached_property
+    def features(self) -> Features:
+        """The node's own cells, where the problem may have their intervals."""
+        search = self.search
+        return search.reach.table.features.take(self.rows) if search.problem.edges else self.problem.table.features
+
     def own(self) -> "Contender":
         """The split that the tree has here."""
         return Contender(self, self.search.tree, self.node)
@@ -139,6 +159,9 @@ class NodeSearch:
         stump = best_of_column(replace(self.problem, threads=1), column, self.search.problem, self.bounds)
         if stump.is_leaf[0]:
             return None
+        if self.search.has_round_cuts:
+            stump = replace(stump, schema=self.search.schema)
+            stump = replace(stump, points=rounded_points(stump, self.features, given_edges(self.search.plan), 1))
         best = Contender(self, stump, 0, float(stump.nodes["gain"][0] * stump.nodes["weight"][0] / self.total[WEIGHT]))
         if self.search.plan.manner.corrects_cuts and (price := float(best.arithmetic.gains[0]) - best.gain) > 1e-9:
             best.price = price
@@ -162,6 +185,10 @@ class Contender:
     @cached_property
     def conditions(self) -> list[Condition]:
         return branch_conditions(self.tree, self.node)
+
+    @property
+    def text(self) -> str:
+        return split_text(singled_branches(self.tree, self.node), self.tree.schema)
 
     @cached_property
     def arithmetic(self) -> Arithmetic:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hornbeam.show.stops import STOP_REASONS
-from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text
+from hornbeam.tree.wording import condition_text, singled_branches
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Nodes(Sequence[Node]):
         if node:
             parent = int(record["parent"])
             branch = node - tree.children(parent).start
-            condition = condition_text(branch_conditions(tree, parent)[branch], tree.schema, full=True)
+            condition = condition_text(singled_branches(tree, parent)[branch], tree.schema, full=True)
         leaf, classes = tree.is_leaf[node], tree.schema.target.class_array().tolist()
         return Node(
             id=node,

@@ -9,8 +9,8 @@ import numpy as np
 from hornbeam.explain.extent import n_leaves, n_rounds
 from hornbeam.explain.importances import importances
 from hornbeam.learn.options import Options
+from hornbeam.show.estimate_text import estimate_text
 from hornbeam.show.outcomes import caveats, targets_text
-from hornbeam.show.text import estimate_text
 from hornbeam.tree.ensemble import TreeEnsemble
 from hornbeam.tree.wording import counted, quoted, share_text
 

@@ -8,6 +8,7 @@ from typing import Any
 from hornbeam.data.schema import Schema
 from hornbeam.errors import ModelError
 from hornbeam.losses.catalogue import LOSSES
+from hornbeam.show.estimate_text import CEILING, SMALLER
 from hornbeam.show.outcomes import CAVEATS
 from hornbeam.show.sklearn_text import in_our_words
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
@@ -19,7 +20,9 @@ MAX_LINES = 1_000_000
 _DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
 _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
 _MASK = re.compile(r"\x00(\d+)\x00")
-_HEAD = re.compile(r"(Classification|Regression) tree for |Expected (?:\w+ )?\S+ on new rows: ")
+_HEAD = re.compile(
+    r"(Classification|Regression) tree for |Expected (?:\w+ )?\S+(?: (?:with|against) .+?)? on new rows: "
+)
 _MONOTONIC = re.compile(r"Monotonic: the (?:prediction|probability of .+? = (.+?)) (never (?:falls|rises) as .+)\.")
 _WAY = re.compile(r"never (falls|rises) as ([^,]+) rises")
 _LOSS = re.compile(r"A leaf predicts the \w+(?: per unit of (.+))?, by least ([\w ]+)\.")
@@ -122,7 +125,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
     else:
-        return line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
+        return subject in (CEILING, SMALLER) or line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
     return True
 
 

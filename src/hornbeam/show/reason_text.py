@@ -24,9 +24,10 @@ from hornbeam.show.outcomes import (
     per_unit,
 )
 from hornbeam.show.text import text_width
+from hornbeam.tree.conditions import Condition
 from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, share_text
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text, singled, singled_branches
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,13 @@ class _Teller:
         """One of the row's cells, as `cell_text.py` takes it."""
         return self.schema.columns[index], self.row[index], self.given
 
+    def _met(self, exact: Condition, shown: Condition) -> str:
+        """A branch as the tree's text has it, unless that names one whole number and the row has another."""
+        shown, value = singled(shown, self.schema.columns[shown.column]), self.row[[shown.column]]
+        if shown == exact or math.isnan(value[0]) or shown.passes(value)[0]:
+            return condition_text(shown, self.schema)
+        return condition_text(exact, self.schema, full=True)
+
     def _note(self, turn: Turn) -> str | None:
         tree, index = self.tree, turn.condition.column
         is_blank = math.isnan(self.row[index])
@@ -118,7 +126,7 @@ class _Teller:
             "a blank" if is_blank else "a level unseen in training" if self._is_unseen(index) else "a level unseen here"
         )
         if turn.surrogate:
-            stand_in = condition_text(turn.surrogate, self.schema)
+            stand_in = self._met(turn.surrogate, turn.surrogate)
             return f"{cause} follows the surrogate {stand_in}, and {fact_text(*self._at(turn.surrogate.column))}"
         if turn.placed_by == "share":
             return (
@@ -132,7 +140,9 @@ class _Teller:
         tree, index = self.tree, turn.condition.column
         values = tree.values[[tree.nodes["parent"][turn.node], turn.node]][:, self.followed]
         before, after = (values if self.schema.more_targets else values[:, 0]).tolist()
-        value, condition = plain_cell(*self._at(index)), condition_text(turn.condition, self.schema)
+        parent = int(tree.nodes["parent"][turn.node])
+        shown = singled_branches(tree, parent)[turn.node - tree.children(parent).start]
+        value, condition = plain_cell(*self._at(index)), self._met(turn.condition, shown)
         return Step(turn.node, self.schema.columns[index].name, value, condition, self._note(turn), before, after)
 
     def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: list[float]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.rules import is_weighted, row_counts
-from hornbeam.explain.search import Search, split_text
+from hornbeam.explain.search import Search
 from hornbeam.explain.steps import Step, step_at
 from hornbeam.kernels.records import Stop
 from hornbeam.learn.search.state import WEIGHT
@@ -23,9 +23,8 @@ from hornbeam.show.working import (
     merit_name,
     verdict,
 )
-from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted
+from hornbeam.tree.wording import condition_text, counted, quoted, singled_branches
 
 _MOST_RIVALS, _MOST_BRANCHES = 8, 12
 _CRITERIA = {
@@ -57,7 +56,7 @@ def _rivals(search: Search, step: Step) -> Iterator[Block]:
         if place < _MOST_RIVALS or rival is step.own:
             figures = [rival.arithmetic.remaining[0], rival.gain, *[rival.merit] * by_ratio]
             mark = "← chosen" if rival is step.own else ""
-            rows.append([split_text(rival.conditions, search.tree.schema), *map(figure, figures), mark])
+            rows.append([rival.text, *map(figure, figures), mark])
     if more := len(step.rivals) - len(rows) + 1:
         rows.append([f"and {more:,} more", *[""] * (len(rows[0]) - 1)])
     yield Block("table", rows)
@@ -67,7 +66,7 @@ def _split_blocks(search: Search, step: Step) -> Iterator[Block]:
     tree, arithmetic = search.tree, step.arithmetic
     if step.rivals:
         yield from _rivals(search, step)
-    conditions, lines = branch_conditions(tree, step.node), []
+    conditions, lines = singled_branches(tree, step.node), []
     for condition, sums in zip(conditions[:_MOST_BRANCHES], arithmetic.sums[0], strict=False):
         lines.append(f"{condition_text(condition, tree.schema)}: {contents(tree, arithmetic, sums)}")
         lines[-1] += f"; {impurity_formula(arithmetic, sums)}" if sums[WEIGHT] else ""
@@ -82,7 +81,7 @@ def _node_blocks(search: Search, node: int, rows: float, prediction: str, limits
     tree, step = search.tree, step_at(search, node)
     arithmetic, parent, branch = step.arithmetic, int(tree.nodes["parent"][node]), "all rows"
     if node:
-        condition = branch_conditions(tree, parent)[node - tree.children(parent).start]
+        condition = singled_branches(tree, parent)[node - tree.children(parent).start]
         branch = f"from #{parent}, where {condition_text(condition, tree.schema)}"
     yield Block("heading", f"Node #{node}: {branch}")
     held = contents(tree, arithmetic, arithmetic.node)
@@ -95,9 +94,7 @@ def _node_blocks(search: Search, node: int, rows: float, prediction: str, limits
         return
     if step.rivals:
         best = step.rivals[0]
-        lines.append(
-            f"best split: {split_text(best.conditions, tree.schema)}, {merit_name(search.plan)} {figure(best.merit)}"
-        )
+        lines.append(f"best split: {best.text}, {merit_name(search.plan)} {figure(best.merit)}")
     yield Block("lines", [*lines, f"Predict {prediction}. {verdict(tree, step, search.plan)}"])
 
 

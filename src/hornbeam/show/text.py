@@ -10,19 +10,19 @@ import numpy as np
 from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.rules import leaf_probabilities, row_counts
 from hornbeam.kernels.records import PASS, SPREAD, Array
+from hornbeam.show.estimate_text import ceiling_lines, estimate_text, smaller_lines
 from hornbeam.show.outcomes import (
     bounded_text,
     caveats,
     class_text,
     count_texts,
     decision_text,
-    fitted_score_name,
     prediction_texts,
     spread_texts,
     targets_text,
 )
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
-from hornbeam.tree.record import NO_ESTIMATE, Estimate
+from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import (
     Passed,
@@ -64,19 +64,12 @@ def text_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
 
-def estimate_text(tree: Tree, estimate: Estimate, nothing: str = "no tree") -> str:
-    measure, form = fitted_score_name(tree), ".1%" if tree.is_classifier else "z.3f"
-    score = f"{estimate.score:{form}} ± {estimate.standard_error:{form}}"
-    baseline = f"{estimate.baseline:{form}} with {nothing}"
-    return f"Expected {measure} on new rows: {score}, against {baseline} ({estimate.method})"
-
-
 def _head(tree: Tree, full: bool) -> Iterator[str]:
     target = tree.schema.target
     size = f"{counted(tree.nodes['rows'][0], 'row')}, {counted(tree.n_leaves, 'leaf', 'leaves')}"
     yield f"{target.task.capitalize()} tree for {targets_text(tree)}: {size}, depth {len(tree.by_depth) - 1}"
     if estimate := tree.record.estimate:
-        yield estimate_text(tree, estimate)
+        yield from (estimate_text(tree, estimate), *ceiling_lines(tree, estimate), *smaller_lines(tree))
     elif NO_ESTIMATE in tree.record.notes:
         yield NO_ESTIMATE
     yield from caveats(tree)

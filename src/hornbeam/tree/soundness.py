@@ -80,6 +80,8 @@ def check_ensemble(ensemble: TreeEnsemble) -> None:
 
 def _check_record(tree: Tree) -> None:
     require(all(1 <= size.leaves < 2**31 for size in tree.record.sizes), "a size's `leaves` is out of range")
+    areas = (estimate.auc, estimate.ceiling_auc) if (estimate := tree.record.estimate) else ()
+    require(not any(area < 0 or area > 1 + 1e-9 for area in areas if area is not None), "an AUC is not from 0 to 1")
     weights = np.array(tree.record.class_weights)
     require(len(weights) in (0, tree.schema.n_classes) and _within(weights, 0), "a class's weight is wrong")
 

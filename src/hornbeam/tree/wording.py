@@ -5,6 +5,7 @@ import math
 import re
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import structs
 
@@ -121,6 +122,19 @@ def singled(condition: Condition, column: Column, within: Condition | None = Non
     if (low, high) == EVERY_NUMBER[0]:
         return condition
     return structs.replace(condition, ranges=((just_below(column, last), float(last)),))
+
+
+def singled_branches(tree: Tree, node: int) -> list[Condition]:
+    """Each branch's condition, in which a whole number that the branches above leave alone is named."""
+    conditions = branch_conditions(tree, node)
+    index = conditions[0].column
+    if not (column := tree.schema.columns[index]).is_whole:
+        return conditions
+    passed: Passed = {}
+    for above, below in pairwise(tree.path(node)):
+        if tree.splits["column"][tree.nodes["split"][above]] == index:
+            passed = brief_conditions(tree, above, passed)[below - tree.children(above).start][1]
+    return [singled(one, column, one & passed[index] if passed else None) for one in conditions]
 
 
 def cut_texts(column: Column, cut: float) -> tuple[str, str]:

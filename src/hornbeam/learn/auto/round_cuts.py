@@ -38,17 +38,18 @@ def _round_moments(cuts: Array, lows: Array, highs: Array, kind: str) -> Array:
 
 def round_cuts(cuts: Array, lows: Array, highs: Array, owners: Array, columns: Sequence[Column]) -> Array:
     """The roundest values from the lows to below the highs, and of those the nearest. `owners` index the columns."""
-    own = [columns[index] for index in owners.tolist()]
-    is_whole = np.array([column.is_whole or column.kind != "number" for column in own], bool)
+    indices, places = np.unique(owners, return_inverse=True)
+    own = [columns[index] for index in indices.tolist()]
+    is_moment = np.array([column.kind != "number" for column in own], bool)[places]
+    is_whole = np.array([column.is_whole for column in own], bool)[places] | is_moment
     with np.errstate(over="ignore", invalid="ignore"):
-        reach = np.maximum(np.abs(cuts) / 10, is_whole)  # into a gap that has no end
-        reach[[column.kind != "number" for column in own]] = 1
+        reach = np.where(is_moment, 1, np.maximum(np.abs(cuts) / 10, is_whole))  # into a gap that has no end
         lows, highs = np.where(lows > -np.inf, lows, cuts - reach), np.where(highs < np.inf, highs, cuts + reach)
         clear = highs - _BLUR * np.abs(highs)
     highs = np.where(is_whole | (clear <= lows), highs, clear)
     round_numbers(rounded := cuts.copy(), lows, highs, is_whole)
     for kind in {column.kind for column in own} - {"number"}:
-        at = np.array([column.kind == kind for column in own]) & np.isfinite(cuts)
+        at = np.array([column.kind == kind for column in own])[places] & np.isfinite(cuts)
         rounded[at] = _round_moments(cuts[at], lows[at], highs[at], kind)
     return rounded
 

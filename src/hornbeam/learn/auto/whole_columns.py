@@ -48,6 +48,8 @@ def with_whole_columns(schema: Schema, features: Features, among: Iterable[int])
         if ends[0] <= ends[1] and not any(EXACT <= abs(end) < np.inf for end in ends):
             low, high = (int(end) if abs(end) < EXACT else None for end in ends)
             columns[index] = structs.replace(columns[index], is_whole=True, least=low, most=high)
+        elif columns[index].is_whole:  # in another table
+            columns[index] = structs.replace(columns[index], is_whole=False, least=None, most=None)
     return structs.replace(schema, columns=tuple(columns))
 
 

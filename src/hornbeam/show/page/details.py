@@ -11,7 +11,7 @@ from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.distributions import CROWD
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.rules import class_rows, is_weighted
-from hornbeam.explain.search import Contender, split_text
+from hornbeam.explain.search import Contender
 from hornbeam.explain.steps import Step, recorded_step, step_at, training_search
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import plan_of
@@ -68,7 +68,7 @@ class _Details:
             is_safe = len(rival.conditions) > 3 or named <= self.nameable(first.column)
         else:
             is_safe = rival.tree.nodes["rows"][1:].min() >= CROWD
-        return split_text(rival.conditions, self.tree.schema) if is_safe else quoted(column.name)
+        return rival.text if is_safe else quoted(column.name)
 
     def of(self, node: int) -> dict[str, Any]:
         tree, rule, (step, cause) = self.tree, self.rules.of(node), self._step(node)

@@ -19,6 +19,7 @@ from hornbeam.explain.rules import (
     row_counts,
 )
 from hornbeam.kernels.records import Array
+from hornbeam.show.estimate_text import auc_text, measure_text, smaller_lines
 from hornbeam.show.outcomes import caveats, fitted_score_name, per_unit
 from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
@@ -114,17 +115,20 @@ def _lead(tree: Tree, ranked: list[str]) -> str:
 
 
 def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list[Tile]:
-    measure = fitted_score_name(tree)
     tiles = [held_out] if held_out else []
     if estimate:
-        meaning = f"{measure} to expect on new rows ({estimate.method})"
-        tiles.insert(
-            0, Tile(score_caption(tree, estimate.score), meaning, score_caption(tree, estimate.standard_error))
-        )
+        meaning = f"{measure_text(tree, estimate)} to expect on new rows ({estimate.method})"
+        margin = score_caption(tree, estimate.standard_error)
+        tiles.insert(0, Tile(score_caption(tree, estimate.score), meaning, margin))
+        if estimate.auc is not None:
+            tiles.insert(1, Tile(f"{estimate.auc:.3f}", "AUC on new rows: 1 ranks them perfectly, and 0.5 by chance"))
+        if estimate.ceiling is not None:
+            meaning = f"{fitted_score_name(tree)} of the ensemble that taught the tree{auc_text(estimate.ceiling_auc)}"
+            tiles.append(Tile(score_caption(tree, estimate.ceiling), meaning))
         guess = "the same class" if tree.is_classifier else f"the overall {tree.loss.centre_name}"
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))
     elif not held_out:
-        tiles.append(Tile("Unknown", f"{measure} on new rows: it was not measured"))
+        tiles.append(Tile("Unknown", f"{fitted_score_name(tree)} on new rows: it was not measured"))
     shape = f"leaves, at most {counted(len(tree.by_depth) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
     rows, columns = int(tree.nodes["rows"][0]), counted(len(tree.schema.columns), "column")
     return [
@@ -165,6 +169,7 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
     return {
         "lead": _lead(tree, [columns[index].name for index in ranked if splits[index]]),
         "tiles": _tiles(tree, estimate, held_out),
+        "smaller": smaller_lines(tree) if estimate else [],
         "findings": [(rules.of(node), _finding(rules, node)) for node in _telling_nodes(tree)],
         "importances": [
             (columns[index].name, round(100 * shares[index] / shares.max(), 1), share_text(shares[index]))

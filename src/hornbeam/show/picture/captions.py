@@ -35,7 +35,7 @@ def branch_captions(condition: Condition, schema: Schema) -> list[str]:
     if not nameless.columns[0].has_levels:
         text = _LONG_NUMBER.sub(r"\1…", text)
     text = text.replace(f" <= {_NAME} <= ", " to ").replace(f" {_NAME} <= ", " x ≤ ").replace(f" {_NAME} < ", " x < ")
-    for sign, short in _SHORTENINGS.items():
+    for sign, short in (_SHORTENINGS | ({"= ": "=\xa0"} if nameless.columns[0].is_whole else {})).items():
         text = re.sub(f"(^|(?<= or )){_NAME} {sign}", short, text)
     return [re.sub("^(not .*) or missing$", r"\1, or missing", text.replace(" <= x ", " ≤ x "))]
 
