@@ -56,3 +56,12 @@ def test_each_way_agrees_with_the_trees(monkeypatch, seed, algorithm):
     assert np.array_equal(margins_of(model, features.between(slice(0, 9))), expected[:9])
     monkeypatch.setattr(margins, "_SWEEP_NODES", 0)
     assert np.array_equal(margins_of(model, features), expected)
+
+
+def test_only_a_small_forest_is_copied_to_answer_for_a_few_rows(monkeypatch):
+    table = random_table(0, 200, 3)
+    small, row = fit_ensemble(table, Options(algorithm="forest", n_estimators=5)), table.features.between(slice(0, 1))
+    expected = margins_of(small, row)
+    monkeypatch.setattr(margins, "_JOINED_BYTES", 1000)
+    assert np.array_equal(margins_of(large := replace(small), row), expected)
+    assert "adder" in vars(small) and "adder" not in vars(large)

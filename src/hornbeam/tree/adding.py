@@ -1,4 +1,4 @@
-"""Adding up boosted trees' values: row by row for a few rows, and by sweeps for many."""
+"""Adding up an ensemble's values: row by row for a few rows, and by sweeps for many."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ class Joined(NamedTuple):
 
     roots: Array  # by tree, and then the number of nodes
     nodes: Array
-    values: Array
+    values: Array  # node x the margins that its tree adds to
     splits: Array
     points: Array
     branches: Array
@@ -36,14 +36,15 @@ def add_by_descent(
 ) -> None:
     """For the rows from `first` on. It takes a `Joined` field by field, which is quicker to call."""
     for tree in range(len(roots) - 1):
-        margin = tree % margins.shape[1]
+        margin = tree * values.shape[1] % margins.shape[1]
         for i in range(len(margins)):
             at = roots[tree]
             while nodes[uint64(at)].n_children:
                 node = nodes[uint64(at)]
                 branch = placed(node, splits, points, branches, layout, first + i)
                 at = node.child + (node.fallback if branch == PASS else branch)
-            margins[i, margin] += values[at]
+            for output in range(values.shape[1]):
+                margins[i, margin + output] += values[uint64(at), output]
 
 
 @kernel
@@ -55,7 +56,7 @@ def plan_sweeps(trees: Joined, edges: Edges, passes: Passes, by_slot: Array, slo
         for at in range(trees.roots[tree], trees.roots[tree + 1]):
             node = trees.nodes[at]
             if node.n_children == 0:
-                by_slot[first + tree + slots[at]] = trees.values[at]
+                by_slot[first + tree + slots[at]] = trees.values[at, 0]
                 continue
             table = plan_pass(
                 passes, index, edges, node, trees.splits[node.split], (trees.points, trees.branches), table

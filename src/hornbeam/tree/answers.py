@@ -4,13 +4,17 @@ from hornbeam.data.table import Features
 from hornbeam.kernels.records import Array
 from hornbeam.tree import routing
 from hornbeam.tree.ensemble import Model, TreeEnsemble, linked
-from hornbeam.tree.margins import averaged
+from hornbeam.tree.margins import are_few, averaged
 from hornbeam.tree.tree import Tree
 
 
 def margins_of(ensemble: TreeEnsemble, features: Features) -> Array:
     """Rows x margins."""
-    return averaged(ensemble.trees, features) if ensemble.method == "forest" else ensemble.adder.margins(features)
+    if ensemble.method == "boosting":
+        return ensemble.adder.margins(features)
+    if are_few(features) and ensemble.is_joinable:
+        return ensemble.adder.margins(features) / len(ensemble.trees)
+    return averaged(ensemble.trees, features)
 
 
 def values_of(model: Model, features: Features) -> Array:

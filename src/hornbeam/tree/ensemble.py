@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import Array
 from hornbeam.losses.loss import Loss
-from hornbeam.tree.margins import Adder
+from hornbeam.tree.margins import Adder, is_joinable
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Tree
 
@@ -96,6 +96,11 @@ class TreeEnsemble:
     @cached_property
     def adder(self) -> Adder:
         return Adder(self.trees, self.base)
+
+    @cached_property
+    def is_joinable(self) -> bool:
+        """Whether a forest is small enough for its `adder` to hold a copy of it."""
+        return is_joinable(self.trees)
 
     def with_record(self, record: Record) -> "TreeEnsemble":
         return replace(self, baseline=self.baseline.with_record(record))

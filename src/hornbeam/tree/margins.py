@@ -18,6 +18,7 @@ _SWEEP_FROM, _SWEEP_ROWS = 64, 4096
 _SWEEP_NODES = 512  # in the average tree. A sweep visits them all, and a descent only those on its path
 _DESCENTS = 1 << 20  # that a thread takes at a time
 _FOREST_ROWS = 1 << 15
+_JOINED_BYTES = 1 << 27  # of a forest that is worth copying, to answer for a few rows sooner
 
 
 def averaged(trees: Sequence[Tree], features: Features) -> Array:
@@ -33,6 +34,15 @@ def averaged(trees: Sequence[Tree], features: Features) -> Array:
     return totals / len(trees)
 
 
+def are_few(features: Features) -> bool:
+    """Whether the rows are so few that each is best sent down all the trees, in one call."""
+    return features.n_rows < _SWEEP_FROM
+
+
+def is_joinable(trees: Sequence[Tree]) -> bool:
+    return sum(tree.nodes.nbytes + tree.summaries.nbytes + tree.splits.nbytes for tree in trees) <= _JOINED_BYTES
+
+
 def _joined(trees: Sequence[Tree]) -> Joined:
     lengths = np.array([(len(tree.nodes), len(tree.splits), len(tree.points)) for tree in trees]).T
     starts = np.cumsum(lengths, axis=1) - lengths
@@ -45,14 +55,12 @@ def _joined(trees: Sequence[Tree]) -> Joined:
         (splits, "stop", 1, 2),
     ):
         records[name] += np.repeat(starts[other], lengths[own])
-    values, points, branches = map(
-        np.concatenate, zip(*((t.values[:, 0], t.points, t.branches) for t in trees), strict=True)
-    )
+    values, points, branches = map(np.concatenate, zip(*((t.values, t.points, t.branches) for t in trees), strict=True))
     return Joined(np.append(starts[0], len(nodes)), nodes, values, splits, points, branches)
 
 
 class Adder:
-    """Boosted trees, laid out for prediction."""
+    """Trees laid out together for prediction. Only boosted ones, which have one value a node, can be swept."""
 
     def __init__(self, trees: Sequence[Tree], base: Array) -> None:
         self.trees, self.base, self.columns = _joined(trees), base, trees[0].schema.columns
@@ -81,7 +89,7 @@ class Adder:
         n_rows, n_trees = features.n_rows, len(self.trees.roots) - 1
         margins = np.empty((n_rows, len(self.base)))
         margins[:] = self.base
-        if n_rows < _SWEEP_FROM:
+        if are_few(features):
             add_by_descent(*self.trees, features.layout, 0, margins)
         elif isinstance(features, Dense) and len(self.trees.nodes) <= _SWEEP_NODES * n_trees:
             self._swept(features.layout[self.used], margins)
