@@ -185,3 +185,26 @@ def test_a_long_fit_shows_progress_and_stops_at_ctrl_c(algorithm):
 def test_what_cannot_be_honoured_is_refused_by_name(options, words):
     with pytest.raises(hb.OptionError, match=words):
         hb.fit(*logistic(0, 50), **options)
+
+
+@both
+@pytest.mark.parametrize("usual", [0.0, np.nan])
+def test_a_column_that_is_seldom_set_is_used_though_the_sample_for_bins_misses_it(algorithm, usual):
+    X = np.full((200_000, 1), usual)
+    sampled = np.random.default_rng(0).integers(len(X), size=1 << 15)
+    rare = np.setdiff1d(np.arange(60), sampled)
+    X[rare, 0] = np.resize([-1.0, 1.0], len(rare))
+    model = hb.fit(X, X[:, 0] > 0, algorithm=algorithm, n_estimators=3, min_samples_leaf=1)
+    low, high = model.predict_proba(np.array([[-1.0], [1.0]]))[:, 1]
+    assert high > 2 * low and model.predict_proba(X[-1:])[0, 1] < high
+
+
+@both
+@pytest.mark.parametrize("positive", [False, True])
+def test_a_named_constraint_is_of_the_positive_class(algorithm, positive):
+    X, y = logistic(0, 500)
+    frame = pl.DataFrame({"a": X[:, 0], "flag": X[:, 1] > 0})
+    ways = dict.fromkeys(frame.columns, 1 if positive else -1)
+    model = hb.fit(frame, y, algorithm=algorithm, n_estimators=10, positive=positive, monotonic_cst=ways)
+    chances = model.predict_proba(pl.DataFrame({"a": [-1.0, 1.0, 1.0], "flag": [False, False, True]}))[:, 1]
+    assert (np.diff(chances) > 0.02).all()

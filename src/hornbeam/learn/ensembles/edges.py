@@ -14,6 +14,17 @@ USUAL_BINS = 255  # with the blanks' bin, a code fits in a byte
 _SAMPLE_ROWS = 128  # to a bin
 
 
+def _add_rare_values(sample: Array, cells: Array) -> None:
+    """Give a sorted sample that is nearly all one value, or blank, the column's other values, which it may lack."""
+    n_known = int(np.searchsorted(sample, np.nan))
+    usual = sample[n_known // 2]
+    if n_known - (np.searchsorted(sample[:n_known], usual, "right") - np.searchsorted(sample, usual)) < USUAL_BINS:
+        others = cells[(cells < usual) | (cells > usual) if n_known else ~np.isnan(cells)]
+        others = others[:: 2 * len(others) // len(sample) + 1]
+        sample[: len(others)], sample[len(others) :] = others, usual
+        sample.sort()
+
+
 def _dense_samples(problem: Problem, max_bins: int) -> tuple[Array, Array, Array]:
     features, is_cut, size = problem.table.features, problem.columns["n_levels"] == 0, _SAMPLE_ROWS * max(max_bins, 256)
     if features.n_rows > size:
@@ -22,6 +33,9 @@ def _dense_samples(problem: Problem, max_bins: int) -> tuple[Array, Array, Array
     for sample, column in zip(samples, np.flatnonzero(is_cut).tolist(), strict=True):
         sample[:] = features.column(column)
     thread_map(np.ndarray.sort, np.array_split(samples, 1 + (samples.size >> 17)), problem.threads)
+    if features is not problem.table.features:
+        for sample, column in zip(samples, np.flatnonzero(is_cut).tolist(), strict=True):
+            _add_rare_values(sample, problem.table.features.column(column))
     return samples.ravel(), np.append(0, np.cumsum(is_cut)) * features.n_rows, np.zeros(len(is_cut), np.int64)
 
 
