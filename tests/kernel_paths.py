@@ -17,13 +17,18 @@ from engine import fit, random_table, structure, suited_to
 from scipy import sparse
 
 import hornbeam as hb
+from hornbeam.data.inputs import training_table
 from hornbeam.data.scanning import count_marks
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.explain.contributions import contributions
 from hornbeam.learn import scoring
+from hornbeam.learn.boosting import recipes
+from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.histograms import binned_table, memory_store
+from hornbeam.learn.options import Options
 from hornbeam.losses.classes import ENTROPY
 from hornbeam.tree import routing
+from hornbeam.tree.answers import margins_of
 
 STATISTICS = ("rows", "weight", "impurity", "gain", "stop")
 
@@ -68,13 +73,16 @@ def many_bins():
         return outcome(hb.fit(cells, cells.sum(axis=1) > 1, algorithm="greedy", max_depth=1)._tree)
 
 
-def sparse_matrix():
+def sparse_table():
     table = random_table(3, 150, 2, blanks=True, levels=False)
     cells = np.column_stack(table.features.values)
     cells[:, 0] = cells[:, 0] > 0
     cells[np.random.default_rng(3).random(cells.shape) < 0.5] = 0
-    features = Sparse(sparse.csr_array(cells))
-    return outcome(fit(Table(table.schema, features, table.y), max_depth=4), features)
+    return Table(table.schema, Sparse(sparse.csr_array(cells)), table.y)
+
+
+def sparse_matrix():
+    return outcome(fit(table := sparse_table(), max_depth=4), table.features)
 
 
 def many_levels():
@@ -96,6 +104,37 @@ def shapley_values():
     table = random_table(5, 120, 3, blanks=True)
     tree = fit(table, missing="fractional", max_depth=4)
     return None, [contributions(tree, table.features.take(np.arange(20)))]
+
+
+def ensemble(table, algorithm="boosting", **options):
+    """Its trees, and its margins by descent and by sweeps."""
+    options = {"n_estimators": 2, "max_leaf_nodes": 5, "min_samples_leaf": 3} | options
+    model = fit_ensemble(table, Options(algorithm=algorithm, **options))
+    structures, numbers = zip(*map(outcome, model.trees), strict=True)
+    margins = [margins_of(model, table.features.between(slice(0, n_rows))) for n_rows in (9, 80)]
+    return structures, [*margins, *(array for own in numbers for array in own)]
+
+
+def ensemble_for(criterion, algorithm="boosting", **options):
+    table, chosen = suited_to(criterion, random_table(1, 100, 0, blanks=True, weights=True), 1)
+    return ensemble(table, algorithm, **chosen, **options)
+
+
+def ensemble_of_classes(n_classes, algorithm="boosting", **options):
+    return ensemble(random_table(n_classes, 100, n_classes, blanks=True), algorithm, **options)
+
+
+def ensemble_on_levels(algorithm):
+    """One column's levels fit in a mask, and the other's need a table."""
+    rng = np.random.default_rng(0)
+    few, many = rng.integers(5, size=300), rng.permutation(300) % 40
+    rows = {"few": [f"f{at}" for at in few], "many": [f"m{at}" for at in many], "y": few % 2 + many % 3 / 2}
+    return ensemble(training_table(rows, "y"), algorithm, max_features=2)
+
+
+def boosting_by_gradient():
+    with patch.object(recipes, "_AMPLE_ROWS", 60):
+        return ensemble_for("absolute_error", n_estimators=3)
 
 
 def criteria():
@@ -149,6 +188,17 @@ PATHS = {
     "several targets": partial(other_loss, "several", 50),
     "many bins": many_bins,
     "sparse": sparse_matrix,
+    "boosting of numbers": partial(ensemble_for, "several", subsample=0.8, splitter="random", max_features=3),
+    "boosting of counts": partial(ensemble_for, "poisson", monotonic_cst=[1, -1, 0, 0, 0]),
+    "boosting of two classes": partial(ensemble_of_classes, 2, l2_regularization=1.0, cv=2),
+    "boosting of three classes": partial(ensemble_of_classes, 3),
+    "boosting of medians, by gradient": boosting_by_gradient,
+    "boosting on levels": partial(ensemble_on_levels, "boosting"),
+    "boosting of a sparse matrix": lambda: ensemble(sparse_table()),
+    "forest": partial(ensemble_of_classes, 3, "forest", max_leaf_nodes=None),
+    "forest of numbers": partial(ensemble_for, "squared_error", "forest"),
+    "forest on levels": partial(ensemble_on_levels, "forest"),
+    "forest of a sparse matrix": lambda: ensemble(sparse_table(), "forest"),
     "contributions": shapley_values,
     "criteria": criteria,
     "scanned text": scanned_text,
