@@ -5,7 +5,7 @@ from scipy import sparse
 
 import hornbeam as hb
 from hornbeam.kernels.exponential import exp
-from hornbeam.learn.boosting import booster, recipes
+from hornbeam.learn.boosting import booster, recipes, workspace
 from hornbeam.learn.boosting.booster import Binned, Booster, Recipe
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import resolve
@@ -86,3 +86,21 @@ def test_exp():
     points = np.linspace(-700, 700, 4001) + 0.01
     np.testing.assert_allclose([exp(x) for x in points[:-1]], np.exp(points[:-1]), rtol=1e-12)
     assert 0 < exp(-np.inf) < 1e-300 and 1e300 < exp(np.inf) < np.inf
+
+
+def test_medians_are_not_biased_by_drawing_by_gradient(monkeypatch):
+    """Rows that are already right have no gradient, and are seldom drawn."""
+    monkeypatch.setattr(recipes, "_AMPLE_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(10_000, 1)) * 1.0, rng.uniform(1, 2, 10_000) * (rng.random(10_000) < 0.4)
+    model = hb.fit(X, y, algorithm="boosting", criterion="absolute_error", n_estimators=10)
+    assert model.predict(X[:20]).tolist() == [0] * 20
+
+
+def test_room_is_made_only_for_the_leaves_that_a_tree_can_have(monkeypatch):
+    monkeypatch.setattr(workspace, "memory", lambda: 1e6)
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    options = {"algorithm": "boosting", "n_estimators": 1, "max_leaf_nodes": 10**9}
+    assert hb.fit(X, X[:, 0], max_depth=3, **options).n_leaves == 8
+    with pytest.raises(hb.OptionError, match=r"100 leaves needs .* Lower max_leaf_nodes"):
+        hb.fit(X, X[:, 0], **options)

@@ -21,7 +21,7 @@ from hornbeam.learn.growth.nodes import (
 from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.growth.tallies import EVERY_ROW, centre_on_median
 from hornbeam.learn.search.columns import is_drawn, mixed
-from hornbeam.learn.search.entries import row_at
+from hornbeam.learn.search.entries import rank_at, row_at
 from hornbeam.learn.search.state import Search
 from hornbeam.tree.coding import SparseCodes
 from hornbeam.tree.sweeping import SOURCE, TARGET, partition, plan_pass
@@ -36,7 +36,10 @@ def _median(s: Search, g: Growth, b: Boost, index: int, start: int, stop: int) -
     for i in range(stop - start):
         row = s.arena[i] = row_at(b.entries, start + i)
         g.y[row, 0] = b.y[0, row] - margins[row]
-        weight = g.weights[stop - start + i] = b.weights[row] if len(b.weights) else 1.0
+        weight = b.weights[row] if len(b.weights) else 1.0
+        if b.settings[0].by_gradient:  # its hessian is its weight, made up for its chance of being drawn
+            weight = hessian_of(b, b.pairs[rank_at(b.entries, start + i)].mass)
+        g.weights[stop - start + i] = weight
         node.weight += weight
     centre_on_median(s, s.medians, g, index, (0, stop - start), EVERY_ROW)
 

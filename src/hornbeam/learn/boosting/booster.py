@@ -9,22 +9,20 @@ import numpy as np
 
 from hornbeam.data.table import Sparse, Table
 from hornbeam.kernels import crew
-from hornbeam.kernels.records import NODE, SPLIT, Array, copied
+from hornbeam.kernels.records import Array, copied
 from hornbeam.learn.boosting import state
 from hornbeam.learn.boosting.gradients import scale_within
 from hornbeam.learn.boosting.rounds import grow_trees
-from hornbeam.learn.boosting.state import BLOCK, Boost, Kept
+from hornbeam.learn.boosting.state import Boost
+from hornbeam.learn.boosting.workspace import new_boost, new_kept, new_search_and_growth, new_settings
 from hornbeam.learn.ensembles.coded_table import dense_codes, sparse_codes
 from hornbeam.learn.ensembles.edges import chosen_edges
 from hornbeam.learn.growth.finishing import finished
-from hornbeam.learn.growth.state import FRAME
-from hornbeam.learn.growth.workspace import new_growth, new_medians, new_search
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.problem import problem_of, rules_of
 from hornbeam.tree.coding import code_type
 from hornbeam.tree.ensemble import link_of, member_schemas
 from hornbeam.tree.record import Policy
-from hornbeam.tree.sweeping import new_passes
 from hornbeam.tree.tree import Tree
 
 _LINKS = {"identity": state.IDENTITY, "log": state.LOG, "logit": state.LOGIT, "softmax": state.SOFTMAX}
@@ -86,91 +84,50 @@ class Binned:
         return logs[1:] - logs[0] if self.link == "logit" else logs
 
 
+def _training_weights(table: Table, rows: Array | None) -> Array:
+    """As `Boost.weights`."""
+    if rows is not None:
+        return np.bincount(rows, None if table.weights is None else table.weights[rows], table.n_rows).astype(float)
+    return np.empty(0) if table.weights is None else np.require(table.weights, float, ["C", "W"])
+
+
+def _most_leaves(recipe: Recipe, rules: Array, n_rows: int) -> int:
+    """That a tree can have under all its limits. Each needs a histogram."""
+    by_depth = 1 << min(int(rules["max_depth"][0]), 62)
+    return max(min(recipe.max_leaf_nodes, n_rows // int(rules["min_leaf"][0]), by_depth), 1)
+
+
 class Booster:
     """Given `rows` to train on, it keeps no trees, and the other rows' `margins` are its predictions."""
 
     def __init__(self, binned: Binned, recipe: Recipe, threads: int, rows: Array | None = None, seed: int = 0) -> None:
         table, problem, self.binned = binned.table, binned.problem, binned
-        n_rows, n_columns, n_bins = table.n_rows, len(problem.columns), len(binned.edges.uppers)
-        self.n_training = n_rows if rows is None else len(rows)
-        weights = np.empty(0) if table.weights is None else np.require(table.weights, float, ["C", "W"])
-        if rows is not None:
-            weights = np.bincount(rows, weights[rows] if len(weights) else None, n_rows).astype(float)
-        total = float(weights.sum()) if len(weights) else n_rows
+        self.n_training, weights = table.n_rows if rows is None else len(rows), _training_weights(table, rows)
+        total = float(weights.sum()) if len(weights) else table.n_rows
         plan = replace(problem.plan, min_samples_leaf=recipe.min_samples_leaf, max_features=recipe.max_features)
         rules = rules_of(plan, binned.schemas[0], self.n_training, total)
-        leaves = max(min(recipe.max_leaf_nodes, self.n_training // int(rules["min_leaf"][0])), 1)
-        self.effort = int(binned.n_cells * recipe.subsample + 4 * n_rows + leaves * n_bins)
+        leaves = _most_leaves(recipe, rules, self.n_training)
+        self.effort = int(binned.n_cells * recipe.subsample + 4 * table.n_rows + leaves * len(binned.edges.uppers))
         board = crew.new_board(max(min(threads, self.effort // _THREAD_EFFORT, _MOST_THREADS), 1))
         self.base = binned.base(slice(None) if rows is None else rows)
-        self.margins = np.repeat(self.base[:, None], n_rows, axis=1)
-
-        by_medians, own = not binned.loss.is_additive, replace(problem, rules=rules)
-        arena = np.empty(2 * n_rows * by_medians, np.int64)
-        self.search = new_search(own, 0, problem.columns, arena, binned.edges.uppers)
-        self.search = self.search._replace(medians=new_medians(n_rows) if by_medians else None)
-        self.n_points = leaves * (problem.most_levels + 2)
-        growth = new_growth(
-            own, np.empty(0, np.int32), np.empty((n_rows * by_medians, 1)), arena, np.empty(0), 2 * leaves
+        self.margins = np.repeat(self.base[:, None], table.n_rows, axis=1)
+        typical_hessian = total / self.n_training * (np.exp(self.base[0]) if binned.link == "log" else 1.0)
+        settings = new_settings(
+            link=_LINKS[binned.link],
+            by_medians=not binned.loss.is_additive,
+            learning_rate=recipe.learning_rate,
+            l2=recipe.l2_regularization,
+            min_hessian=_LEAST_HESSIAN * typical_hessian,
+            max_leaves=leaves,
+            n_cuts=recipe.n_cuts,
+            share=recipe.subsample,
+            by_gradient=recipe.by_gradient,
+            keeps_trees=rows is None,
+            weight_scale=scale_within(total, 61),
+            seed=(problem.plan.seed + seed) % (1 << 64),
         )
-        self.growth = growth._replace(
-            frames=np.zeros(leaves + 1, FRAME),
-            points=np.empty(self.n_points),
-            branches=np.empty(self.n_points, np.int32),
-        )
-
-        settings = np.zeros(1, state.SETTINGS)
-        typical = total / self.n_training * (np.exp(self.base[0]) if binned.link == "log" else 1.0)
-        settings[0] = (
-            *(
-                _LINKS[binned.link],
-                by_medians,
-                recipe.learning_rate,
-                recipe.l2_regularization,
-                _LEAST_HESSIAN * typical,
-            ),
-            *(leaves, recipe.n_cuts, recipe.subsample, recipe.by_gradient, rows is None, scale_within(total, 61)),
-            (problem.plan.seed + seed) % (1 << 64),
-        )
-        column_parts = max(min(len(board), n_columns), 1) if binned.sparse is None else 1
-        widest = int(np.diff(binned.edges.offsets).max(initial=0))
-        self.boost = Boost(
-            settings=settings,
-            now=np.zeros(1, state.NOW),
-            board=board,
-            edges=binned.edges,
-            by_row=binned.by_row,
-            by_column=binned.by_column if binned.sparse is None else np.empty((leaves, n_rows), binned.kind),
-            sparse=binned.sparse,
-            y=binned.y,
-            weights=weights,
-            margins=self.margins,
-            softmax=np.empty((2, n_rows * (binned.link == "softmax"))),
-            sizes=np.zeros(len(self.base)),
-            scratch=np.empty((len(board), 3, BLOCK)),
-            ones=np.ones(BLOCK),
-            drawn=np.empty((-(-n_rows // BLOCK), 4)),
-            gradients=np.empty((2, n_rows)),
-            pairs=np.empty(self.n_training, state.SUMS),
-            entries=np.empty(n_rows, np.int64),
-            spare=np.empty(self.n_training + 1, np.int64),
-            leaves=np.zeros(leaves, state.LEAF),
-            histograms=np.empty((leaves, n_bins), state.SUMS),
-            cuts=np.zeros((leaves, column_parts), state.CUT),
-            tried=np.ones((2, n_columns), bool),
-            bounds=np.empty((2, n_columns)),
-            passes=new_passes(leaves, leaves * widest, binned.kind),
-            slots=np.empty((len(board), BLOCK), binned.kind),
-            steps=np.empty(leaves),
-            tallies=np.empty((len(board), leaves + 8, 2), np.int64),
-            kept=self._room(0, leaves),
-        )
-
-    def _room(self, n_trees: int, leaves: int) -> Kept:
-        n_nodes, n_points = 2 * leaves * n_trees, self.n_points * n_trees
-        arrays = np.zeros(n_nodes, NODE), np.empty((n_nodes, 1)), np.zeros(n_nodes // 2, SPLIT), np.empty(n_points)
-        ends, sources = np.zeros((n_trees + 1, 3), np.int64), np.empty(2 * leaves, np.int32)
-        return Kept(ends, *arrays, np.empty(n_points, np.int32), sources)
+        self.search, self.growth = new_search_and_growth(replace(problem, rules=rules), binned.edges, settings)
+        self.boost = new_boost(binned, settings, board, weights, self.margins, self.n_training)
 
     def helped(self) -> AbstractContextManager[None]:
         """The block in which its other threads help it."""
@@ -193,7 +150,8 @@ class Booster:
         schemas, problem, index = self.binned.schemas, self.binned.problem, 0
         is_plain, policy = not any(column.kind == "ordered" for column in schemas[0].columns), Policy()
         while n_trees := self._batch(rounds):
-            self._grow(self.boost._replace(kept=(kept := self._room(n_trees, len(self.boost.leaves)))), 0, n_trees)
+            kept = new_kept(n_trees, len(self.boost.leaves), len(self.growth.points))
+            self._grow(self.boost._replace(kept=kept), 0, n_trees)
             ends = kept.ends.tolist()
             nodes, summaries, splits, points, branches = (
                 copied(array[: ends[-1][kind]]) for array, kind in zip(kept[1:6], (0, 0, 1, 2, 2), strict=True)
