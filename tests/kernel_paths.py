@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import numpy as np
 from engine import fit, random_table, structure, suited_to
+from rich_trees import rich_case
 from scipy import sparse
 
 import hornbeam as hb
@@ -28,7 +29,7 @@ from hornbeam.learn.histograms import binned_table, memory_store
 from hornbeam.learn.options import Options
 from hornbeam.losses.classes import ENTROPY
 from hornbeam.tree import routing
-from hornbeam.tree.answers import margins_of
+from hornbeam.tree.answers import margins_of, values_of
 
 STATISTICS = ("rows", "weight", "impurity", "gain", "stop")
 
@@ -104,6 +105,12 @@ def shapley_values():
     table = random_table(5, 120, 3, blanks=True)
     tree = fit(table, missing="fractional", max_depth=4)
     return None, [contributions(tree, table.features.take(np.arange(20)))]
+
+
+def sums_and_terms():
+    _, table, tree = rich_case(0, "both")
+    with patch.object(routing, "_WALK_FROM", 0):
+        return None, [values_of(tree, table.features)]
 
 
 def ensemble(table, algorithm="boosting", **options):
@@ -200,6 +207,7 @@ PATHS = {
     "forest on levels": partial(ensemble_on_levels, "forest"),
     "forest of a sparse matrix": lambda: ensemble(sparse_table(), "forest"),
     "contributions": shapley_values,
+    "sums and terms": sums_and_terms,
     "criteria": criteria,
     "scanned text": scanned_text,
     "dask": on_dask,

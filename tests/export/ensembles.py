@@ -17,7 +17,8 @@ from hornbeam.export.sql import sql_expression
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.tree.answers import predictions_of, values_of
 from hornbeam.tree.draft import Draft, built
-from hornbeam.tree.ensemble import TreeEnsemble, link_of, member_schemas, n_margins
+from hornbeam.tree.ensemble import TreeEnsemble, member_schemas, n_margins
+from hornbeam.tree.links import link_of
 from hornbeam.tree.record import Policy
 
 TARGETS = {

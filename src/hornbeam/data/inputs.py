@@ -18,6 +18,7 @@ from hornbeam.data.parsing import Parser
 from hornbeam.data.reading import reading_of
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.sources import source_of
+from hornbeam.data.sums import under
 from hornbeam.data.table import FLOATS, Dense, Table
 from hornbeam.data.words import tidy
 from hornbeam.errors import DataError, OptionError
@@ -85,6 +86,8 @@ def training_table(
 
 def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None = None, **reading: Any) -> Table:
     """Every row of a table, or one row as a dict, encoded as a schema says. Only `columns` need be there."""
+    if schema.sums:
+        return under(schema, matching_table(data, schema.raw, columns=columns, **reading))
     if not reading:
         if type(data) is np.ndarray:
             if data.ndim == 2 and data.dtype in FLOATS and data.shape[1] == len(schema.columns) and schema.all_numbers:
@@ -101,11 +104,11 @@ def matching_batches(
     """As `matching_table`, for a file of any size: each batch of rows as it was written, and encoded."""
     from hornbeam.data.formats import read_batches
 
-    reading, unseen = reading_of(options), Unseen()
+    reading, unseen, raw = reading_of(options), Unseen(), schema.raw
     settled: dict[str, str] = {}
     for source in read_batches(file, reading, schema.target.name, keep_index=schema.named):
-        parser = Parser(source, reading, schema, settled)
-        yield source, Table(schema, matched_features(source, schema, columns, parser, unseen))
+        parser = Parser(source, reading, raw, settled)
+        yield source, under(schema, Table(raw, matched_features(source, raw, columns, parser, unseen)))
     unseen.report()
 
 
@@ -121,14 +124,15 @@ def labelled_table(
     **reading: Any,
 ) -> Table:
     """As `matching_table`, with the target: `y`, or the schema's own column. Rows without one are left out."""
-    parser = _parser(data, reading, None, schema)
+    parser = _parser(data, reading, None, raw := schema.raw)
     source = parser.source
     if not source.n_rows:
         raise DataError("The table has no rows.")
-    rows, values, weights, row_numbers = labelled_outcomes(parser, schema, y, exposure, sample_weight)
+    rows, values, weights, row_numbers = labelled_outcomes(parser, raw, y, exposure, sample_weight)
     group_codes = None if groups is None else _group_codes(given_column(groups, source, "groups", True)[0], rows)
-    features = matched_features(source, schema, columns, parser)
-    return Table(schema, features if rows is None else features.take(rows), values, weights, group_codes, row_numbers)
+    features = matched_features(source, raw, columns, parser)
+    features = features if rows is None else features.take(rows)
+    return under(schema, Table(raw, features, values, weights, group_codes, row_numbers))
 
 
 def _parser(data: Any, options: Mapping[str, Any], target: str | None, schema: Schema | None = None) -> Parser:

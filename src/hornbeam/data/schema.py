@@ -4,11 +4,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Kind = Literal["number", "category", "boolean", "ordered", "date", "datetime", "time"]
 Task = Literal["classification", "regression"]
 Label = str | bool | int | float
+Parts = tuple[tuple[int, float], ...]  # of a weighted sum: each column's index and its coefficient
 
 LEVEL_KINDS = ("category", "boolean", "ordered")
 
@@ -43,6 +44,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     is_whole: bool = False
     least: int | None = None  # of those numbers; None where it is not told
     most: int | None = None
+    parts: Parts = ()  # with them, it is no column of the user's table, but a sum that an oblique split tests
 
     @property
     def has_levels(self) -> bool:
@@ -64,7 +66,7 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # the table's own, and then any sums of them
     target: Target
     named: bool = True  # False where the table had no names, and its columns are called x0, x1, ...
     skipped: tuple[int, ...] = ()  # the positions of the training table's ignored columns, weights and groups
@@ -74,7 +76,24 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+        """Of the table's own columns."""
+        return [column.name for column in self.raw.columns]
+
+    @cached_property
+    def sums(self) -> tuple[Parts, ...]:
+        is_oblique = self.columns and self.columns[-1].parts
+        return tuple(column.parts for column in self.columns if column.parts) if is_oblique else ()
+
+    @property
+    def raw(self) -> "Schema":
+        """Without the sums: what a user's table is matched with."""
+        if self.sums and "raw" not in self.lookups:
+            self.lookups["raw"] = structs.replace(self, columns=self.columns[: -len(self.sums)])
+        return self.lookups["raw"] if self.sums else self
+
+    def sources(self, index: int) -> list[int]:
+        """The table's own columns that a column is made of: those of a sum, or else itself."""
+        return [source for source, _ in self.columns[index].parts] or [index]
 
     @cached_property
     def all_numbers(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.cells import row_array
-from hornbeam.data.schema import Schema
+from hornbeam.data.schema import Parts, Schema
 from hornbeam.kernels.records import FLOAT32, FLOAT64, SPARSE, Array
 
 FLOATS = {np.dtype(np.float32): FLOAT32, np.dtype(np.float64): FLOAT64}
@@ -24,6 +24,8 @@ def _matrix_layout(n_columns: int, strides: tuple[int, ...], dtype: np.dtype) ->
 
 class Dense:
     """Cells that stay where they are: a matrix in any order, or a 1-D array per column. All are float32 or float64."""
+
+    sums: tuple[Parts, ...] = ()  # what the last columns are known to be the sums of
 
     def __init__(self, values: Array | Sequence[Array], n_rows: int) -> None:
         self.values = values
@@ -55,6 +57,8 @@ class Dense:
 
 class Sparse:
     """A SciPy sparse matrix, whose absent cells are zeros."""
+
+    sums: tuple[Parts, ...] = ()
 
     def __init__(self, matrix: Any) -> None:
         matrix = matrix.tocsr().astype(np.float64, copy=False)

@@ -114,11 +114,11 @@ def evaluate(model: Model, table: Table) -> Evaluation:
 def summed(model: Model, table: Table) -> Sums:
     tree = baseline_of(model)
     if not tree.is_classifier:
-        own, roots = decisions_of(model, table.features), tree.decisions[:1]
+        own, roots = decisions_of(model, table.features), tree.plain.decisions[:1]
         return Sums(table.n_rows, _errors(table, own, tree.loss), _errors(table, roots, tree.loss))
     groups = _groups(model, table)
     factors = np.array(tree.record.class_weights or 1.0)
-    shares = tree.values[:1] / np.where(factors > 0, factors, 1)  # class weights would make no tree look worse
+    shares = tree.plain.values[:1] / np.where(factors > 0, factors, 1)  # class weights would make no tree look worse
     root = _Groups(shares / shares.sum(), tree.decide(shares), groups.counts.sum(axis=0, keepdims=True))
     return Sums(table.n_rows, groups, root)
 
@@ -140,7 +140,7 @@ def evaluation_of(model: Model, sums: Sequence[Sums]) -> Evaluation:
 
 
 def _groups(model: Model, table: Table) -> _Groups:
-    if isinstance(model, Tree) and not model.spreads:
+    if isinstance(model, Tree) and not (model.spreads or model.formulas):
         probabilities, decisions = model.values, model.decisions
         group = stops(model, table.features).astype(np.intp)
     else:

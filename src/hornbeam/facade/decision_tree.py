@@ -47,6 +47,11 @@ class DecisionTree(FittedModel):
         return len(self._tree.by_depth) - 1
 
     @property
+    def n_terms(self) -> int:
+        """What a reader must take in: a plain split is 1, a split on k columns k, and a coefficient 1."""
+        return self._tree.n_terms
+
+    @property
     def nodes(self) -> Nodes:
         """The nodes, level by level from the root."""
         return Nodes(self._tree)

@@ -14,9 +14,11 @@ from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
 from hornbeam.learn.scoring import impurities
 from hornbeam.losses.absolute_error import HALF
+from hornbeam.tree.answers import decisions_of
 from hornbeam.tree.draft import Draft, built
+from hornbeam.tree.formulas import input_values
 from hornbeam.tree.record import Policy
-from hornbeam.tree.routing import Visits, visits, visits_by_rows
+from hornbeam.tree.routing import Visits, stops, visits, visits_by_rows
 from hornbeam.tree.tree import Tree
 
 
@@ -120,7 +122,32 @@ def _with_medians(tree: Tree, table: Table, rows: Array | None) -> Tree:
 
 def with_statistics(tree: Tree, table: Table, rows: Array | None = None) -> Tree:
     """Those of a table, or of some of its rows, under the tree's own loss."""
-    return with_sums(tree, leaf_sums(tree, table, rows)) if tree.loss.is_additive else _with_medians(tree, table, rows)
+    tree = with_sums(tree, leaf_sums(tree, table, rows)) if tree.loss.is_additive else _with_medians(tree, table, rows)
+    return with_formula_statistics(tree, table if rows is None else table.take(rows)) if tree.formulas else tree
+
+
+def with_formula_statistics(tree: Tree, table: Table) -> Tree:
+    """Each leaf's error, and the mean and variance of each term's input. The formulas stay as they are."""
+    formulas, leaves, size = tree.linear, stops(tree, table.features), len(tree.nodes)
+    weights = np.ones(table.n_rows) if table.weights is None else table.weights
+    totals = tree.summed_up(np.bincount(leaves, weights, size))
+
+    def means(values: Array) -> Array:
+        return tree.summed_up(np.bincount(leaves, weights * values, size)) / np.where(totals > 0, totals, 1)
+
+    terms, decisions = formulas.terms.copy(), decisions_of(tree, table.features)
+    with np.errstate(all="ignore"):
+        for record in formulas.inputs:
+            own, values = (
+                terms["column"] == record["column"],
+                input_values(table.features.column(record["column"]), record),
+            )
+            centre = values.mean()  # sums about it lose no digits to an offset
+            first, second = (means(power)[terms["node"][own]] for power in (values - centre, (values - centre) ** 2))
+            terms["mean"][own], terms["variance"][own] = centre + first, np.maximum(second - first**2, 0)
+        errors = decisions != table.target if tree.is_classifier else tree.errors(table.target, decisions)
+        errors = np.where(tree.is_leaf, np.maximum(means(errors), 0), 0.0)
+    return replace(tree, formulas=replace(formulas, terms=terms, errors=errors))
 
 
 def lone_leaf(table: Table, policy: Policy) -> Tree:

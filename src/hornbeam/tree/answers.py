@@ -2,8 +2,9 @@
 
 from hornbeam.data.table import Features
 from hornbeam.kernels.records import Array
-from hornbeam.tree import routing
-from hornbeam.tree.ensemble import Model, TreeEnsemble, linked
+from hornbeam.tree import linear, routing
+from hornbeam.tree.ensemble import Model, TreeEnsemble
+from hornbeam.tree.links import linked
 from hornbeam.tree.margins import are_few, averaged
 from hornbeam.tree.tree import Tree
 
@@ -19,6 +20,8 @@ def margins_of(ensemble: TreeEnsemble, features: Features) -> Array:
 
 def values_of(model: Model, features: Features) -> Array:
     """Each row's class probabilities, or a column for each numeric target."""
+    if isinstance(model, Tree) and model.formulas:
+        return linear.values_from(model, linear.margins_of(model, features))
     if isinstance(model, Tree):
         return routing.values_of(model, features)
     return linked(margins_of(model, features), model.link)
@@ -26,6 +29,8 @@ def values_of(model: Model, features: Features) -> Array:
 
 def decisions_of(model: Model, features: Features) -> Array:
     """Each row's class index, or in regression its prediction."""
+    if isinstance(model, Tree) and model.formulas:
+        return linear.decisions_from(model, linear.margins_of(model, features))
     if isinstance(model, Tree):
         return routing.decisions_of(model, features)
     values = values_of(model, features)
@@ -36,7 +41,7 @@ def decisions_of(model: Model, features: Features) -> Array:
 
 def predictions_of(model: Model, features: Features) -> Array:
     """Each row's prediction, as the user's label or value."""
-    if isinstance(model, Tree):
+    if isinstance(model, Tree) and not model.formulas:
         return routing.predictions_of(model, features)
     decisions = decisions_of(model, features)
     return model.schema.target.class_array()[decisions] if model.is_classifier else decisions

@@ -8,36 +8,17 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import Array
-from hornbeam.losses.loss import Loss
+from hornbeam.tree.links import Link, link_of
 from hornbeam.tree.margins import Adder, is_joinable
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Tree
 
 Method = Literal["forest", "boosting"]
-Link = Literal["identity", "log", "logit", "softmax"]
-
-
-def link_of(loss: Loss, n_classes: int) -> Link:
-    """What turns boosted margins into values."""
-    if n_classes:
-        return "logit" if n_classes == 2 else "softmax"
-    return "log" if loss.needs_positive else "identity"
 
 
 def n_margins(schema: Schema) -> int:
     """Under boosting. Two classes need only the log-odds of the second."""
     return 1 if schema.n_classes == 2 else schema.n_outputs
-
-
-def linked(margins: Array, link: Link) -> Array:
-    """From rows x margins to rows x outputs."""
-    if link in ("identity", "log"):
-        return np.exp(margins) if link == "log" else margins
-    if link == "logit":
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(margins * (1.0, -1.0)))
-    powers = np.exp(margins - margins.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
 
 
 def member_schemas(schema: Schema, link: Link) -> list[Schema]:

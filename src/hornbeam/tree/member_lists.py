@@ -10,7 +10,8 @@ from msgspec import Struct, structs
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import NODE, SPLIT, Array
 from hornbeam.threads import thread_count, thread_map
-from hornbeam.tree.ensemble import Method, TreeEnsemble, link_of, member_schemas
+from hornbeam.tree.ensemble import Method, TreeEnsemble, member_schemas
+from hornbeam.tree.links import link_of
 from hornbeam.tree.node_lists import NodeLists, SplitLists, linked_records, node_lists, split_lists
 from hornbeam.tree.packed import Packed, packed, unpacked
 from hornbeam.tree.record import Policy, Record

@@ -7,16 +7,18 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.files import PathLike, write_file
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.tree.ensemble import Model, TreeEnsemble, baseline_of
+from hornbeam.tree.formula_lists import FormulaLists, formula_lists, listed_formulas
 from hornbeam.tree.member_lists import MemberLists, ensemble_of, member_lists
 from hornbeam.tree.migration import from_version_1, laid_out_as_version_2
 from hornbeam.tree.node_lists import NodeLists, SplitLists, linked_records, node_lists, split_lists
+from hornbeam.tree.oblique import sum_column
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.soundness import check_tree, require
 from hornbeam.tree.tree import Tree
@@ -40,6 +42,7 @@ class _Model(_Heading, forbid_unknown_fields=True):
     summaries: list[list[float]]
     splits: SplitLists
     values: list[list[float | None]] | None = None
+    formulas: FormulaLists | None = None
     ensemble: MemberLists | None = None  # with it, the tree above is the ensemble's baseline
 
 
@@ -65,7 +68,7 @@ def read_model(path: PathLike, also_check: Callable[[Tree], object] = bool) -> M
 
 def encoded(model: Model) -> bytes:
     tree = baseline_of(model)
-    nodes = {name: _listed(values) for name, values in node_lists([tree]).items()}
+    nodes = _with_lists(node_lists([tree]))
     words = {number: word for word, number in _STOPS.items()}
     nodes["stop"] = [words[number] for number in nodes["stop"]]
     content = {
@@ -76,13 +79,21 @@ def encoded(model: Model) -> bytes:
         "record": _spelled(msgspec.to_builtins(tree.record)),
         "nodes": nodes,
         "summaries": [_listed(column) for column in tree.summaries.T],
-        "splits": {name: _listed(values) for name, values in split_lists([tree]).items()},
+        "splits": _with_lists(split_lists([tree])),
     }
     if tree.stored is not None:
         content["values"] = [_listed(column) for column in tree.stored.T]
+    if tree.formulas:
+        content["formulas"] = _with_lists(formula_lists(tree.formulas))
     if isinstance(model, TreeEnsemble):
         content["ensemble"] = member_lists(model)
     return _laid_out(content, b"\n") + b"\n"
+
+
+def _with_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_lists(item) for key, item in value.items()}
+    return _listed(value) if isinstance(value, np.ndarray) else value
 
 
 def _listed(values: Array) -> list[Any]:
@@ -127,6 +138,8 @@ def decoded(content: bytes) -> Model:
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError) as error:
         raise ModelError(" ".join(str(error).split())[:200]) from None
     check_tree(tree)
+    if tree.formulas or tree.schema.sums:
+        require(heading.version > 1 and model.ensemble is None, "only a lone tree of version 2 has formulas or sums")
     if model.ensemble is not None:
         require(heading.version > 1, "version 1 has no ensembles")
         return ensemble_of(tree, model.ensemble)
@@ -137,12 +150,16 @@ def _tree_of(model: _Model) -> Tree:
     require(_STOPS.keys() >= set(model.nodes.stop), "a node has an unknown `stop`")
     stops = [_STOPS[word] for word in model.nodes.stop]
     require(stops, "it has no nodes")
-    lists = msgspec.structs.asdict(model.nodes) | {"stop": stops}, msgspec.structs.asdict(model.splits)
-    nodes, splits, points, branches = linked_records(model.schema, *lists, np.array([len(stops)]))
+    lists = structs.asdict(model.nodes) | {"stop": stops}, structs.asdict(model.splits)
+    # A sum is worded anew, so that what is printed is what is worked out.
+    columns = (sum_column(model.schema, column.parts) if column.parts else column for column in model.schema.columns)
+    schema = structs.replace(model.schema, columns=tuple(columns))
+    nodes, splits, points, branches = linked_records(schema, *lists, np.array([len(stops)]))
     summaries = _by_node(model.summaries, len(nodes), "summaries")
     stored = None if model.values is None else _by_node(model.values, len(nodes), "values")
     record = msgspec.json.decode(model.record, type=Record, strict=False)  # which reads "inf" and "nan" as numbers
-    return Tree(model.schema, nodes, summaries, splits, points, branches, model.policy, record, stored)
+    formulas = None if model.formulas is None else listed_formulas(model.formulas)
+    return Tree(schema, nodes, summaries, splits, points, branches, model.policy, record, stored, formulas)
 
 
 def _by_node(columns: list[Any], n_nodes: int, name: str) -> Array:

@@ -30,6 +30,9 @@ def split_directions(tree: "Tree") -> Array:
     nodes, inner = tree.nodes, np.flatnonzero(~tree.is_leaf)
     by_column = np.zeros(len(tree.schema.columns), np.int8)
     by_column[list(tree.policy.directions)] = list(tree.policy.directions.values())
+    for index in tree.split_columns if tree.policy.directions and tree.schema.sums else ():
+        if (own := tree.schema.columns[index]).parts and by_column[tree.schema.sources(index)].any():
+            raise OptionError(f"An oblique split on {own.name} would break monotonic_cst.")
     surrogates = np.delete(tree.splits["column"], nodes["split"][inner])
     for column in surrogates[by_column[surrogates] != 0].tolist():
         raise OptionError(f"A surrogate split on {tree.schema.columns[column].name!r} would break monotonic_cst.")

@@ -12,7 +12,7 @@ from hornbeam.tree.soundness import require
 from hornbeam.tree.tree import Tree
 
 _USUAL = {"label": NO_LABEL}  # what a list that is left out would hold, if not 0
-_Reals = list[float | Literal["inf", "-inf"] | None]  # JSON has no infinity, and null stands for NaN
+Reals = list[float | Literal["inf", "-inf"] | None]  # JSON has no infinity, and null stands for NaN
 
 
 class NodeLists(Struct, forbid_unknown_fields=True):
@@ -22,8 +22,8 @@ class NodeLists(Struct, forbid_unknown_fields=True):
     rows: list[int]
     weight: list[float]
     share: list[float]
-    impurity: _Reals
-    gain: _Reals
+    impurity: Reals
+    gain: Reals
     fallback: list[int] | None = None
     pinned: list[int] | None = None
     removed: list[int] | None = None
@@ -35,7 +35,7 @@ class SplitLists(Struct, forbid_unknown_fields=True):
     blank: list[int]
     other: list[int]
     n_points: list[int]
-    points: _Reals
+    points: Reals
     branches: list[int]
     agreement: list[float] | None = None
     adjusted: list[float] | None = None
@@ -67,7 +67,7 @@ def linked_records(
     schema: Schema, by_node: Mapping[str, Any], by_split: Mapping[str, Any], sizes: Array
 ) -> tuple[Array, Array, Array, Array]:
     """The nodes, splits, points and branches of trees of these `sizes`. Links count from the first tree's start."""
-    nodes, splits = _records(by_node, NODE, int(sizes.sum())), _records(by_split, SPLIT, len(by_split["column"]))
+    nodes, splits = records_of(by_node, NODE, int(sizes.sum())), records_of(by_split, SPLIT, len(by_split["column"]))
     points, branches = np.array(by_split["points"], float), np.array(by_split["branches"], np.int32)
     n_points, widths = np.array(by_split["n_points"], np.int32), nodes["n_children"].copy()
     require(len(n_points) == len(splits) and len(branches) == len(points), "the lists in `splits` differ in length")
@@ -85,7 +85,7 @@ def linked_records(
     return nodes, splits, points, branches
 
 
-def _records(columns: Mapping[str, Any], dtype: np.dtype, length: int) -> Array:
+def records_of(columns: Mapping[str, Any], dtype: np.dtype, length: int) -> Array:
     records = np.zeros(length, dtype)
     for name in dtype.names or ():
         if (values := columns.get(name)) is not None:

@@ -29,10 +29,12 @@ def require(holds: Any, otherwise: str) -> None:
 
 def check_tree(tree: Tree) -> None:
     """Raise ModelError at the first fault. The links are taken to follow from the counts of children and splits."""
-    require(len(set(tree.schema.names)) == len(tree.schema.columns), "two columns have one name")
+    width = len(tree.schema.raw.columns)
+    require(not any(column.parts for column in tree.schema.raw.columns), "a sum comes before a column of the table")
+    require(len(set(tree.schema.names)) == width, "two columns have one name")
     apart = [*tree.schema.skipped, *(target.position for target in tree.schema.outcomes if target.position != -1)]
     distinct = len(set(apart)) == len(apart)
-    require(distinct and all(0 <= at < len(tree.schema.columns) + len(apart) for at in apart), "a position is wrong")
+    require(distinct and all(0 <= at < width + len(apart) for at in apart), "a position is wrong")
     for column in tree.schema.columns:
         _check_column(column)
     for target in tree.schema.outcomes:
@@ -43,8 +45,34 @@ def check_tree(tree: Tree) -> None:
     _check_splits(tree)
     _check_answers(tree)
     _check_policy(tree)
+    if tree.formulas:
+        check_formulas(tree)
     check_monotonic(tree)  # after those, since it works the values out
     _check_record(tree)
+
+
+def check_formulas(tree: Tree) -> None:
+    formulas, schema, costs = tree.linear, tree.schema, np.array(tree.policy.costs)
+    terms, inputs, size = formulas.terms, formulas.inputs, len(tree.nodes)
+    is_mean = tree.loss.is_additive and not schema.more_targets
+    require(schema.n_classes == 2 if tree.is_classifier else is_mean, "linear leaves need two classes, or one mean")
+    require(formulas.of_class in ((0, 1) if tree.is_classifier else (1,)), "`of_class` is no class")
+    require(not tree.spreads, "linear leaves do not go with sharing a row among branches")
+    require(not tree.policy.directions, "linear leaves do not go with monotonic_cst")
+    require(tree.stored is None and not tree.is_written.any(), "a linear leaf has a written answer")
+    require(not costs.size or (np.sign(costs) == 1 - np.eye(2)).all(), "a mistake costs nothing, or a right label does")
+    require(len(formulas.intercepts) == len(formulas.errors) == size, "`formulas` and `nodes` differ in length")
+    require(_within(terms["node"], 0, size) and (np.diff(terms["node"]) >= 0).all(), "a term's `node` is wrong")
+    require(np.array_equal(np.unique(terms["column"]), inputs["column"]), "`inputs` are not the columns of the terms")
+    require(_within(inputs["column"], 0, len(schema.raw.columns)), "a term's `column` is not in the table")
+    for column in (schema.columns[index] for index in inputs["column"].tolist()):
+        require(column.kind == "number", f"a term takes only numbers, which {column.name!r} does not hold")
+    require((inputs["low"] <= inputs["high"]).all(), "an input's `low` is above its `high`")
+    require(not (terms["variance"] < 0).any() and not (formulas.errors < 0).any(), "a formula's figure is negative")
+    ends = np.abs([formulas.term_inputs[name] for name in ("low", "high", "blank")]).max(axis=0)
+    with np.errstate(all="ignore"):
+        most = np.abs(formulas.intercepts).max() + (np.abs(terms["coefficient"]) * ends).sum()
+    require(np.isfinite(most), "a formula is not finite")
 
 
 def check_members(joined: Tree) -> None:
@@ -191,7 +219,7 @@ def _check_policy(tree: Tree) -> None:
     for name, listed in ("target_weights", policy.target_weights), ("target_limits", tree.record.target_limits):
         require(len(listed) in (0, 0 if n_classes else width), f"`{name}` does not have an item for each target")
     require(policy.positive is None or 0 <= policy.positive < n_classes, "`positive` is no class")
-    known = all(0 <= at < len(tree.schema.columns) and way in (-1, 1) for at, way in policy.directions.items())
+    known = all(0 <= at < len(tree.schema.names) and way in (-1, 1) for at, way in policy.directions.items())
     require(known and (not policy.directions or width == 1 + (n_classes > 0)), "`directions` do not suit the schema")
     require(policy.shrink >= 0, "`shrink` is negative")
     scale = np.array(policy.class_scale)

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.schema import Schema
+from hornbeam.errors import ModelError
 from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop, copied
 from hornbeam.losses.catalogue import LOSSES, USUAL
 from hornbeam.losses.loss import Loss
+from hornbeam.tree.formulas import Formulas
+from hornbeam.tree.links import Link, link_of
 from hornbeam.tree.monotonic import Bounds
 from hornbeam.tree.record import Policy, Record
 
@@ -46,6 +49,7 @@ class Tree:
     policy: Policy = field(default_factory=Policy)
     record: Record = field(default_factory=Record)
     stored: Array | None = None  # nodes x outputs: values that do not follow from the statistics, and else NaN
+    formulas: Formulas | None = None  # with them the leaves are linear, and answer through `answers.py` alone
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -100,8 +104,50 @@ class Tree:
 
     @cached_property
     def used_columns(self) -> list[int]:
-        """The columns that prediction may read, surrogates included."""
+        """The table's own columns that prediction may read: in splits, surrogates, sums and terms."""
+        used = {source for index in self.split_columns for source in self.schema.sources(index)}
+        return sorted(used.union(self.formulas.inputs["column"].tolist() if self.formulas else ()))
+
+    @cached_property
+    def split_columns(self) -> list[int]:
+        """The columns and the sums that splits test, surrogates included."""
         return np.unique(self.splits["column"]).tolist()
+
+    @property
+    def is_oblique(self) -> bool:
+        return any(self.schema.columns[index].parts for index in self.split_columns[-1:])
+
+    @property
+    def n_terms(self) -> int:
+        """What a reader must take in: each column of each split, surrogates aside, and each coefficient."""
+        widths = np.array([len(column.parts) or 1 for column in self.schema.columns])
+        in_splits = int(widths[self.splits["column"][self.nodes["split"][~self.is_leaf]]].sum())
+        return in_splits + (len(self.formulas.terms) if self.formulas else 0)
+
+    @property
+    def linear(self) -> Formulas:
+        """`formulas`, in a tree that has them."""
+        assert self.formulas
+        return self.formulas
+
+    @property
+    def link(self) -> Link:
+        """Of its formulas."""
+        return link_of(self.loss, self.schema.n_classes)
+
+    @property
+    def plain(self) -> "Tree":
+        """Without any formulas, so that each node's value is that of its training rows."""
+        return self._without_formulas if self.formulas else self
+
+    @cached_property
+    def _without_formulas(self) -> "Tree":
+        return replace(self, formulas=None)
+
+    def refuse_linear(self, what: str, remedy: str = "") -> None:
+        """For whatever needs one value in each leaf."""
+        if self.formulas:
+            raise ModelError(f"{what} is not available for a tree with linear leaves. {remedy}".rstrip())
 
     @property
     def point_columns(self) -> Array:
@@ -150,6 +196,7 @@ class Tree:
     @cached_property
     def values(self) -> Array:
         """Nodes x outputs: the class probabilities, or each target's prediction."""
+        self.refuse_linear("One value for each leaf")  # so that no reader takes the means for the answers
         values = self.estimates(Bounds(self) if self.policy.directions else None)
         return values if self.stored is None else np.where(np.isnan(self.stored), values, self.stored)
 
@@ -172,7 +219,7 @@ class Tree:
 
     def with_record(self, record: Record) -> "Tree":
         """In a third of the time that `replace` takes."""
-        return Tree(self.schema, *self.arrays, self.policy, record, self.stored)
+        return Tree(self.schema, *self.arrays, self.policy, record, self.stored, self.formulas)
 
     def with_stored(self, nodes: Array, values: Array) -> "Tree":
         """A tree in which these nodes, given as indices or as a mask, predict these values; with NaN, their own."""
@@ -225,6 +272,7 @@ class Tree:
         cut &= ~self.is_leaf
         if not cut.any():
             return self
+        self.refuse_linear("Removing splits", "Fit again with a smaller max_terms, or edit its text.")
         if why == Stop.PRUNED:
             records["removed"][cut] = self.summed_up(np.maximum(records["removed"], 1))[cut]
         records["n_children"][cut] = 0
@@ -243,4 +291,5 @@ class Tree:
         ]
         nodes, summaries, splits, points, branches = kept if 2 * n_nodes > len(self.nodes) else map(copied, kept)
         stored = None if self.stored is None else self.stored[sources[:n_nodes]]
-        return Tree(self.schema, nodes, summaries, splits, points, branches, self.policy, self.record, stored)
+        formulas = self.formulas and self.formulas.moved(sources[:n_nodes])
+        return Tree(self.schema, nodes, summaries, splits, points, branches, self.policy, self.record, stored, formulas)

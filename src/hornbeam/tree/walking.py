@@ -18,6 +18,8 @@ STEP = np.dtype(
     + [(flag, bool) for flag in ("by_level", "narrow", "leaf")],
     align=True,
 )
+# A step that tests a sum adds a row of these to the cell that it reads. One that is not needed reads a zero.
+ADDEND = np.dtype([("address", int), ("stride", int), ("weight", float), ("narrow", bool)], align=True)
 NARROW, WIDE, MIXED = range(3)  # what the steps read: only float32 numbers, only float64 numbers, or anything
 
 _ROUND = 4  # steps between the removals of rows that have arrived
@@ -48,15 +50,18 @@ def fill_steps(tree: Any, layout: Array, n_levels: Array, steps: Array, targets:
 
 
 @inline
-def _place(step: Any, row: int, reads: int, spare: Any) -> Any:
+def _cell(step: Any, row: int, reads: int, spare: Any) -> Any:
     address = step.address + row * step.stride
     if reads == MIXED:
         narrow = -int64(step.narrow)  # a mask
         single, double = load_float32(address), load_float64(spare & narrow | address & ~narrow)
         bits = np.float64(single).view(int64) & narrow | np.float64(double).view(int64) & ~narrow
-        value: Any = int64(bits).view(np.float64)
-    else:
-        value = float(load_float32(address)) if reads == NARROW else load_float64(address)
+        return int64(bits).view(np.float64)
+    return np.float64(load_float32(address)) if reads == NARROW else load_float64(address)
+
+
+@inline
+def _place(step: Any, value: Any, reads: int) -> Any:
     side = int64(value > step.cut) + 2 * int64(value != value)
     if reads != MIXED:
         return side
@@ -64,9 +69,10 @@ def _place(step: Any, row: int, reads: int, spare: Any) -> Any:
     return (int(min(value if value > -2 else -2.0, 2.0**31)) + 2) & by_level | side & ~by_level
 
 
-@kernel
-def walk(steps: Array, targets: Array, reads: int, first_row: int, reached: Array, scratch: Array) -> bool:
-    """Send some neighbouring rows down from the root. True if all of them have reached a leaf."""
+@inline
+def _walk(
+    steps: Array, targets: Array, reads: int, addends: Any, width: int, first_row: int, reached: Array, scratch: Array
+) -> bool:
     rows, nodes = scratch[0], scratch[1]
     spare, arrived = address_of(steps), True
     for start in range(0, len(reached), len(rows)):
@@ -81,7 +87,12 @@ def walk(steps: Array, targets: Array, reads: int, first_row: int, reached: Arra
             for _ in range(_ROUND):
                 for i in range(count):
                     step = steps[uint64(nodes[i])]
-                    nodes[i] = targets[uint64(step.first + _place(step, rows[i], reads, spare))]
+                    value = _cell(step, rows[i], reads, spare)
+                    if addends is not None:
+                        for part in range(width):
+                            addend = addends[uint64(nodes[i]), part]
+                            value += addend.weight * _cell(addend, rows[i], reads, spare)
+                    nodes[i] = targets[uint64(step.first + _place(step, value, reads))]
                     prefetch(ahead)  # the next rows, a little at each step of the first round
                     ahead += hop
             going = hop = 0
@@ -93,3 +104,19 @@ def walk(steps: Array, targets: Array, reads: int, first_row: int, reached: Arra
                 arrived &= moved | steps[node].leaf
             count = going
     return arrived
+
+
+@kernel
+def walk(steps: Array, targets: Array, reads: int, first_row: int, reached: Array, scratch: Array) -> bool:
+    """Send some neighbouring rows down from the root. True if all of them have reached a leaf."""
+    return _walk(steps, targets, reads, None, 0, first_row, reached, scratch)
+
+
+@kernel
+def walk_obliquely(
+    steps: Array, targets: Array, reads: int, addends: Array, first_row: int, reached: Array, scratch: Array
+) -> bool:
+    """As `walk`. A row works out only the sums that it meets."""
+    if addends.shape[1] == 1:  # the loop over a known number of addends is unrolled
+        return _walk(steps, targets, reads, addends, 1, first_row, reached, scratch)
+    return _walk(steps, targets, reads, addends, 2, first_row, reached, scratch)

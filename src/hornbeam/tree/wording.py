@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from msgspec import structs
 
-from hornbeam.data.schema import Column, Label, Schema
+from hornbeam.data.names import Finder
+from hornbeam.data.schema import Column, Label, Parts, Schema
 from hornbeam.kernels.records import SPREAD, UNSEEN
 from hornbeam.tree.conditions import EVERY_NUMBER, Condition, Range, branch_conditions, opposite
 from hornbeam.tree.tree import Tree
@@ -33,19 +34,55 @@ _AMBIGUOUS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_ARITHMETIC = re.compile(r"[×−*·]|(^|\s)[-+]|[-+](\s|$)|^[\d.]+([eE][-+]?\d+)?$")  # and what a formula's does
 
 
 @lru_cache(maxsize=4096)
 def quoted(text: str) -> str:
     """A name or level as it is, in double quotes where it could be misread."""
-    if not _AMBIGUOUS.search(text):
-        return text
+    return _in_quotes(text) if _AMBIGUOUS.search(text) else text
+
+
+def _in_quotes(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def number_text(number: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def factor_text(name: str) -> str:
+    """A column's name within a formula."""
+    return _in_quotes(name) if _ARITHMETIC.search(name) else quoted(name)
+
+
+def coefficient_text(number: float) -> str:
+    """As `number_text`, with a true minus sign, and commas from 10,000 up."""
+    text = f"{abs(float(number)):,}".removesuffix(".0") if abs(number) >= 10_000 else number_text(abs(number))
+    return "−" * bool(number < 0) + text
+
+
+def signed_text(coefficient: float, factor: str) -> str:
+    """Such as `− 2.5 × width`, or `+ height`."""
+    size = "" if abs(coefficient) == 1 else f"{coefficient_text(abs(coefficient))} × "
+    return f"{'−' if coefficient < 0 else '+'} {size}{factor}"
+
+
+def sum_text(schema: Schema, parts: Parts) -> str:
+    """Such as `length − 2.5 × width`. Every name is quoted if the whole would be the name of a column."""
+    for written in factor_text, _in_quotes:
+        text = " ".join(signed_text(weight, written(schema.columns[index].name)) for index, weight in parts)[2:]
+        if "predictors" not in schema.lookups:
+            schema.lookups["predictors"] = Finder(schema.names)
+        if schema.lookups["predictors"].find(text) is None:
+            break
+    return text
+
+
+def column_text(column: Column) -> str:
+    """Its name, or a sum's formula."""
+    return column.name if column.parts else quoted(column.name)
 
 
 def label_text(label: Label) -> str:
@@ -139,7 +176,7 @@ def singled_branches(tree: Tree, node: int) -> list[Condition]:
 
 def cut_texts(column: Column, cut: float) -> tuple[str, str]:
     """The two sides of a cut, such as `age <= 30` and `age > 30`."""
-    name, (text, strict) = quoted(column.name), bound(column, cut)
+    name, (text, strict) = column_text(column), bound(column, cut)
     return (f"{name} < {text}", f"{name} >= {text}") if strict else (f"{name} <= {text}", f"{name} > {text}")
 
 
@@ -200,7 +237,7 @@ def _levels_text(column: Column, name: str, condition: Condition, full: bool) ->
 def condition_parts(condition: Condition, schema: Schema, *, full: bool = False, blanks: bool = False) -> list[str]:
     """The alternatives that `condition_text` joins with `or`."""
     column = schema.columns[condition.column]
-    name = quoted(column.name)
+    name = column_text(column)
     condition = condition if full else singled(condition, column)
     parts = (_levels_text if column.has_levels else _ranges_text)(column, name, condition, full)
     if not parts:

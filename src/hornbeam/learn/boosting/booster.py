@@ -21,7 +21,8 @@ from hornbeam.learn.growth.finishing import finished
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.problem import problem_of, rules_of
 from hornbeam.tree.coding import code_type
-from hornbeam.tree.ensemble import link_of, member_schemas
+from hornbeam.tree.ensemble import member_schemas
+from hornbeam.tree.links import link_of
 from hornbeam.tree.record import Policy
 from hornbeam.tree.tree import Tree
 

@@ -11,7 +11,7 @@ from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.validation.held_out import PARTS, SMOOTH
 from hornbeam.notices import progress
 from hornbeam.threads import drain
-from hornbeam.tree.ensemble import linked
+from hornbeam.tree.links import linked
 
 MOST_ROUNDS = 2000
 _GROWTH, _LEAST_STEP = 1.15, 5  # from one look at the held-out rows to the next

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.schema import Schema
+from hornbeam.data.sums import under
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import NO_LABEL, PASS, SPREAD, Array, Stop
@@ -87,7 +88,7 @@ def settled(tree: Tree, table: Table) -> tuple[Tree, dict[int, list[int]]]:
     from hornbeam.tree.branching import descend
 
     nodes, plan = tree.nodes.copy(), plan_of(tree)
-    table = class_weighted(table, plan)
+    table = class_weighted(under(tree.schema, table), plan)
     gates = tree.nodes.copy()  # opened a depth at a time, since a branch's weight depends on the fallbacks above it
     gates["n_children"], gates["fallback"] = 0, SPREAD
     rows: Array = np.arange(table.n_rows)
