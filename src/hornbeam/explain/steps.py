@@ -15,7 +15,9 @@ from hornbeam.learn.search.state import WEIGHT
 from hornbeam.tree.tree import Tree
 
 # Why a node has its split; from "searched" on, why it passed over a better rival.
-Reason = Literal["", "given", "best", "first", "tied", "searched", "average", "drawn", "part", "raised", "passed"]
+Reason = Literal[
+    "", "given", "best", "first", "tied", "searched", "optimal", "average", "drawn", "part", "raised", "passed"
+]
 
 _TIE = 1e-9  # of the best merit
 
@@ -55,7 +57,7 @@ def _reason(plan: Plan, own: Contender, rivals: list[Contender]) -> Reason:
     if plan.criterion == "gain_ratio" and rivals[0].gain < own.gain:
         return "average"
     if plan.search != "greedy" or plan.manner.cautious:
-        return "searched"
+        return "optimal" if plan.search == "optimal" else "searched"
     if plan.prune in ("reduced-error", "early-stopping"):
         return "part"
     return "raised" if plan.prune == "pessimistic" else "passed"

@@ -10,6 +10,7 @@ from hornbeam.errors import ModelError
 from hornbeam.losses.catalogue import LOSSES
 from hornbeam.show.estimate_text import CEILING, SMALLER
 from hornbeam.show.outcomes import CAVEATS
+from hornbeam.show.proof_text import PROOF_TITLES
 from hornbeam.show.sklearn_text import in_our_words
 from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
 from hornbeam.tree.record import NO_ESTIMATE
@@ -125,7 +126,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
     else:
-        return subject in (CEILING, SMALLER) or line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
+        return subject in (CEILING, SMALLER, *PROOF_TITLES) or line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
     return True
 
 

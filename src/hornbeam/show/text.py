@@ -21,6 +21,7 @@ from hornbeam.show.outcomes import (
     spread_texts,
     targets_text,
 )
+from hornbeam.show.proof_text import proof_lines
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions
 from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
@@ -72,7 +73,7 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
         yield from (estimate_text(tree, estimate), *ceiling_lines(tree, estimate), *smaller_lines(tree))
     elif NO_ESTIMATE in tree.record.notes:
         yield NO_ESTIMATE
-    yield from caveats(tree)
+    yield from (*proof_lines(tree), *caveats(tree))
     columns = [tree.schema.columns[index] for index in tree.used_columns]
     has_blanks = any(column.has_blanks for column in columns)
     if tree.spreads and (full or has_blanks):

@@ -19,6 +19,7 @@ MOST_TERMS = 6  # of a sum; the rest are "…"
 
 _PASSED_OVER = {
     "searched": "the search judges a split by the subtree that it leads to, and discounts a column’s luck",
+    "optimal": "the search judges a split by the errors of the best subtrees below it",
     "average": "only columns with at least the average gain may win",
     "drawn": "only some columns, drawn at random, were tried here",
     "part": "the tree was grown on a part of these rows",

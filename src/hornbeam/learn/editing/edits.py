@@ -17,14 +17,15 @@ from hornbeam.learn.statistics import with_statistics
 from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.monotonic import broken_at, check_monotonic, split_directions
+from hornbeam.tree.proof import with_proof
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Split, Tree
 
 
 def edited(tree: Tree) -> Tree:
-    """The tree without what validation said of it as it was fitted. It must still keep to its constraints."""
+    """The tree without what its fit measured or proved of it. It must still keep to its constraints."""
     check_monotonic(tree)
-    return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=()))
+    return replace(tree, record=structs.replace(with_proof(tree.record, None), estimate=None, sizes=()))
 
 
 def given_tree(root: Draft, schema: Schema, criterion: str | None) -> Tree:

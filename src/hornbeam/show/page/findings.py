@@ -23,6 +23,7 @@ from hornbeam.show.estimate_text import auc_text, measure_text, smaller_lines
 from hornbeam.show.outcomes import caveats, fitted_score_name, per_unit
 from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
+from hornbeam.show.proof_text import proof_lines
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.record import Estimate
 from hornbeam.tree.tree import Tree
@@ -169,7 +170,7 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
     return {
         "lead": _lead(tree, [columns[index].name for index in ranked if splits[index]]),
         "tiles": _tiles(tree, estimate, held_out),
-        "smaller": smaller_lines(tree) if estimate else [],
+        "smaller": [*proof_lines(tree), *(smaller_lines(tree) if estimate else [])],
         "findings": [(rules.of(node), _finding(rules, node)) for node in _telling_nodes(tree)],
         "importances": [
             (columns[index].name, round(100 * shares[index] / shares.max(), 1), share_text(shares[index]))
