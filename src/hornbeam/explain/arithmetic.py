@@ -77,7 +77,8 @@ class Arithmetic:
         scales = np.sqrt(self.tree.policy.weights_of(len(self.tree.schema.targets)))
         branches, whole = (parts[:, WEIGHT], parts[:, AMOUNTS:] * scales), (known[WEIGHT], known[AMOUNTS:] * scales)
         gains = part_gains(*branches, *whole, loss_of(self.criterion), float(self.centre[:1].sum()))
-        return np.maximum(gains.reshape(self.weights.shape).sum(axis=1), 0) / self.node[WEIGHT]
+        gains = np.maximum(gains.reshape(self.weights.shape).sum(axis=1), 0) / self.node[WEIGHT]
+        return gains * (gains > 1e-15) if self.criterion == "misclassification" else gains  # 0 is common here
 
     @cached_property
     def informations(self) -> Array:

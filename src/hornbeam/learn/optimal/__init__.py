@@ -1,0 +1,1 @@
+"""The classification tree with the least error for its depth, by branch and bound."""
