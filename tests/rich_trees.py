@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+import polars as pl
 from random_trees import AWKWARD
 
+import hornbeam as hb
 from hornbeam.data.schema import Column, Schema, Target
 from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import PASS
@@ -49,7 +52,7 @@ def _split(rng, table, index):
 def _with_terms(rng, tree, table, task):
     nodes, size = rng.integers(len(tree.nodes), size=len(tree.nodes)).tolist(), 0.1 if task == "poisson" else 1
     pairs = dict.fromkeys((node, int(rng.integers(NUMBERS))) for node in [0, *nodes])
-    terms = [(*pair, float(rng.choice(_WEIGHTS[:-1]) * size)) for pair in pairs]
+    terms = [(*pair, round(float(rng.choice(_WEIGHTS[:-1]) * size), 9)) for pair in pairs]
     inputs = {at: (-4.5, 5.0 + at, 0.25 * at) for at in range(NUMBERS)}
     tree = replace(tree, policy=Policy(costs=((0.0, 1.0), (3.0, 0.0)))) if task == "costs" else tree
     of_class = int(rng.integers(2)) if tree.is_classifier else 1
@@ -101,9 +104,15 @@ def as_columns(table, features=None):
     return columns
 
 
-def naive_leaf(tree, row):
-    node = 0
-    while not tree.is_leaf[node]:
+@cache
+def rich_model(seed, kind, awkward=False, n_splits=5):
+    """The tree as a user has it, its training table, and hard rows."""
+    rng, table, tree = rich_case(seed, kind, awkward, n_splits)
+    return hb.DecisionTree(tree), *(pl.DataFrame(as_columns(table, rows)) for rows in (None, hard_rows(rng, table)))
+
+
+def naive_leaf(tree, row, node=0, steps=math.inf):
+    while not tree.is_leaf[node] and (steps := steps - 1) >= 0:
         (split,) = tree.splits_of(node)
         (first, _), *others = tree.schema.columns[split.column].parts or [(split.column, 1)]
         value = row[first]

@@ -84,6 +84,26 @@ def on_onnx(model, rows, reference=False):
     return (onnx.reference.ReferenceEvaluator(model) if reference else session).run(None, feeds)
 
 
+def _assert_nearly(tree, rows, engine):
+    """Labels are exact, but each engine has its own exponential."""
+    (name, run), chances = engine, None
+    if name == "python":
+        module, cells = module_of(tree), rows.to_dicts()
+        found = [module["predict"](row) for row in cells]
+        chances = tree.classes and [module["predict_proba"](row) for row in cells]
+    elif name.startswith("onnx"):
+        found, *others = on_onnx(tree.to_onnx(), rows, name == "onnx.reference")
+        chances = others and others[0]
+    else:
+        answers = run([tree.to_sql(name), *(tree.to_sql(name, probability_of=one) for one in tree.classes)], rows)
+        found, chances = [answer[0] for answer in answers], [answer[1:] for answer in answers]
+    if tree.classes:
+        assert list(found) == tree.predict(rows).tolist()
+        np.testing.assert_allclose(chances, tree.predict_proba(rows), rtol=1e-14, atol=1e-300)
+    else:
+        np.testing.assert_allclose(found, tree.predict(rows), rtol=1e-14)
+
+
 def assert_agrees(tree, rows, engine):
     """`engine` is one of the `engine` fixture's (name, function) pairs. Only the documented refusals pass."""
     name, run = engine
@@ -91,7 +111,9 @@ def assert_agrees(tree, rows, engine):
     chances = tree.predict_proba(rows) if tree._tree.is_classifier else None
     several = isinstance(tree.target, list)
     has_surrogates = (tree._tree.nodes["n_splits"] > 1).any()
-    if name == "python":
+    if tree._tree.formulas and tree._tree.link != "identity" and not (name.startswith("onnx") and has_surrogates):
+        _assert_nearly(tree, rows, engine)
+    elif name == "python":
         module, cells = module_of(tree), rows.to_dicts()
         found = [module["predict"](row) for row in cells]
         blended = tree._tree.spreads and chances is None

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from loss_problems import PROBLEMS, X, fitted
+from rich_trees import rich_model
 from support import EXAMPLES
 
 import hornbeam as hb
@@ -59,6 +60,28 @@ def test_the_form_follows_any_loss(opened, name, way):
     score = float(page.inner_text("#size-text").split()[-1].rstrip("%"))
     if way == "default" and name != "medians":
         assert score == pytest.approx(tree.score(data) * (100 if tree.classes else 1), rel=2e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(1, "both"), (2, "oblique"), (3, "both")])
+def test_the_form_follows_sums_and_formulas(opened, seed, kind):
+    tree, data, rows = rich_model(seed, kind)
+    page = opened(tree, data)
+    assert_form_agrees(page, tree, rows[::12])
+    assert page.locator("#row label").count() == len(tree._tree.used_columns)
+    assert page.is_visible("#size") == (kind == "oblique")
+    if terms := tree.why(rows[-12]).terms:
+        shown = [float(text.replace("−", "-")) for text in page.locator(".arithmetic .number").all_inner_texts()]
+        assert shown == pytest.approx([*(term.amount for term in terms), sum(term.amount for term in terms)])
+
+
+def test_names_in_formulas_stay_text(opened):
+    data = pl.DataFrame({SCRIPT: [1.0, 2, 3, 4], IMAGE: [1.0, 0, 1, 0], "y": [1.5, 2, 3, 5]})
+    text = f'"{SCRIPT}" - 2 * "{IMAGE}" <= 1 -> 1 + 2 * "{IMAGE}"\nelse -> 3 * "{SCRIPT}"\nadd: "{IMAGE}"'
+    tree = hb.from_text(text, data, "y")
+    page = opened(tree, data)
+    assert_form_agrees(page, tree, data)
+    assert IMAGE in page.inner_text(".arithmetic") and SCRIPT in page.inner_text("#rules")
+    assert page.evaluate("window.injected") is None
 
 
 def mixed_rows(count, seed):

@@ -8,7 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hornbeam.data.table import Features
+from hornbeam.errors import ModelError
 from hornbeam.explain.shapley.integral import Path, add_shapley_values, empty_path, quadratures
+from hornbeam.explain.shapley.linear import LinearExplainer
 from hornbeam.explain.shapley.terms import Term, covers_of, credited_columns, preorder_of
 from hornbeam.kernels.records import Array
 from hornbeam.notices import progress
@@ -113,7 +115,14 @@ class Explainer:
 _EXPLAINERS: WeakKeyDictionary[Model, Explainer] = WeakKeyDictionary()
 
 
-def explainer_of(model: Model) -> Explainer:
+def explainer_of(model: Model) -> Explainer | LinearExplainer:
+    if (tree := baseline_of(model)).is_oblique:
+        raise ModelError(
+            "Contributions are not available for a tree with oblique splits: no exact method shares a split "
+            "among its columns. Use why, or importances."
+        )
+    if tree.formulas:
+        return LinearExplainer(tree, -1 if tree.is_classifier and positive_class(tree) != tree.formulas.of_class else 1)
     if (explainer := _EXPLAINERS.get(model)) is None:
         explainer = _EXPLAINERS[model] = Explainer(model)
     return explainer
@@ -122,11 +131,11 @@ def explainer_of(model: Model) -> Explainer:
 def contributions(model: Model, features: Features) -> Array:
     """Rows x (columns + 1), the base value last; with a third axis for several targets or more than two classes.
 
-    They sum to the prediction or probability, and under boosting to the margin. A split's column has the credit for
-    it even where a surrogate places the row.
+    They sum to the prediction or probability, and under boosting or with linear leaves to the margin. A split's column
+    has the credit for it even where a surrogate places the row.
     """
     explainer = explainer_of(model)
-    out = np.zeros((features.n_rows, len(model.schema.columns) + 1, len(explainer.base)))
+    out = np.zeros((features.n_rows, len(model.schema.raw.columns) + 1, len(explainer.base)))
 
     def take(rows: slice, part: Array) -> None:
         out[rows, explainer.columns] = part

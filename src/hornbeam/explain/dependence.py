@@ -9,7 +9,7 @@ from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
 from hornbeam.notices import progress
 from hornbeam.tree.answers import values_of
-from hornbeam.tree.ensemble import Model
+from hornbeam.tree.ensemble import Model, baseline_of
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import just_above
 
@@ -52,7 +52,7 @@ def _numbers(model: Model, index: int, cells: Array) -> tuple[Array, Array]:
         low, high = distinct[[0, -1]]
     cuts = _cuts(model, index)
     cuts = cuts[(cuts >= low) & (cuts < high)]
-    if 2 * len(cuts) <= _MOST_NUMBERS:
+    if 2 * len(cuts) <= _MOST_NUMBERS and index not in baseline_of(model).sloping_columns:
         grid = np.r_[low, high, cuts, [just_above(column, cut) for cut in cuts.tolist()]]
     else:
         steps = np.linspace(0, 1, _MOST_NUMBERS // 2)

@@ -22,6 +22,8 @@ def expected_score(tree: Tree, table: Table | None) -> Estimate | None:
     plan = plan_of(tree)
     if tree.record.estimate or table is None or plan.manner.cautious or plan.search != "greedy":
         return tree.record.estimate
+    if tree.formulas or tree.schema.sums:
+        return None
     if table.n_rows < TEXTBOOK_ROWS or table.n_rows * len(table.schema.columns) > _MOST_CELLS:
         return None
     held_rows_out = plan.prune not in ("none", "cost-complexity", "pessimistic")

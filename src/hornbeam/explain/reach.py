@@ -55,8 +55,16 @@ class Reach:
 
 
 def splits_by_column(tree: Tree) -> Array:
-    """How many nodes ask about each column, surrogates aside."""
-    return np.bincount(tree.splits["column"][tree.nodes["split"][~tree.is_leaf]], minlength=len(tree.schema.columns))
+    """How many nodes ask about each of the table's columns, alone or in a sum; surrogates aside."""
+    asked = tree.splits["column"][tree.nodes["split"][~tree.is_leaf]].tolist()
+    sources = np.array([source for index in asked for source in tree.schema.sources(index)], int)
+    return np.bincount(sources, minlength=len(tree.schema.raw.columns))
+
+
+def terms_by_column(tree: Tree) -> Array:
+    """How many coefficients each of the table's columns has in linear leaves."""
+    columns = tree.formulas.terms["column"] if tree.formulas else np.empty(0, int)
+    return np.bincount(columns, minlength=len(tree.schema.raw.columns))
 
 
 def branches_of(split: Split, values: Array) -> Array:

@@ -4,16 +4,18 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
 
 from hornbeam.data.table import Dense, Features
+from hornbeam.explain.crossings import crossings
 from hornbeam.explain.rules import Clause, branch_clauses, narrowed
 from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.tree.answers import decisions_of
 from hornbeam.tree.conditions import Condition, branch_conditions, split_conditions, union
-from hornbeam.tree.routing import decisions_of, leaves_of, visits
+from hornbeam.tree.routing import leaves_of, visits
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import just_above
 
@@ -43,9 +45,9 @@ class Escape:
 
 
 def row_of(tree: Tree, features: Features) -> Array:
-    """The first row's cells in the columns that the tree reads."""
-    row = np.full(len(tree.schema.columns), np.nan)
-    row[tree.used_columns] = [features.column(column)[0] for column in tree.used_columns]
+    """The first row's cells in the columns and the sums that the tree reads."""
+    row, read = np.full(len(tree.schema.columns), np.nan), sorted({*tree.used_columns, *tree.split_columns})
+    row[read] = [features.column(column)[0] for column in read]
     return row
 
 
@@ -129,9 +131,10 @@ def _single_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Esca
     leaves = visits(tree, Dense(row[None], 1)).leaves.tolist()
     passed = {node for leaf in leaves for node in tree.path(leaf)}
     point_columns = tree.point_columns
-    for index in sorted({split.column for node in passed for split in tree.splits_of(node)}):
-        column = tree.schema.columns[index]
-        values = np.unique(tree.points[point_columns == index])
+    read = {source for node in passed for split in tree.splits_of(node) for source in tree.schema.sources(split.column)}
+    for index in sorted(read | tree.sloping_columns):
+        column, brackets = tree.schema.columns[index], crossings(tree, row, index)
+        values = np.unique([*tree.points[point_columns == index], *chain(*brackets), math.inf])
         if column.has_levels:
             values = np.arange(len(column.levels), dtype=float)
         elif column.kind != "number":
@@ -140,8 +143,10 @@ def _single_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Esca
         cells[index] = values
         outcomes = _decisions(tree, Dense(cells, len(values)))
         stretches: dict[Decision, list[Condition]] = {}
-        for low, high, outcome in zip([None, *values.tolist()], values.tolist(), outcomes, strict=False):
-            if outcome != decision:
+        ends = zip([None, *values.tolist()], values.tolist(), [None, *outcomes], outcomes, strict=False)
+        for low, high, earlier, outcome in ends:
+            is_mixed = earlier != outcome and any(below < high <= above for below, above in brackets)
+            if outcome != decision and not is_mixed:
                 levels = frozenset([int(high)] if column.has_levels else [])
                 stretches.setdefault(outcome, []).append(Condition(index, () if levels else ((low, high),), levels))
         for outcome, parts in stretches.items():
@@ -172,9 +177,16 @@ def _joint_changes(tree: Tree, row: Array, decision: Decision) -> Iterator[Escap
 
 
 def alternatives_of(tree: Tree, row: Array) -> list[Escape]:
-    """A few ways to another prediction that change the fewest columns, nearest first. Each is checked by predicting."""
+    """A few ways to another prediction that change the fewest columns, nearest first. Each is checked by predicting.
+
+    With sums or terms, only one column is changed. A linear leaf's number moves with any change, so it has none.
+    """
+    if tree.formulas and not tree.is_classifier:
+        return []
     decision = _decision(tree, row, {})
-    found = list(_single_changes(tree, row, decision)) or list(_joint_changes(tree, row, decision))
+    found = list(_single_changes(tree, row, decision))
+    if not (found or tree.sloping_columns or tree.formulas):
+        found = list(_joint_changes(tree, row, decision))
     fewest = min((len(way.values) for way in found), default=0)
     distinct: dict[frozenset[int], Escape] = {}
     for way in sorted(found, key=lambda way: _distance(tree, row, way.values)):

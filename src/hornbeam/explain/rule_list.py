@@ -29,7 +29,8 @@ class OrderedRules:
     stump: Tree
 
     @property
-    def used_columns(self) -> list[int]:
+    def tested_columns(self) -> list[int]:
+        """With any sums."""
         clauses = [clause for premise in self.premises for clause in premise]
         surrogates = {side.column for clause in clauses for detour in clause.detours() for side in detour.passing}
         return sorted({clause.sure.column for clause in clauses} | surrogates)
@@ -57,6 +58,7 @@ class OrderedRules:
 
 def ordered_rules(tree: Tree, table: Table) -> OrderedRules:
     """The list of a regression tree, or of a monotonic one, drops only the conditions that the order makes needless."""
+    tree.refuse_linear("A simplified list of rules", "Its plain rules have a formula each.")
     table = class_weighted(table, plan_of(tree))
     leaves: dict[int, list[Clause]] = {}
     if tree.is_classifier and not tree.policy.directions:

@@ -154,22 +154,26 @@ def scores_centres(tree: Tree) -> bool:
 
 def leaf_scores(tree: Tree, table: Table | None = None) -> LeafScores:
     """How each leaf does on its rows: in training, or else in a table."""
-    size, nodes, decisions = len(tree.nodes), tree.nodes, tree.decisions
+    size, nodes = len(tree.nodes), tree.nodes
     if table is None:
         counts, totals = row_counts(tree), nodes["weight"]
-        if tree.is_classifier:
+        if tree.formulas:
+            sums = totals * (1 - tree.formulas.errors if tree.is_classifier else tree.formulas.errors)
+        elif tree.is_classifier:
             by_class = tree.counts if (rows := class_rows(tree)) is None else rows
-            sums, totals = by_class[np.arange(size), decisions], by_class.sum(axis=1)
+            sums, totals = by_class[np.arange(size), tree.decisions], by_class.sum(axis=1)
         else:
             surplus = tree.errors(tree.centres, tree.values) if tree.loss.is_additive else 0
             sums = totals * np.maximum(nodes["impurity"] + surplus, 0)
     else:
+        from hornbeam.tree.answers import decisions_of
         from hornbeam.tree.routing import visits_in_parts
 
+        by_row = decisions_of(tree, table.features) if tree.formulas else None
         counts, totals, sums = np.zeros((3, size))
         for visitors, leaves, shares in visits_in_parts(tree, table.features):
             weights = shares if table.weights is None else shares * table.weights[visitors]
-            pairs = table.target[visitors], decisions[leaves]
+            pairs = table.target[visitors], tree.decisions[leaves] if by_row is None else by_row[visitors]
             counts += np.bincount(leaves, shares, size)
             totals += np.bincount(leaves, weights, size)
             sums += np.bincount(leaves, weights * (np.equal if tree.is_classifier else tree.errors)(*pairs), size)

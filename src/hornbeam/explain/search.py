@@ -24,14 +24,14 @@ from hornbeam.learn.validation.relations import set_aside
 from hornbeam.tree.conditions import Condition, branch_conditions
 from hornbeam.tree.monotonic import split_directions
 from hornbeam.tree.tree import Split, Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, singled_branches
+from hornbeam.tree.wording import column_text, condition_text, counted, singled_branches
 
 
 def split_text(conditions: list[Condition], schema: Schema) -> str:
     """The first branch's condition; or the column, where it has a branch for each level or interval."""
     with_values = [condition for condition in conditions if condition.ranges or condition.levels or condition.inverted]
     if len(with_values) > 2:
-        return f"{quoted(schema.columns[conditions[0].column].name)} ({counted(len(conditions), 'branch', 'branches')})"
+        return f"{column_text(schema.columns[conditions[0].column])} ({counted(len(conditions), 'branch', 'branches')})"
     return condition_text(conditions[0], schema)
 
 
@@ -40,6 +40,9 @@ class Search:
 
     def __init__(self, reach: Reach) -> None:
         self.tree, self.plan, table = reach.tree, plan_of(reach.tree), reach.table
+        self.tree.refuse_linear(
+            "The working of a split", "It compares means, and these splits were chosen with the terms."
+        )
         if self.tree.is_classifier and (table.target < 0).any():
             raise DataError(f"The table's {table.schema.target.name!r} has a class that the tree does not know.")
         aside = [index for index, name in enumerate(table.schema.names) if name in self.tree.record.identifiers]
@@ -60,7 +63,7 @@ class Search:
         schema = self.tree.schema
         if not self.has_round_cuts:
             return schema
-        return with_whole_columns(schema, self.reach.table.features, range(len(schema.columns)))
+        return with_whole_columns(schema, self.reach.table.features, range(len(schema.names)))
 
     @property
     def skips_blanks(self) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.sums import under
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.explain.search import split_text
@@ -23,6 +24,8 @@ from hornbeam.tree.tree import Tree
 KEPT = 0.8  # of the rows, in a resample. None is drawn twice, which would put it on both sides of a fit's folds.
 _ALIKE = 0.9  # of the rows that two splits on one column must divide alike to be the same split
 _OVERLAP = 0.5  # of their rows that two trees' nodes must share to be the same node
+
+_Found = tuple[frozenset[int], str, bool]  # a split's columns, its text, and whether it divides the rows alike
 
 
 class Recurrence(NamedTuple):
@@ -75,17 +78,27 @@ def _refitted(table: Table, units: Array, plan: Plan, rng: np.random.Generator) 
         return fit_tree(table.take(np.flatnonzero(kept[units])), options)
 
 
+def _leaves(tree: Tree, table: Table) -> Array:
+    return leaves_of(tree, conformed(table, replace(tree, schema=tree.schema.raw)).features)
+
+
+def _asked(tree: Tree, node: int) -> frozenset[int]:
+    """The column of a node's split, or the columns of its sum."""
+    return frozenset(tree.schema.sources(tree.splits_of(node)[0].column))
+
+
 def stability(tree: Tree, table: Table, resamples: int = 30, depth: int = 2) -> list[Recurrence]:
     """For each split of the top `depth` levels. The table is the training table, or one like it."""
     if tree.is_classifier and (table.target < 0).any():
         raise DataError(f"The table's {table.schema.target.name!r} has a class that the tree does not know.")
-    plan, ours = plan_of(tree), _ancestors(tree, leaves_of(tree, conformed(table, tree).features), depth)
+    table = under(table.schema.raw, table)  # each fit finds its own sums
+    plan, ours = plan_of(tree), _ancestors(tree, _leaves(tree, table), depth)
     top = [node for node in range(len(tree.nodes)) if tree.depths[node] < depth and not tree.is_leaf[node]]
-    found: dict[int, list[tuple[int, str, bool]]] = {node: [] for node in top}  # column, text, and whether alike
+    found: dict[int, list[_Found]] = {node: [] for node in top}
     rng, units = np.random.default_rng(plan.seed), _units(table, plan)
     for done in range(resamples if top else 0):
         other = _refitted(table, units, plan, rng)
-        theirs = _ancestors(other, leaves_of(other, conformed(table, other).features), depth)
+        theirs = _ancestors(other, _leaves(other, table), depth)
         for node in top:
             level = tree.depths[node]
             rows = ours[level] == node
@@ -94,13 +107,13 @@ def stability(tree: Tree, table: Table, resamples: int = 30, depth: int = 2) -> 
                 rows &= theirs[level] == twin
                 alike = _agreement(ours[level + 1][rows], theirs[level + 1][rows]) >= _ALIKE
                 text = split_text(branch_conditions(other, twin), other.schema)
-                found[node].append((other.splits_of(twin)[0].column, text, alike))
+                found[node].append((_asked(other, twin), text, alike))
         progress("Resampling", (done + 1) / resamples)
     return [_recurrence(tree, node, found[node], resamples) for node in top]
 
 
-def _recurrence(tree: Tree, node: int, found: list[tuple[int, str, bool]], resamples: int) -> Recurrence:
-    own = tree.splits_of(node)[0].column
+def _recurrence(tree: Tree, node: int, found: list[_Found], resamples: int) -> Recurrence:
+    own = _asked(tree, node)
     same = [alike for column, _, alike in found if column == own]
     rival, count = None, 0
     for other, times in Counter(column for column, _, _ in found if column != own).most_common(1):

@@ -1,5 +1,9 @@
 """What the exports say of a model, and how large a one they take."""
 
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
 from hornbeam.errors import ModelError
 from hornbeam.tree.ensemble import Model, TreeEnsemble
 from hornbeam.tree.tree import Tree
@@ -11,7 +15,7 @@ MOST_TABULATED = 5_000_000  # splits, in the tables of a Python module or an ONN
 def kind_text(model: Model) -> str:
     """Such as `a decision tree` or `a forest of 100 trees`."""
     if isinstance(model, Tree):
-        return "a decision tree"
+        return "a decision tree" + " with linear leaves" * bool(model.formulas)
     if model.method == "forest":
         return f"a forest of {counted(len(model.trees), 'tree')}"
     return counted(len(model.trees), "boosted tree")
@@ -25,3 +29,19 @@ def check_size(ensemble: TreeEnsemble, size: int, most: int, language: str, unit
             "Refit with fewer trees (n_estimators, --n-estimators) or smaller ones "
             f"(max_leaf_nodes, --max-leaf-nodes){others}."
         )
+
+
+def leaf_formulas(tree: Tree, most: int, language: str) -> Iterator[tuple[int, float, list[tuple[int, float]]]]:
+    """Each linear leaf, its intercept, and each column and coefficient that holds for it, in the order of adding."""
+    formulas = tree.linear
+    size = int(tree.summed_up(np.ones(len(tree.nodes), int))[formulas.terms["node"]].sum())
+    if size > most:
+        raise ModelError(f"In {language}, the leaves' formulas would take {size:,} terms, and the most is {most:,}.")
+    for leaf in np.flatnonzero(tree.is_leaf).tolist():
+        terms = formulas.terms[formulas.along(tree.path(leaf))]
+        yield leaf, float(formulas.intercepts[leaf]), terms[["column", "coefficient"]].tolist()
+
+
+def signed(terms: Iterable[tuple[str, float]], number: Callable[[float], str]) -> str:
+    """Such as ` - 2.5 * width + 2 * height`, which is to follow a first operand."""
+    return "".join(f" {'-' if weight < 0 else '+'} {number(abs(weight))} * {factor}" for factor, weight in terms)

@@ -11,18 +11,23 @@ from hornbeam.export.onnx_graph import AXIS, Graph, as_indices, walked
 from hornbeam.export.two_way import Feature
 from hornbeam.kernels.records import Array
 from hornbeam.tree.ensemble import TreeEnsemble
+from hornbeam.tree.links import Link
 from hornbeam.tree.tree import TIE
 
 
 def ensemble_values(graph: Graph, ensemble: TreeEnsemble, inputs: dict[int, Input]) -> str:
-    """Rows x outputs, as `linked` has them."""
+    """Rows x outputs."""
     margins = graph.add("Add", _sums(graph, ensemble, inputs), ensemble.base)
     if ensemble.method == "forest":
         return graph.add("Div", margins, float(len(ensemble.trees)))
-    if ensemble.link == "logit":
+    return linked(graph, margins, ensemble.link)
+
+
+def linked(graph: Graph, margins: str, link: Link) -> str:
+    if link == "logit":
         odds = graph.add("Exp", graph.add("Mul", margins, (1.0, -1.0)))
         return graph.add("Reciprocal", graph.add("Add", odds, 1.0))
-    return graph.add({"identity": "Identity", "log": "Exp", "softmax": "Softmax"}[ensemble.link], margins)
+    return graph.add({"identity": "Identity", "log": "Exp", "softmax": "Softmax"}[link], margins)
 
 
 def decided(graph: Graph, probabilities: str, costs: tuple[tuple[float, ...], ...]) -> str:

@@ -7,11 +7,13 @@ from hornbeam.errors import ModelError
 from hornbeam.export.columns import Input, input_of
 from hornbeam.export.flat import flat_tree
 from hornbeam.export.models import kind_text
-from hornbeam.export.onnx_ensemble import decided, ensemble_values
+from hornbeam.export.onnx_ensemble import decided, ensemble_values, linked
 from hornbeam.export.onnx_graph import AXIS, ML, Graph, as_indices, walked
+from hornbeam.export.onnx_linear import linear_margins, sum_inputs
 from hornbeam.kernels.records import Array
 from hornbeam.show.outcomes import subject_text, targets_text
 from hornbeam.tree.ensemble import Model, TreeEnsemble, baseline_of
+from hornbeam.tree.linear import label_cut
 from hornbeam.tree.tree import Tree
 
 _MEANINGS = {
@@ -63,23 +65,41 @@ def _tree_outputs(graph: Graph, tree: Tree, inputs: dict[int, Input]) -> list[Va
             'Refit with missing="learn" (--missing learn), or export to Python.'
         )
     positions = np.arange(tree.n_leaves)
-    found = walked(graph, flat_tree(tree), inputs, positions, np.zeros_like(positions), 1)
+    found = walked(graph, flat_tree(tree), inputs | sum_inputs(graph, tree), positions, np.zeros_like(positions), 1)
     found = as_indices(graph, graph.add("Squeeze", found, AXIS))
+    if tree.formulas:
+        return _linear_outputs(graph, tree, linear_margins(graph, tree, found))
     tables = {"prediction": _typed(tree.predictions[tree.is_leaf])}
     if tree.is_classifier:
         tables["probabilities"] = tree.values[tree.is_leaf]
     return [_output(graph.add("Gather", table, found, output=name), table) for name, table in tables.items()]
 
 
+def _linear_outputs(graph: Graph, tree: Tree, margins: str) -> list[ValueInfoProto]:
+    own, indices = tree.linear.of_class, ""
+    if tree.is_classifier:
+        is_second = graph.add("Greater" if own else "LessOrEqual", margins, label_cut(tree))
+        indices = graph.add("Squeeze", as_indices(graph, is_second), AXIS)
+    values = linked(graph, margins if own else graph.add("Neg", margins), tree.link)
+    return _worked_outputs(graph, tree.plain, values, indices)
+
+
 def _ensemble_outputs(graph: Graph, ensemble: TreeEnsemble, inputs: dict[int, Input]) -> list[ValueInfoProto]:
-    values, like = ensemble_values(graph, ensemble, inputs), ensemble.baseline.values
-    if ensemble.is_classifier:
-        labels, indices = _typed(ensemble.schema.target.class_array()), decided(graph, values, ensemble.policy.costs)
+    values = ensemble_values(graph, ensemble, inputs)
+    indices = decided(graph, values, ensemble.policy.costs) if ensemble.is_classifier else ""
+    return _worked_outputs(graph, ensemble.baseline, values, indices)
+
+
+def _worked_outputs(graph: Graph, baseline: Tree, values: str, indices: str) -> list[ValueInfoProto]:
+    """From rows x outputs, and each row's class index."""
+    like = baseline.values
+    if baseline.is_classifier:
+        labels = _typed(baseline.schema.target.class_array())
         return [
             _output(graph.add("Gather", labels, indices, output="prediction"), labels),
             _output(graph.add("Identity", values, output="probabilities"), like),
         ]
-    if ensemble.schema.more_targets:
+    if baseline.schema.more_targets:
         return [_output(graph.add("Identity", values, output="prediction"), like)]
     return [_output(graph.add("Squeeze", values, AXIS, output="prediction"), like[:, 0])]
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from hornbeam.data.schema import Column
 from hornbeam.export.layout import Step, number_bound, steps
-from hornbeam.export.models import kind_text
+from hornbeam.export.models import kind_text, signed
 from hornbeam.export.python_ensemble import MODULES, ensemble_code
+from hornbeam.export.python_linear import linear_code
 from hornbeam.export.python_reading import Variable, reading_code, variables_of
 from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.conditions import Condition
@@ -89,9 +90,15 @@ def python_module(model: Model) -> str:
     """Users' text appears only as literals, in code and in comments alike."""
     is_tree = isinstance(model, Tree)
     variables = variables_of({index: model.schema.columns[index] for index in model.used_columns}, not is_tree)
-    imports, readers = reading_code(variables.values(), () if is_tree else MODULES)
+    imports, readers = reading_code(
+        variables.values(), ("math",) * bool(baseline_of(model).formulas) if is_tree else MODULES
+    )
     if isinstance(model, Tree):
-        code = [*_predictors(model), "\n" + "\n".join(_walker(model, variables)), "\n" + "\n".join(_leaf_table(model))]
+        functions, leaves = (
+            linear_code(model, variables) if model.formulas else (_predictors(model), _leaf_table(model))
+        )
+        lines = _walker(model, variables), [*_names(model, with_costs=model.spreads), *leaves]
+        code = [*functions, *("\n" + "\n".join(part) for part in lines)]
         tables = ""
     else:
         functions, tables = ensemble_code(model, variables)
@@ -156,7 +163,6 @@ def _names(tree: Tree, with_costs: bool) -> Iterator[str]:
 def _leaf_table(tree: Tree) -> Iterator[str]:
     leaves = tree.is_leaf.nonzero()[0]
     entries = tree.predictions[leaves].tolist()
-    yield from _names(tree, with_costs=tree.spreads)
     if tree.schema.more_targets:
         entries = map(tuple, entries)
     if tree.is_classifier:
@@ -171,16 +177,22 @@ def _walker(tree: Tree, variables: dict[int, Variable]) -> Iterator[str]:
         yield 'def _shares(row):\n    """The leaves that a row reaches, and its share in each: blanks divide it."""'
     else:
         yield 'def apply(row):\n    """The id of the leaf that a row reaches."""'
-    yield from (f"    {variable.name} = {variable.reading}" for variable in variables.values())
-    predictions = tree.predictions.tolist()
-    if not variables:
+    tested = {source for index in tree.split_columns for source in tree.schema.sources(index)}
+    yield from (f"    {variable.name} = {variable.reading}" for index, variable in variables.items() if index in tested)
+    for index in tree.split_columns:
+        if (column := tree.schema.columns[index]).parts:
+            first, *others = [(variables[source].name, weight) for source, weight in column.parts]
+            variables = variables | {index: Variable(f"sum{index - len(tree.schema.names) + 1}", column)}
+            yield f"    {variables[index].name} = {first[0]}{signed(others, repr)}"
+    predictions = [] if tree.formulas else tree.predictions.tolist()
+    if not tested:
         yield "    return 0"
     elif tree.spreads:
         yield "    share0 = 1"
     shares = tree.nodes["share"].tolist() if tree.spreads else []
     for step in steps(tree):
         lines = _sharing(step, variables, shares[step.node]) if shares else _choosing(step, variables)
-        if not step.nesting:
+        if predictions and not step.nesting:
             lines[-1] += f"  # {predictions[step.node]!r}"
         yield from ("    " * (step.depth + 1) + line for line in lines)
 

@@ -47,7 +47,7 @@ def _margins(row):
 ''',
 }
 
-_EXP = """
+EXP = """
 
 def _exp(margin):
     try:
@@ -57,8 +57,8 @@ def _exp(margin):
 
 _LINKS = {
     "identity": "return _margins(row)",
-    "log": "return [_exp(margin) for margin in _margins(row)]\n" + _EXP,
-    "logit": "(margin,) = _margins(row)\n    return [1 / (1 + _exp(margin)), 1 / (1 + _exp(-margin))]\n" + _EXP,
+    "log": "return [_exp(margin) for margin in _margins(row)]\n" + EXP,
+    "logit": "(margin,) = _margins(row)\n    return [1 / (1 + _exp(margin)), 1 / (1 + _exp(-margin))]\n" + EXP,
     "softmax": """margins = _margins(row)
     top = max(margins)
     powers = [math.exp(margin - top) for margin in margins]

@@ -16,7 +16,7 @@ from hornbeam.data.schema import Column
 
 _MODULES = words, notations, numbers, dates, single  # each uses only those before it
 # The names that the code around the variables uses.
-_TAKEN = re.compile(r"row|isnan|date|datetime|time|measure_of|moment_of|(share|placed)[0-9_]*").fullmatch
+_TAKEN = re.compile(r"row|isnan|date|datetime|time|measure_of|moment_of|(share|placed)[0-9_]*|sum[0-9]+").fullmatch
 _READ_FIELDS = "name kind blank_spellings notation unit shares reach format_1".split()
 _LEVEL_FIELDS = "kind levels spellings blank_spellings stored_as zoned format_1".split()
 

@@ -8,8 +8,9 @@ from hornbeam.export.columns import inputs_of
 from hornbeam.export.dialects import Dialect, dialect_named
 from hornbeam.export.models import kind_text
 from hornbeam.export.sql_cases import case_lines
-from hornbeam.export.sql_conditions import ColumnTests
+from hornbeam.export.sql_conditions import ColumnTests, sum_tests
 from hornbeam.export.sql_ensemble import ensemble_expressions
+from hornbeam.export.sql_linear import LinearWriter
 from hornbeam.show.outcomes import subject_text
 from hornbeam.tree.ensemble import Model, baseline_of
 from hornbeam.tree.tree import Tree
@@ -32,9 +33,7 @@ def sql_expression(
     if isinstance(model, Tree):
         bodies = [_tree_expression(model, dialect, tests, output) for output in outputs]
     else:
-        bodies = ensemble_expressions(model, dialect, tests, outputs)
-        if guards := _guards(tests):
-            bodies = ["\n".join(["CASE", *guards, f"  ELSE {body}", "END"]) for body in bodies]
+        bodies = [_guarded(body, tests) for body in ensemble_expressions(model, dialect, tests, outputs)]
     header = [f"{subject}, by {kind_text(model)}, for {dialect.title}."]
     if len(bodies) > 1:
         names = (dialect.name(f"prediction_{each.name}") for each in model.schema.targets)
@@ -79,9 +78,17 @@ def _guards(tests: dict[int, ColumnTests]) -> list[str]:
     return [f"  {guard}" for test in tests.values() for guard in test.guards()]
 
 
+def _guarded(body: str, tests: dict[int, ColumnTests]) -> str:
+    return "\n".join(["CASE", *guards, f"  ELSE {body}", "END"]) if (guards := _guards(tests)) else body
+
+
 def _tree_expression(tree: Tree, dialect: Dialect, tests: dict[int, ColumnTests], output: int | None) -> str:
+    columns = tree.schema.columns
+    every = tests | {at: sum_tests(columns[at], tests, dialect) for at in tree.split_columns if columns[at].parts}
+    if tree.formulas:
+        return _guarded(LinearWriter(tree, dialect, every).expression(output), tests)
     by_node, write = (tree.predictions if output is None else tree.values[:, output]).tolist(), cache(dialect.value)
-    lines = list(case_lines(tree, lambda each: tests[each.column].passing(each), lambda node: write(by_node[node])))
+    lines = list(case_lines(tree, lambda each: every[each.column].passing(each), lambda node: write(by_node[node])))
     body = "\n".join(["CASE", *_guards(tests), *lines]) if tests else write(by_node[0])
     needs_cast = isinstance(by_node[0], float) and dialect.sqlglot == "postgres"
     return f"CAST({body} AS DOUBLE PRECISION)" if needs_cast else body

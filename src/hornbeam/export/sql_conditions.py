@@ -3,17 +3,19 @@
 import math
 from functools import cache
 
-from hornbeam.export.columns import Input
+from hornbeam.data.schema import Column
+from hornbeam.export.columns import Input, input_of
 from hornbeam.export.dialects import Dialect
 from hornbeam.export.layout import number_bound
+from hornbeam.export.models import signed
 from hornbeam.export.sql_cells import cell_of
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.wording import just_above, value_text
 
 
 class ColumnTests:
-    def __init__(self, given: Input, dialect: Dialect, read: str = "") -> None:
-        """`read` names a number, date or time that is ready to be compared, and is NULL for any blank."""
+    def __init__(self, given: Input, dialect: Dialect, read: str = "", may_be_nan: bool = False) -> None:
+        """`read` is a number, date or time that is ready to be compared. A blank is NULL, unless it `may_be_nan`."""
         self.source = cell_of(given, dialect)
         self.given, self.dialect = self.source.given, dialect
         self.cell, self.marked = read or self.source.compared, self.source.marked
@@ -21,9 +23,16 @@ class ColumnTests:
         self.named: set[int] = set()  # the levels that the conditions so far have listed
         self.null_tested = read or self.source.value
         self.is_blank, self.not_nan = [f"{self.null_tested} IS NULL"], []
-        if given.type == "number" and dialect.is_nan and not read:
+        if given.type == "number" and dialect.is_nan and (may_be_nan or not read):
             self.is_blank.append(dialect.is_nan.format(self.cell))
             self.not_nan.append(dialect.not_nan.format(self.cell))
+
+    @property
+    def double(self) -> str:
+        """A number's cell, to calculate with. A blank is NULL, or NaN where the database has that."""
+        source = self.source
+        cell = f"NULLIF({self.cell}, '')" if source.in_sqlite else self.cell
+        return self.cell if source.is_cast else f"CAST({cell} AS {self.dialect.type('number')})"
 
     def guards(self) -> list[str]:
         """The WHENs that fail on a cell that the conditions so far would misread."""
@@ -80,3 +89,10 @@ class ColumnTests:
             return self.source.moment(value_text(column, cut)), False
         # As text, 10:00:00.000 is above 10:00. But no spelling of a moment is below its shortest.
         return f"'{above.rstrip('0') if '.' in above else above.removesuffix(':00').removesuffix(' 00:00')}'", True
+
+
+def sum_tests(column: Column, tests: dict[int, ColumnTests], dialect: Dialect) -> ColumnTests:
+    """Of a sum, given those of its columns. In SQLite, arithmetic gives NULL for NaN."""
+    (first, _), *others = column.parts
+    total = tests[first].double + signed([(tests[source].double, weight) for source, weight in others], dialect.operand)
+    return ColumnTests(input_of(Column("sum")), dialect, f"({total})", may_be_nan=dialect.sqlglot != "sqlite")

@@ -11,15 +11,13 @@ from hornbeam.export.models import check_size
 from hornbeam.export.sql_cases import case_lines
 from hornbeam.export.sql_conditions import ColumnTests
 from hornbeam.export.sql_named_cells import NamedLevels, NamedMeasure, n_fields
+from hornbeam.export.sql_stages import FAR, KINDS, StagedWriter, grouped
 from hornbeam.kernels.records import Array
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.ensemble import TreeEnsemble
 from hornbeam.tree.tree import TIE, Tree
 
 _MOST_FIELDS = 1000  # PostgreSQL selects at most 1,664 values, and SQLite 2,000
-_GROUP = 32  # terms in a bracket or a call: SQLite allows a depth of 1,000, and 127 arguments
-_FAR = 700.0  # beyond e to this power or its inverse, PostgreSQL raises an error
-_KINDS = {str: "text", bool: "boolean", int: "integer", float: "number"}
 
 
 class _Term(NamedTuple):
@@ -69,45 +67,23 @@ def _terms(ensemble: TreeEnsemble, margin: int) -> list[_Term]:
     return terms
 
 
-def _grouped(parts: list[str], joined: Callable[[list[str]], str]) -> str:
-    while len(parts) > 1:
-        groups = (parts[start : start + _GROUP] for start in range(0, len(parts), _GROUP))
-        parts = [joined(group) if len(group) > 1 else group[0] for group in groups]
-    return parts[0]
-
-
 def _sum(parts: list[str], plus: str = " + ") -> str:
-    return _grouped(parts, lambda group: f"({plus.join(group)})")
+    return grouped(parts, lambda group: f"({plus.join(group)})")
 
 
-class _Writer:
-    """Of one expression."""
-
+class _Writer(StagedWriter):
     def __init__(self, ensemble: TreeEnsemble, dialect: Dialect, tests: dict[int, ColumnTests]) -> None:
-        self.ensemble, self.dialect, self.tests, self.number = ensemble, dialect, tests, cache(dialect.operand)
-        self.stages: list[dict[str, str]] = []
-        self.row = "hb"
-        while any(test.given.column.name.casefold().startswith(self.row) for test in tests.values()):
-            self.row += "_"  # so that no name hides a column
+        super().__init__(dialect, tests)
+        self.ensemble = ensemble
 
     def expression(self, output: int | None, terms: dict[int, list[_Term]]) -> str:
         sums = self._sums({margin: terms[margin] for margin in _margins_for(self.ensemble, output)})
         if output is None:
             labels = self.ensemble.schema.target.class_array().tolist()
-            value, kind = self._label(sums, list(map(self.dialect.value, labels))), _KINDS[type(labels[0])]
+            value, kind = self._label(sums, list(map(self.dialect.value, labels))), KINDS[type(labels[0])]
         else:
             value, kind = self._value(sums, output), "number"
-        return self.dialect.scopes.around(value, self.dialect.type(kind), self.stages, self.row)
-
-    def _name(self, word: str) -> tuple[str, str]:
-        name = f"{self.row}_{word}"
-        return name, self.dialect.scopes.reference.format(row=self.row, name=name)
-
-    def _named(self, word: str, values: list[str]) -> list[str]:
-        """Adds a stage, and gives what reads its values."""
-        names = [self._name(f"{word}{index}") for index in range(len(values))]
-        self.stages.append({name: value for (name, _), value in zip(names, values, strict=True)})
-        return [reference for _, reference in names]
+        return self._around(value, kind)
 
     def _sums(self, terms: dict[int, list[_Term]]) -> list[str]:
         """The margins, which a forest has yet to divide. The most used columns are named, while there is room."""
@@ -139,15 +115,13 @@ class _Writer:
         return "\n".join(["CASE", *lines])
 
     def _value(self, sums: list[str], output: int) -> str:
-        link, one = self.ensemble.link, self.number(1.0)
+        link = self.ensemble.link
         if link == "softmax":
             powers = self._powers(sums)
             return f"{powers[output]} / {_sum(powers)}"
         if link == "identity":
             return f"{sums[0]} / {self._n_trees}" if self.ensemble.method == "forest" else sums[0]
-        (margin,) = self._named("sum", sums)
-        margin = self._greatest([self._least([margin, self.number(_FAR)]), self.number(-_FAR)])
-        return f"EXP({margin})" if link == "log" else f"{one} / ({one} + EXP({'-' * output}{margin}))"
+        return self._linked(sums[0], link, output == 1)
 
     def _label(self, sums: list[str], labels: list[str]) -> str:
         """As `Tree.decide` has it. Probabilities need not be scaled for that, and without costs need no powers."""
@@ -179,14 +153,8 @@ class _Writer:
         """Each class's probability, over that of the likeliest."""
         margins = self._named("sum", sums)
         *margins, top = self._named("margin", [*margins, self._greatest(margins)])
-        return self._named("power", [f"EXP({self._greatest([f'{m} - {top}', self.number(-_FAR)])})" for m in margins])
+        return self._named("power", [f"EXP({self._greatest([f'{m} - {top}', self.number(-FAR)])})" for m in margins])
 
     @property
     def _n_trees(self) -> str:
         return self.number(float(len(self.ensemble.trees)))
-
-    def _greatest(self, values: list[str]) -> str:
-        return _grouped(values, lambda group: f"{self.dialect.greatest}({', '.join(group)})")
-
-    def _least(self, values: list[str]) -> str:
-        return f"{self.dialect.least}({', '.join(values)})"

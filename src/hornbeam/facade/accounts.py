@@ -7,7 +7,7 @@ from msgspec import structs
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError, OptionError, hint
 from hornbeam.explain.importances import importances as shares_of_gain
-from hornbeam.facade.arguments import check_whole
+from hornbeam.facade.arguments import check_whole, with_impurities
 from hornbeam.learn.pruning.cost_complexity import size_table
 from hornbeam.tree.ensemble import Model
 from hornbeam.tree.record import SizePoint
@@ -25,7 +25,8 @@ def sizes(tree: Tree) -> "pl.DataFrame":
     import polars as pl
 
     schema = {name: int if name == "leaves" else float for name in SizePoint.__struct_fields__}
-    frame = pl.DataFrame([structs.astuple(point) for point in size_table(tree)], schema, orient="row")
+    points = tree.record.sizes or size_table(with_impurities(tree))
+    frame = pl.DataFrame([structs.astuple(point) for point in points], schema, orient="row")
     return frame if frame["score"].count() else frame.drop("score")
 
 

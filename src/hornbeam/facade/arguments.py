@@ -16,7 +16,7 @@ from hornbeam.data.sources import source_of
 from hornbeam.data.table import Dense, Table
 from hornbeam.errors import ModelError, OptionError
 from hornbeam.notices import muted
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.tree import REFIT, Tree
 
 ROLES = ("sample_weight", "groups", "exposure")  # the keywords that take a column's name, or a value per row
 
@@ -38,6 +38,7 @@ def refuse_partitions(algorithm: str, data: Any, scheduler: Any) -> None:
 
 def with_impurities(tree: Tree) -> Tree:
     """The tree, for whatever needs its pruning sequence."""
+    tree.refuse_linear("The pruning sequence", REFIT)
     if not tree.is_classifier and np.isnan(tree.nodes["impurity"]).all():
         raise ModelError("This tree has no pruning sequence: as in any boosted tree, its errors were not measured.")
     return tree

@@ -66,7 +66,7 @@ class DecisionTree(FittedModel):
 
     def sizes(self) -> "pl.DataFrame":
         """The pruning sequence, smallest tree first. Errors and `cp` are shares of the lone leaf's training error."""
-        return accounts.sizes(with_impurities(self._tree))
+        return accounts.sizes(self._tree)
 
     def to_text(self, full: bool = False, *, max_depth: int | None = None) -> str:
         """The tree in the table's own words. Only with `full` does it list every level of a long list."""
@@ -182,7 +182,7 @@ class DecisionTree(FittedModel):
 
         node = self._node(node)
         table = teaching(self._tree, self._labelled(data, y, every_column=True, sample_weight=sample_weight, **reading))
-        return type(self)(with_split(self._tree, node, parse_split(condition, table), table))
+        return type(self)(with_split(self._tree, node, *parse_split(condition, table)))
 
     def collapse(self, node: int) -> Self:
         """A tree in which a node is a leaf."""

@@ -120,7 +120,7 @@ class FittedModel(ABC):
         """Exact SHAP values: rows x (`features` + 1), with the base value last.
 
         Of two classes they are those of the `positive` one. More classes, or several targets, are a third axis.
-        They sum to the prediction or probability; under boosting, to its log-odds or log-rate.
+        They sum to the prediction or probability; under boosting or with linear leaves, to its log-odds or log-rate.
         """
         from hornbeam.explain.contributions import contributions
 

@@ -16,6 +16,7 @@ from hornbeam.facade.results import Evaluation
 from hornbeam.kernels.records import Array
 from hornbeam.learn.editing.edits import teaching
 from hornbeam.losses.squared_error import SQUARED_ERROR
+from hornbeam.show.formula_text import formula_text, reading_lines
 from hornbeam.show.outcomes import WEIGHTED, caveats, count_texts, decision_text, error_text, targets_text, weight_text
 from hornbeam.show.rule_text import RuleWriter
 from hornbeam.tree.routing import predictions_of, values_of
@@ -30,12 +31,13 @@ if TYPE_CHECKING:
 class Rule:
     id: int  # the leaf's node, or the rule's place in a simplified list, from 1
     conditions: tuple[str, ...]  # one for each column
-    prediction: Any
+    prediction: Any  # None where the leaf is linear
     rows: float
     accuracy: float | None  # on those rows
     rmse: float | None  # under squared error, of one target
     error: float | None  # in any regression: the RMSE, the MAE or the mean deviance
     exposure: float | None  # of those rows
+    formula: str | None  # of a linear leaf, with all the terms that hold for it
     _text: str = field(repr=False)
     _clauses: list[Clause] = field(repr=False, compare=False)
     _source: Tree = field(repr=False, compare=False)
@@ -60,12 +62,12 @@ class Rules(Sequence[Rule]):
 
     def _fill(self, premises: dict[int, list[Clause]], scored: Tree, table: Table | None) -> None:
         """`premises` are by the leaves of `scored`."""
-        self._scored, self._rules, self._decisions = scored, [], scored.decisions.tolist()
+        self._scored, self._rules, self._decisions = scored, [], scored.plain.decisions.tolist()
         self._caveats = [note for note in caveats(scored) if note != WEIGHTED or table is None]
-        self._caveats += _measure_notes(scored, table is None)
+        self._caveats += _measure_notes(scored, table is None) + reading_lines(scored, whole=True)
         writer, classifies, schema = RuleWriter(self._source.schema), scored.is_classifier, scored.schema
         counts, totals, means = leaf_scores(scored, table)
-        rows, scores, predictions = (a.tolist() for a in (counts, scored.loss.measure(means), scored.predictions))
+        rows, scores, predictions = (a.tolist() for a in (counts, scored.loss.measure(means), scored.plain.predictions))
         exposures = totals.tolist() if schema.exposure else [None] * len(rows)
         has_rmse = scored.loss is SQUARED_ERROR and not schema.more_targets
         for leaf, clauses in premises.items():
@@ -73,10 +75,15 @@ class Rules(Sequence[Rule]):
             conditions, text = tuple(writer.conditions(clauses)), self._sentence(writer, leaf, clauses)
             accuracy, error = (score, None) if classifies else (None, score)
             figures = rows[leaf], accuracy, error if has_rmse else None, error, exposures[leaf]
-            self._rules.append(Rule(leaf, conditions, predictions[leaf], *figures, text, clauses, self._source))
+            prediction, formula = (None, self._outcome(leaf)) if scored.formulas else (predictions[leaf], None)
+            self._rules.append(Rule(leaf, conditions, prediction, *figures, formula, text, clauses, self._source))
+
+    def _outcome(self, leaf: int) -> str:
+        tree = self._scored
+        return formula_text(tree, leaf, whole=True) if tree.formulas else decision_text(tree, self._decisions[leaf])
 
     def _sentence(self, writer: RuleWriter, leaf: int, clauses: list[Clause]) -> str:
-        outcome = decision_text(self._scored, self._decisions[leaf])
+        outcome = self._outcome(leaf)
         return (
             f"if {writer.premise(clauses)} then {outcome}"
             if clauses
@@ -102,10 +109,11 @@ class Rules(Sequence[Rule]):
         import polars as pl
 
         writer, measure = RuleWriter(self._source.schema, full), self._scored.loss.measure_name.lower()
+        outcome = "formula" if self._scored.formulas else "prediction"
         columns = {
             "id": [rule.id for rule in self._rules],
             "conditions": [writer.premise(rule._clauses) for rule in self._rules],
-            "prediction": [rule.prediction for rule in self._rules],
+            outcome: [getattr(rule, outcome) for rule in self._rules],
             "rows": [rule.rows for rule in self._rules],
             **({"exposure": [rule.exposure for rule in self._rules]} if self._scored.schema.exposure else {}),
             measure: [rule.accuracy if rule.error is None else rule.error for rule in self._rules],
@@ -127,7 +135,7 @@ class Rules(Sequence[Rule]):
                 [f"{mark}{rule.id}", rows, *([] if rule.exposure is None else [weight_text(rule.exposure)]), score]
             )
         is_adjusted = tree.policy.shrink or tree.policy.class_scale or self._source.policy.directions
-        if tree.is_classifier and (is_adjusted or is_weighted(tree)):
+        if tree.is_classifier and not tree.formulas and (is_adjusted or is_weighted(tree)):
             probabilities = map(share_text, leaf_probabilities(tree)[[rule.id for rule in self._rules]].tolist())
             cells = [[*row, cell] for row, cell in zip(cells, ["probability", *probabilities], strict=True)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -148,6 +156,7 @@ class RuleList(Rules):
 
     def __init__(self, tree: Tree, ordered: OrderedRules) -> None:
         self._source, self._ordered = tree, ordered
+        self._needed = sorted({source for index in ordered.tested_columns for source in tree.schema.sources(index)})
         leaves = np.flatnonzero(ordered.stump.is_leaf).tolist()
         self._fill(dict(zip(leaves, ordered.premises, strict=True)), ordered.stump, None)
 
@@ -161,14 +170,12 @@ class RuleList(Rules):
     def _table(self, data: Any, **reading: Any) -> Table:
         from hornbeam.data.inputs import matching_table
 
-        ordered = self._ordered
-        return ordered.numbered(matching_table(data, self._source.schema, columns=ordered.used_columns, **reading))
+        return self._ordered.numbered(matching_table(data, self._source.schema, columns=self._needed, **reading))
 
     def _labelled(self, data: Any, y: Any, **reading: Any) -> Table:
         from hornbeam.data.inputs import labelled_table
 
-        ordered = self._ordered
-        return ordered.numbered(labelled_table(data, self._source.schema, y, columns=ordered.used_columns, **reading))
+        return self._ordered.numbered(labelled_table(data, self._source.schema, y, columns=self._needed, **reading))
 
     def predict(self, data: Any, **reading: Any) -> Array:
         """Each row's label or value."""

@@ -20,7 +20,7 @@ from hornbeam.facade.arguments import ROLES, refuse_partitions
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.ensemble import Ensemble, held
 from hornbeam.learn.auto.rare_levels import discreet
-from hornbeam.learn.editing.carrying import carried_over, table_options
+from hornbeam.learn.editing.carrying import carried_over, check_start, table_options
 from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import ENSEMBLES, Options
@@ -105,6 +105,8 @@ def separated(keywords: dict[str, Any]) -> tuple[dict[str, Any], Options]:
 def prepared(data: Any, target: Any, keywords: dict[str, Any], *, measuring: bool = False) -> tuple[Table, Options]:
     """The table and the options, in which `start` has become a `Tree`. Only labels that a person wrote stay in it."""
     table, options, is_fitted = with_given_tree(data, target, keywords)
+    if options.start is not None:
+        check_start(options.start)
     if is_fitted and measuring:
         raise OptionError(
             "The splits of a fitted `start` may have seen these rows, so none can be held out from them. "

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.data.schema import Column
 from hornbeam.kernels.records import UNSEEN
-from hornbeam.tree.wording import quoted, value_text
+from hornbeam.tree.wording import column_text, quoted, value_text
 
 Given = Mapping[str, Any]  # a row as the user passed it, which tells what an unseen level was
 
@@ -37,4 +37,4 @@ def cell_text(column: Column, value: float | np.floating, given: Given) -> str:
 
 
 def fact_text(column: Column, value: float | np.floating, given: Given) -> str:
-    return f"{quoted(column.name)} is {cell_text(column, value, given)}"
+    return f"{column_text(column)} is {cell_text(column, value, given)}"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 
 from msgspec import structs
 
@@ -12,7 +13,9 @@ from hornbeam.data.schema import Column, Schema
 from hornbeam.data.single import measure_of
 from hornbeam.errors import ModelError, hint
 from hornbeam.show.outline import Line
+from hornbeam.show.sum_parser import SumParser
 from hornbeam.tree.conditions import Condition, opposite, union
+from hornbeam.tree.oblique import with_sum_columns
 from hornbeam.tree.wording import just_below
 
 _OPERATOR = r"(<=|>=|==|!=|<>|[<>=≤≥≠])"
@@ -47,8 +50,8 @@ def _measure(column: Column, text: str) -> float:
 
 class ConditionParser:
     def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-        self.columns = Finder(schema.names)
+        self.schema, self.sums = schema, SumParser(schema)  # the schema gains each sum that is read
+        self.columns = self.sums.columns
         self.levels: dict[int, Finder] = {}
 
     def parse(self, line: Line, text: str) -> Condition:
@@ -106,7 +109,7 @@ class ConditionParser:
 
     def _comparison(self, line: Line, text: str, parts: list[str], pattern: re.Pattern[str]) -> Condition:
         signs = [_SPELLINGS.get(sign.lower(), sign) for sign in parts[1::2]]
-        left, middle = (self.columns.find(line.plain(part)) for part in parts[:3:2])
+        left, middle = (self._found(line, part) for part in parts[:3:2])
         if len(parts) == 5 and (left is None or middle is not None) and "=" not in signs:
             index = self._column(line, parts[2])
             lower = self._compared(line, index, _MIRRORED[signs[0]], parts[0])
@@ -143,10 +146,31 @@ class ConditionParser:
             among = union([Condition(index, points)])
         return opposite(among, column.has_levels) if negated else among
 
+    def _found(self, line: Line, text: str) -> int | None:
+        """A column, or a sum of columns. Quotes around each name make it a sum, whatever a column is called."""
+        index = self.columns.find(line.plain(text))
+        if index is None or text.count("\x00") > 2:
+            with suppress(ModelError):
+                return self._sum(line, text)
+        return index
+
+    def _sum(self, line: Line, text: str) -> int:
+        addends = self.sums.addends(line, text)
+        parts = tuple((column, weight) for column, weight in addends if column is not None)
+        if len(parts) < len(addends):
+            raise line.mistake(f"{line.shown(text)} has a number without a column. Move it to the other side.")
+        try:
+            self.schema = with_sum_columns(self.schema, [parts])
+        except ModelError as fault:
+            raise line.mistake(f"{fault}, unlike {line.shown(text)}.") from None
+        return len(self.schema.raw.columns) + self.schema.sums.index(parts)
+
     def _column(self, line: Line, text: str) -> int:
         name = line.plain(text)
-        if (index := self.columns.find(name)) is not None:
+        if (index := self._found(line, text)) is not None:
             return index
+        if self.sums.is_arithmetic(line, text):
+            return self._sum(line, text)  # which says what is wrong
         if name == self.schema.target.name:
             raise line.mistake(f"{name!r} is the target, so no branch can test it.")
         raise line.mistake(f"there is no column {line.shown(text)}.{self.columns.hint(name)}")

@@ -49,7 +49,7 @@ class Scale:
 
     def __init__(self, model: Model, of_margins: bool = True) -> None:
         self.tree = baseline_of(model)
-        self.link = model.link if isinstance(model, TreeEnsemble) and of_margins else "identity"
+        self.link = model.link if of_margins and (isinstance(model, TreeEnsemble) or model.formulas) else "identity"
         self.is_probability = model.is_classifier and self.link == "identity"
 
     def name(self, output: int, written: Callable[[str], str] = quoted) -> str:

@@ -9,14 +9,18 @@ from hornbeam.data.schema import Schema
 from hornbeam.errors import ModelError
 from hornbeam.losses.catalogue import LOSSES
 from hornbeam.show.estimate_text import CEILING, SMALLER
+from hornbeam.show.formula_text import ADDING, LINKS
 from hornbeam.show.outcomes import CAVEATS
 from hornbeam.show.proof_text import PROOF_TITLES
 from hornbeam.show.sklearn_text import in_our_words
-from hornbeam.show.text import SHARED_BLANKS, SURROGATE_BLANKS
+from hornbeam.show.text import BLANK_SUMS, SHARED_BLANKS, SURROGATE_BLANKS
 from hornbeam.tree.record import NO_ESTIMATE
 
 MAX_CHARACTERS = 100_000_000
 MAX_LINES = 1_000_000
+NUMBER = (
+    r"[-+−]?(?:(?:[1-9][0-9]{0,2}(?:,[0-9]{3})++|[0-9]++)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"  # in a formula
+)
 
 _DRAWING = re.compile(r"(?:[|+`\\]-++(?=\s)|[+`\\]?--++>?|[-*](?=\s)|[\s|•\u2500-\u257f])*+")
 _QUOTE_OR_REMARK = re.compile(r"""(?<!\S)#.*|"((?:[^"\\]|\\.)*+)("?)|(?<!\w)'([^']*+)'(?!\w)""")
@@ -27,7 +31,13 @@ _HEAD = re.compile(
 _MONOTONIC = re.compile(r"Monotonic: the (?:prediction|probability of .+? = (.+?)) (never (?:falls|rises) as .+)\.")
 _WAY = re.compile(r"never (falls|rises) as ([^,]+) rises")
 _LOSS = re.compile(r"A leaf predicts the \w+(?: per unit of (.+))?, by least ([\w ]+)\.")
+_INPUT = re.compile(rf"In a formula, (.+) is kept within ({NUMBER}) to ({NUMBER}), and a blank counts as ({NUMBER})\.")
+_ODDS = re.compile(
+    r"The prediction is (.+?) where the "
+    rf"(?:log-odds (?:exceed|reach) 0|odds (?:exceed|reach) ({NUMBER}) to ({NUMBER})(?: \([^()]*\))?), and otherwise .+"
+)
 _CRITERIA = {loss.error_name: loss.name for loss in LOSSES.values() if loss.task == "regression"}
+_REMARKS = (BLANK_SUMS, SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS, ADDING, *LINKS.values())
 _WEKA = re.compile(r"J48 (un)?pruned tree$|Id3$|(Number of Leaves|Size of the tree) : \d+$")
 _ARROW = re.compile(r"\{[^}]*+\}?|(→|⇒|(?<!-)-++>|=>|(?<!\d):|:(?!\d)|(?<!\S)then(?!\S))", re.IGNORECASE)
 _KEYWORD = re.compile(r"(else if|elif|if|else|otherwise)(?: |$)", re.IGNORECASE)
@@ -66,6 +76,13 @@ class Outline:
     directions: dict[str, int] = field(default_factory=dict)  # as `monotonic_cst`
     positive: str | None = None  # the class that they are about
     options: dict[str, Any] = field(default_factory=dict)  # what the head says about how to read the table
+    inputs: list[tuple[Line, str, tuple[float, float, float]]] = field(default_factory=list)  # low, high and blank
+    odds: tuple[Line, str, float, float] | None = None  # a class, and the odds above which it is predicted
+
+
+def plain_number(text: str) -> float:
+    """Of a text that matches NUMBER."""
+    return float(text.replace(",", "").replace("−", "-"))
 
 
 def masked(text: str, number: int = 0) -> Line:
@@ -118,6 +135,16 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif match := _MONOTONIC.fullmatch(line.test):
         outline.positive = match[1] and line.plain(match[1])
         outline.directions = {line.plain(name): 1 if way == "falls" else -1 for way, name in _WAY.findall(match[2])}
+    elif match := _INPUT.fullmatch(line.test):
+        low, high, blank = map(plain_number, match.groups()[1:])
+        outline.inputs.append((line, line.plain(match[1]), (low, high, blank)))
+    elif match := _ODDS.fullmatch(line.test):
+        if match[2]:
+            outline.odds = line, line.plain(match[1]), plain_number(match[2]), plain_number(match[3])
+    elif line.test.startswith("In a formula, "):
+        raise line.mistake("write this as: In a formula, age is kept within 18 to 90, and a blank counts as 40.")
+    elif line.test.startswith("The prediction is ") and " where the " in line.test:
+        raise line.mistake("write this as: The prediction is bad where the odds exceed 1 to 3, and otherwise good.")
     elif line.test == SHARED_BLANKS:
         outline.shares_blanks = True
     elif subject.startswith("Order of ") and rest:
@@ -126,7 +153,7 @@ def _read_head(line: Line, outline: Outline) -> bool:
     elif subject == "Categorical" and rest:
         outline.options.setdefault("categorical", []).extend(line.plain(name) for name in rest.split(","))
     else:
-        return subject in (CEILING, SMALLER, *PROOF_TITLES) or line.test in (SURROGATE_BLANKS, NO_ESTIMATE, *CAVEATS)
+        return subject in (CEILING, SMALLER, *PROOF_TITLES) or line.test in _REMARKS
     return True
 
 

@@ -14,6 +14,7 @@ from hornbeam.explain.reasons import Escape, Turn, alternatives_of, row_of, turn
 from hornbeam.explain.rules import row_counts
 from hornbeam.kernels.records import UNSEEN
 from hornbeam.show.cell_text import Given, cell_text, fact_text, plain_cell
+from hornbeam.show.linear_reasons import Term, arithmetic_lines, terms_of, worked_text
 from hornbeam.show.outcomes import (
     amount_text,
     bounded_text,
@@ -23,11 +24,11 @@ from hornbeam.show.outcomes import (
     decision_text,
     per_unit,
 )
-from hornbeam.show.text import text_width
+from hornbeam.show.text import aligned
+from hornbeam.tree.answers import decisions_of, predictions_of, values_of
 from hornbeam.tree.conditions import Condition
-from hornbeam.tree.routing import decisions_of, predictions_of, values_of
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, share_text, singled, singled_branches
+from hornbeam.tree.wording import condition_text, counted, quoted, share_text, signed_text, singled, singled_branches
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Step:
     feature: str
     value: Any  # None for a blank
     condition: str
-    note: str | None  # how a blank or an unseen level was placed
-    before: Any  # for several targets, a list
+    note: str | None  # how a blank or an unseen level was placed, or how a sum was worked out
+    before: Any  # for several targets, a list; None with linear leaves
     after: Any
 
 
@@ -59,6 +60,7 @@ class Why:
     leaf: int
     steps: tuple[Step, ...]
     alternatives: tuple[Alternative, ...]  # each changes as few columns as can be
+    terms: tuple[Term, ...]  # of a linear leaf: their amounts add up to the prediction, its log or the log-odds
     _text: str = field(compare=False)
 
     def __repr__(self) -> str:
@@ -68,6 +70,14 @@ class Why:
 def explained(tree: Tree, features: Features, given: Any = None) -> Why:
     """`given` is the row as the user passed it. If that is a dict, it tells what an unseen level was."""
     return _Teller(tree, features, given if isinstance(given, Mapping) else {}).reasons()
+
+
+def _with_notes(table: list[tuple[str, ...]], steps: tuple[Step, ...]) -> list[str]:
+    """Of a table with a head, the root, and then each step."""
+    lines, indent = [], " " * max(len(cells[0]) for cells in table)
+    for line, note in zip(aligned(table, 3), [None, None, *(step.note for step in steps)], strict=True):
+        lines += [line, f"{indent}     ({note})"] if note else [line]
+    return lines
 
 
 class _Teller:
@@ -85,13 +95,17 @@ class _Teller:
         head = self._answer(final) + per_unit(tree)
         if tree.is_classifier:
             head += f", with a probability of {share_text(final[0])}"
-        lines = [head, "", *self._path(turns, steps, final), "", *self._changes(escapes)]
+        leaf = steps[-1].node if steps else 0
+        terms = terms_of(tree, leaf, self.row) if tree.formulas else []
+        path = self._linear_path(turns, steps, terms) if terms else self._path(turns, steps, final)
+        lines = [head, "", *path] + (["", *self._changes(escapes)] if tree.is_classifier or not terms else [])
         return Why(
             predictions_of(tree, self.features).tolist()[0],
             final[0] if tree.is_classifier else None,
-            steps[-1].node if steps else 0,
+            leaf,
             steps,
             tuple(map(self._alternative, escapes)),
+            tuple(terms),
             "\n".join(lines),
         )
 
@@ -117,11 +131,24 @@ class _Teller:
             return condition_text(shown, self.schema)
         return condition_text(exact, self.schema, full=True)
 
+    def _worked_sum(self, index: int) -> str | None:
+        """Such as `5.1 − 2.5 × 0.8`."""
+        cells = ((weight, worked_text(self.row[source])) for source, weight in self.schema.columns[index].parts)
+        texts = (signed_text(weight, f"({cell})" if cell[0] == "−" else cell) for weight, cell in cells)
+        return " ".join(texts)[2:] or None
+
+    def _fact(self, turn: Turn) -> str:
+        """A sum loses the digits of binary arithmetic, unless they decide its branch."""
+        column, value, given = self._at(turn.condition.column)
+        if column.parts and turn.condition.passes(rounded := np.array([float(f"{value:.12g}")]))[0]:
+            value = rounded[0]
+        return fact_text(column, value, given)
+
     def _note(self, turn: Turn) -> str | None:
         tree, index = self.tree, turn.condition.column
         is_blank = math.isnan(self.row[index])
         if turn.placed_by == "value" and not is_blank and not self._is_unseen(index):
-            return None
+            return self._worked_sum(index)
         cause = (
             "a blank" if is_blank else "a level unseen in training" if self._is_unseen(index) else "a level unseen here"
         )
@@ -138,12 +165,20 @@ class _Teller:
 
     def _step(self, turn: Turn) -> Step:
         tree, index = self.tree, turn.condition.column
-        values = tree.values[[tree.nodes["parent"][turn.node], turn.node]][:, self.followed]
-        before, after = (values if self.schema.more_targets else values[:, 0]).tolist()
-        parent = int(tree.nodes["parent"][turn.node])
+        parent, before, after = int(tree.nodes["parent"][turn.node]), None, None
+        if not tree.formulas:
+            values = tree.values[[parent, turn.node]][:, self.followed]
+            before, after = (values if self.schema.more_targets else values[:, 0]).tolist()
         shown = singled_branches(tree, parent)[turn.node - tree.children(parent).start]
         value, condition = plain_cell(*self._at(index)), self._met(turn.condition, shown)
         return Step(turn.node, self.schema.columns[index].name, value, condition, self._note(turn), before, after)
+
+    def _linear_path(self, turns: list[Turn], steps: tuple[Step, ...], terms: list[Term]) -> list[str]:
+        everyone, *counts = count_texts(row_counts(self.tree)[[0, *(step.node for step in steps)]])
+        table: list[tuple[str, ...]] = [("", "this row", "branch", "rows"), ("#0", "", "all rows", everyone)]
+        for turn, step, count in zip(turns, steps, counts, strict=True):
+            table.append((f"#{step.node}", self._fact(turn), step.condition, count))
+        return [*_with_notes(table, steps), "", *arithmetic_lines(self.tree, terms, self.row)]
 
     def _path(self, turns: list[Turn], steps: tuple[Step, ...], final: list[float]) -> list[str]:
         tree, nodes = self.tree, [0, *(step.node for step in steps)]
@@ -154,17 +189,8 @@ class _Teller:
         table = [("", "this row", "branch", *measures, "rows"), ("#0", "", "all rows", *figures[0], everyone)]
         for turn, step, count, before, after in zip(turns, steps, counts, figures, figures[1:], strict=False):
             moved = map("{} → {}".format, before, after)
-            table.append((f"#{step.node}", fact_text(*self._at(turn.condition.column)), step.condition, *moved, count))
-        widths = [max(map(text_width, cells)) for cells in zip(*table, strict=True)]
-        lines = []
-        for cells, note in zip(table, [None, None, *(step.note for step in steps)], strict=True):
-            padded = (
-                f"{cell:{side}{width + len(cell) - text_width(cell)}}"
-                for cell, side, width in zip(cells, "<<<".ljust(len(widths), ">"), widths, strict=True)
-            )
-            lines.append("   ".join(padded))
-            if note:
-                lines.append(f"{'':{widths[0]}}     ({note})")
+            table.append((f"#{step.node}", self._fact(turn), step.condition, *moved, count))
+        lines = _with_notes(table, steps)
         if any(turn.placed_by == "share" for turn in turns):
             together = by_target(tree, self._figures(final))
             return [*lines, f"That is the largest share's path. All the shares together give {together}."]
@@ -187,7 +213,8 @@ class _Teller:
 
     def _changes(self, escapes: list[Escape]) -> list[str]:
         if not escapes:
-            return ["No change to the row gives another prediction."]
+            where = "one column" if self.tree.sloping_columns or self.tree.formulas else "the row"
+            return [f"No change to {where} gives another prediction."]
         lines = [f"Changing {counted(len(escapes[0].values), 'column')} gives another prediction:"]
         for escape in escapes:
             changes = (

@@ -14,7 +14,7 @@ from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import evaluate
 from hornbeam.explain.expectation import expected_score
 from hornbeam.explain.importances import importances
-from hornbeam.explain.reach import Reach, splits_by_column
+from hornbeam.explain.reach import Reach, splits_by_column, terms_by_column
 from hornbeam.explain.rules import is_weighted
 from hornbeam.files import PathLike, write_file
 from hornbeam.learn.auto.rare_levels import conformed
@@ -114,7 +114,8 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
     rules, shown = Rules(tree, palette), layout.opened(tree, _MOST_LEAVES, _MOST_DEPTH)
     nodes = [0, *(child for children in shown.values() for child in children)]
     splits, shares = splits_by_column(tree), importances(tree)
-    asked = sorted(tree.used_columns, key=lambda index: (not splits[index], -shares[index]))
+    is_main = (splits > 0) | (terms_by_column(tree) > 0)  # the other columns only stand in
+    asked = sorted(tree.used_columns, key=lambda index: (not is_main[index], -shares[index]))
     nameable = nameable_levels(tree, reach.table if reach else None)
     fields = [field_of(tree, index, nameable) for index in asked]
     steps, sizes = slider_steps(tree)
@@ -129,7 +130,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
         "sizes": sizes,
         "records": packed_records(tree, steps),
     }
-    script = "\n".join(map(_asset, ("routing.js", "canvas.js", "page.js")))
+    script = "\n".join(map(_asset, ("routing.js", "formulas.js", "canvas.js", "page.js")))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(_asset("page.html")).render(
@@ -138,7 +139,7 @@ def report_text(tree: Tree, table: Table | None = None, test: Table | None = Non
         source=source,
         errors=errors,
         fields=fields,
-        n_first_fields=min(np.count_nonzero(splits), _FIRST_FIELDS),
+        n_first_fields=min(np.count_nonzero(is_main), _FIRST_FIELDS),
         width="’ exposure" if tree.schema.exposure else "’ weight" * is_weighted(tree),
         undrawn=len(nodes) < len(tree.nodes),
         script_data=script_data,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from hornbeam.data.schema import Schema
 from hornbeam.explain.rules import Clause, Detour, leaf_clauses
+from hornbeam.show.formula_text import formula_text
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import condition_parts
@@ -67,6 +68,9 @@ class RuleWriter:
 
 
 def leaf_rules(tree: Tree) -> dict[int, str]:
-    """What a row meets to reach each leaf, such as `30 < age <= 45 and sex = female`."""
+    """What a row meets to reach each leaf, such as `30 < age <= 45 and sex = female`; and any formula there."""
     writer = RuleWriter(tree.schema)
-    return {leaf: writer.premise(clauses) for leaf, clauses in leaf_clauses(tree)}
+    rules = {leaf: writer.premise(clauses) for leaf, clauses in leaf_clauses(tree)}
+    if not tree.formulas:
+        return rules
+    return {leaf: f"{premise} → {formula_text(tree, leaf, whole=True)}" for leaf, premise in rules.items()}

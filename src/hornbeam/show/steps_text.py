@@ -24,7 +24,7 @@ from hornbeam.show.working import (
     verdict,
 )
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import condition_text, counted, quoted, singled_branches
+from hornbeam.tree.wording import column_text, condition_text, counted, singled_branches
 
 _MOST_RIVALS, _MOST_BRANCHES = 8, 12
 _CRITERIA = {
@@ -73,7 +73,7 @@ def _split_blocks(search: Search, step: Step) -> Iterator[Block]:
     if len(conditions) > _MOST_BRANCHES:
         lines.append(f"and {counted(len(conditions) - _MOST_BRANCHES, 'more branch', 'more branches')}")
     yield Block("lines", lines + gain_formulas(step))
-    name = quoted(tree.schema.columns[conditions[0].column].name)
+    name = column_text(tree.schema.columns[conditions[0].column])
     yield Block("words", f"Split on {name}. {verdict(tree, step, search.plan)}".strip())
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from hornbeam.explain.constraints import unbounded_values
 from hornbeam.explain.rules import leaf_probabilities, row_counts
 from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.show.estimate_text import ceiling_lines, estimate_text, smaller_lines
+from hornbeam.show.formula_text import ADDS, figure_texts, formula_text, reading_lines, shared_terms
 from hornbeam.show.outcomes import (
     bounded_text,
     caveats,
@@ -37,6 +38,7 @@ from hornbeam.tree.wording import (
 )
 
 SHARED_BLANKS = "A row with a blank is shared among the branches."
+BLANK_SUMS = "A sum is missing where any of its columns is."
 SURROGATE_BLANKS = "A row with a blank follows surrogate splits, which the full text lists."
 
 _SECTION_DEPTH = 32  # a deeper part continues at the margin, so that a chain's text does not grow with its square
@@ -65,17 +67,33 @@ def text_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
 
+def aligned(table: Sequence[Sequence[str]], n_left: int) -> list[str]:
+    """A table's lines. Its first columns line up on the left, and the others on the right."""
+    widths = [max(map(text_width, cells)) for cells in zip(*table, strict=True)]
+    sides = ("<" * n_left).ljust(len(widths), ">")
+    return [
+        "   ".join(
+            f"{cell:{side}{width + len(cell) - text_width(cell)}}"
+            for cell, side, width in zip(cells, sides, widths, strict=True)
+        )
+        for cells in table
+    ]
+
+
 def _head(tree: Tree, full: bool) -> Iterator[str]:
     target = tree.schema.target
     size = f"{counted(tree.nodes['rows'][0], 'row')}, {counted(tree.n_leaves, 'leaf', 'leaves')}"
+    size += f", {counted(tree.n_terms, 'term')}" if tree.formulas or tree.is_oblique else ""
     yield f"{target.task.capitalize()} tree for {targets_text(tree)}: {size}, depth {len(tree.by_depth) - 1}"
     if estimate := tree.record.estimate:
         yield from (estimate_text(tree, estimate), *ceiling_lines(tree, estimate), *smaller_lines(tree))
     elif NO_ESTIMATE in tree.record.notes:
         yield NO_ESTIMATE
-    yield from (*proof_lines(tree), *caveats(tree))
+    yield from (*proof_lines(tree), *caveats(tree), *reading_lines(tree))
     columns = [tree.schema.columns[index] for index in tree.used_columns]
     has_blanks = any(column.has_blanks for column in columns)
+    if any(tree.schema.columns[index].parts and tree.schema.columns[index].has_blanks for index in tree.split_columns):
+        yield BLANK_SUMS
     if tree.spreads and (full or has_blanks):
         yield SHARED_BLANKS
     if has_blanks and not full and (tree.nodes["n_splits"] > 1).any():
@@ -86,6 +104,13 @@ def _head(tree: Tree, full: bool) -> Iterator[str]:
             yield f"Order of {quoted(column.name)}: {', '.join(map(quoted, column.levels))}"
         elif column.kind == "category" and 2 * sum(map(_looks_numeric, column.levels)) >= len(column.levels):
             yield f"Categorical: {quoted(column.name)}"
+
+
+def leaf_texts(tree: Tree, *, full: bool = False) -> dict[int, str]:
+    """By leaf: its prediction, or its own formula."""
+    if tree.formulas:
+        return {leaf: formula_text(tree, leaf) for leaf in np.flatnonzero(tree.is_leaf).tolist()}
+    return prediction_texts(tree, full=full)
 
 
 def _looks_numeric(level: str) -> bool:
@@ -101,7 +126,10 @@ def _remarks(tree: Tree, ends: Array) -> list[str]:
         for node, count in enumerate(rows)
     ]
     nodes = np.flatnonzero(ends & (tree.nodes["weight"] > 0))
-    if tree.is_classifier:
+    if tree.formulas:
+        for node in nodes.tolist():
+            remarks[node] = ", ".join([remarks[node], *figure_texts(tree, node)])
+    elif tree.is_classifier:
         share, name = cache(share_text), cache(partial(class_text, tree))
         columns = nodes, leaf_probabilities(tree)[nodes], tree.decisions[nodes]
         for node, probability, decision in zip(*(column.tolist() for column in columns), strict=True):
@@ -156,7 +184,7 @@ class _Printer:
         remarks = _remarks(tree, tree.is_leaf | (tree.depths == self.max_depth))
         leaves_below = tree.summed_up(np.ones(len(tree.nodes), int))
         depths, firsts, is_leaf = tree.depths.tolist(), tree.nodes["child"].tolist(), tree.is_leaf.tolist()
-        predictions, lighter = prediction_texts(tree, full=self.full), _is_lighter(tree)
+        predictions, lighter = leaf_texts(tree, full=self.full), _is_lighter(tree)
         plain = {} if self.full else _plain_cuts(tree, lighter)
         for section in sections:  # the list grows as it is read
             if section:
@@ -174,6 +202,8 @@ class _Printer:
                     yield f"{text} → [subtree {node}]", remarks[node]
                 else:
                     yield text, remarks[node]
+                    if terms := shared_terms(tree, node):
+                        yield f"{indent}│  {ADDS}: {' '.join(terms)}", ""
                     if self.full:
                         texts, directions = self._in_full(node, branch_conditions(tree, node))
                         yield from ((f"{indent}│  {direction}", "") for direction in directions)

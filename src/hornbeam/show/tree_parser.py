@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.names import Finder
+from hornbeam.data.schema import Schema
+from hornbeam.data.sums import under
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import PASS, SPREAD, Array
@@ -18,14 +20,18 @@ from hornbeam.learn.policies import policy_of
 from hornbeam.notices import warn
 from hornbeam.show.branch_parser import Branch, BranchParser, gap_mistake
 from hornbeam.show.condition_parser import ConditionParser, written_number
+from hornbeam.show.formula_parser import FormulaParser
+from hornbeam.show.formula_text import ADDS
 from hornbeam.show.outcomes import amount_text
 from hornbeam.show.outline import Line, Outline, masked, outline_of
 from hornbeam.tree.conditions import Condition, opposite, split_conditions
 from hornbeam.tree.draft import Draft
+from hornbeam.tree.oblique import without_unused_sums
 from hornbeam.tree.record import Record
 from hornbeam.tree.tree import Split, Tree
 from hornbeam.tree.wording import condition_text, counted, number_text, quoted
 
+_PLACING = ("surrogate", "fallback")
 _LABEL_WORDS = ("class", "value", "predict", "prediction", "return")
 _LABEL_PREFIX = re.compile(r"(?:return|predict|→|->) ", re.IGNORECASE)
 _STATISTICS = re.compile(r" [(\[][^(\[]*[)\]]$")
@@ -46,23 +52,39 @@ def parse_tree(text: str, table: Table, criterion: str | None = None) -> Tree:
     return _Parser(table, outline).tree(outline.root, criterion)
 
 
-def parse_split(text: str, table: Table) -> Split:
-    """The split whose first branch is one written condition, and whose second takes the other values."""
+def parse_split(text: str, table: Table) -> tuple[Split, Table]:
+    """The split whose first branch is one written condition, and whose second takes the other values.
+
+    With it comes the table, which has gained any sum that the split tests.
+    """
     if not isinstance(text, str):
         raise ModelError(f"A condition is text, such as 'income <= 100', not {type(text).__name__}.")
     line = masked(text)
-    condition = ConditionParser(table.schema).parse(line, line.test)
+    condition = (parser := ConditionParser(table.schema)).parse(line, line.test)
+    table = under(parser.schema, table)
     rest = opposite(condition, table.schema.columns[condition.column].has_levels)
-    return BranchParser(table).split([(line, condition), (line, rest)])
+    return BranchParser(table).split([(line, condition), (line, rest)]), table
 
 
 class _Parser:
     def __init__(self, table: Table, outline: Outline) -> None:
-        self.table, self.schema, self.outline = table, table.schema, outline
+        self.table, self.outline = table, outline
         self.conditions, self.branches = ConditionParser(table.schema), BranchParser(table, outline.is_printed)
         classes = enumerate(table.schema.target.classes)
         self.classes = Finder({number_text(c) if isinstance(c, float) else str(c): index for index, c in classes})
         self.lines: dict[Draft, Line] = {}  # of a split, the first branch; of a leaf, its own
+        self.formulas, self.has_formulas = FormulaParser(table, outline, self.classes), False
+        self.shared: list[tuple[Draft, Line]] = []  # the lines of terms that hold below a split
+
+    @property
+    def schema(self) -> Schema:
+        """With the sums that have been read so far."""
+        return self.conditions.schema
+
+    def _split(self, branches: list[Branch], reachable: Condition | None = None) -> Split:
+        if self.branches.table.schema is not self.schema:
+            self.branches.table = under(self.schema, self.table)
+        return self.branches.split(branches, reachable)
 
     def tree(self, line: Line, criterion: str | None) -> Tree:
         root = Draft()
@@ -84,7 +106,12 @@ class _Parser:
         written = self._constrained(given_tree(root, self.schema, criterion))
         if widened := self.branches.widened:  # so that it prints as it was written
             written = with_told_ends(written, with_whole_columns(self.schema, self.table.features, widened))
-        return self._finished(written, [self.lines[draft] for draft in in_order(root)])
+        nodes = {draft: node for node, draft in enumerate(in_order(root))}
+        tree = self._finished(without_unused_sums(written), lines := [self.lines[draft] for draft in nodes])
+        if not (self.has_formulas or self.shared):
+            return self._unrounded(tree, lines)
+        leaves = {leaf: lines[leaf] for leaf in np.flatnonzero(tree.is_leaf).tolist()}
+        return self.formulas.attached(tree, leaves, [(nodes[draft], line) for draft, line in self.shared])
 
     def _constrained(self, tree: Tree) -> Tree:
         """With the monotonic constraints of the head, but for those on unused columns that have no order here."""
@@ -103,8 +130,8 @@ class _Parser:
 
     def _read(self, draft: Draft, line: Line, reachable: dict[int, Condition | None]) -> list[Line]:
         """Fill in one node, and return the lines of its branches."""
-        directions = [sub for sub in line.below if sub.test in ("surrogate", "fallback") and not sub.keyword]
-        below = [sub for sub in line.below if sub.test not in ("surrogate", "fallback") or sub.keyword]
+        directions = [sub for sub in line.below if self._is_direction(sub)]
+        below = [sub for sub in line.below if not self._is_direction(sub)]
         if below and (label := self._lone_label(below[-1])):
             last = below.pop()
             if below:  # after some `if` lines, it takes the rest
@@ -116,16 +143,18 @@ class _Parser:
         self.lines[draft] = below[0] if below else line
         if not below:
             if directions:
-                raise directions[0].mistake(f"a {directions[0].test} needs branches beside it.")
-            if line.label:
+                raise directions[0].mistake(f"{_called(directions[0])} needs branches beside it.")
+            if self._is_formula(line):
+                self.has_formulas = True
+            elif line.label:
                 draft.decide(self._written(line), self.schema)
             return []
-        if line.label:
+        if line.label and not self._is_formula(line):
             self._written(line)  # branches were added below a leaf; its old label is checked, and gives way
         branches = self._branches(below)
         first = branches[0][1]
         assert first
-        draft.splits = [self.branches.split(branches, reachable.get(first.column))]
+        draft.splits = [self._split(branches, reachable.get(first.column))]
         if len(branches) < 2:
             raise below[0].mistake("a split needs a second branch. Add one, or an else.")
         draft.children = [Draft() for _ in branches]
@@ -133,6 +162,14 @@ class _Parser:
         for direction in directions:
             self._direct(draft, direction)
         return [branch for branch, _ in branches]
+
+    def _is_direction(self, line: Line) -> bool:
+        """Whether a line among branches is none itself."""
+        adds = line.test == ADDS or line.test == "add" and self.conditions.columns.find("add") is None
+        return not line.keyword and (line.test in _PLACING or adds and bool(line.label))
+
+    def _is_formula(self, line: Line) -> bool:
+        return self._decision(line, line.label) is None and self.formulas.is_formula(line, line.label)
 
     def _branches(self, lines: list[Line]) -> list[Branch]:
         branches: list[Branch] = []
@@ -164,10 +201,13 @@ class _Parser:
             return self.conditions.parse(line, line.test[: statistics.start()])
 
     def _direct(self, draft: Draft, line: Line) -> None:
-        """Take in a line that places the rows that meet no branch's condition."""
+        """Take in a line that places the rows that meet no branch's condition, or that adds terms."""
         width = len(draft.children)
         if line.below:
-            raise line.below[0].mistake(f"nothing can be indented below a {line.test}.")
+            raise line.below[0].mistake(f"nothing can be indented below {_called(line)}.")
+        if line.test not in _PLACING:
+            self.shared.append((draft, line))
+            return
         if line.test == "fallback":
             match = _FALLBACK.fullmatch(line.label)
             if not match or match[1] and not 1 <= int(match[1]) <= width:
@@ -178,7 +218,7 @@ class _Parser:
         sides = line.label[: figures.start() if figures else None].split("|")
         if len(sides) != width:
             raise line.mistake(f"a surrogate needs a condition for each of the {width} branches, with | between them.")
-        split = self.branches.split([(line, self.conditions.parse(line, side.strip())) for side in sides])
+        split = self._split([(line, self.conditions.parse(line, side.strip())) for side in sides])
         draft.splits.append(
             replace(split, agreement=float(figures[1]), adjusted=float(figures[2])) if figures else split
         )
@@ -190,7 +230,7 @@ class _Parser:
         if line.label:
             subject = line.plain(line.test)
             return line.label if subject.lower() in ("", *_LABEL_WORDS) or subject == self.schema.target.name else ""
-        if self._decision(line, line.test) is not None:
+        if self._decision(line, line.test) is not None or self.formulas.has_subject(line, line.test):
             return line.test
         # A misspelt label is one word, or follows `return`.
         first, *rest = line.test.split() or [""]
@@ -248,14 +288,22 @@ class _Parser:
                 missed = Condition(written.splits_of(node)[0].column, levels=frozenset(levels))
                 if not self.outline.is_printed:
                     raise gap_mistake(lines[node], missed, self.schema)
-                rows = f"{condition_text(missed, self.schema)} ({counted(len(levels), 'row')})"
+                rows = f"{condition_text(missed, tree.schema)} ({counted(len(levels), 'row')})"
                 warn(f"Line {lines[node].number}: no branch takes {rows}, so the heavier one does.")
+        return tree
+
+    def _unrounded(self, tree: Tree, lines: list[Line]) -> Tree:
+        """A printed value that is its rows' own gives way to that."""
         if tree.is_classifier or not self.outline.is_printed:
             return tree
         leaves = np.flatnonzero(tree.is_leaf & (tree.nodes["weight"] > 0)).tolist()
         own = tree.unwritten().values
         rounded = [leaf for leaf in leaves if _is_rounded(tree, leaf, own[leaf], lines[leaf])]
         return tree.with_stored(np.array(rounded, int), np.array(np.nan))
+
+
+def _called(direction: Line) -> str:
+    return f"a {direction.test}" if direction.test in _PLACING else "a line of terms"
 
 
 def _is_rounded(tree: Tree, leaf: int, values: Array, line: Line) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.kernels.records import NO_LABEL, NODE, SPLIT, Array, Stop
-from hornbeam.tree.tree import Split, Tree
+from hornbeam.tree.tree import REFIT, Split, Tree
 
 
 def leaf_records(count: int) -> Array:
@@ -36,6 +36,7 @@ class Draft:
 
 def drafts_of(tree: Tree) -> list[Draft]:
     """A draft for each node, by id."""
+    tree.refuse_linear("Editing", REFIT)
     records = tree.nodes.copy()
     drafts = [Draft(tree.splits_of(node), [], records[node], tree.summaries[node]) for node in range(len(records))]
     for node, draft in enumerate(drafts):

@@ -45,6 +45,11 @@ class Formulas:
         """Each term's INPUT record."""
         return self.inputs[np.searchsorted(self.inputs["column"], self.terms["column"])]
 
+    @property
+    def in_order(self) -> Array:
+        """The terms, in an order that is the one of adding for every path."""
+        return self.terms[np.argsort(-self.terms["node"], kind="stable")]
+
     def at(self, node: int) -> range:
         """The indices of a node's own terms."""
         return range(self.starts[node], self.starts[node + 1])

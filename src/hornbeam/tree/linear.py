@@ -18,13 +18,18 @@ _BLOCK = 256  # rows
 _STEPS: WeakKeyDictionary[Tree, tuple[Array, Array]] = WeakKeyDictionary()
 
 
-def _steps(tree: Tree) -> tuple[Array, Array]:
-    """The terms in the order in which they are added, and each node's rank."""
-    formulas, ranks = tree.linear, np.argsort(tree.preorder())
-    terms = formulas.terms[np.argsort(-formulas.terms["node"], kind="stable")]
+def subtree_ranks(tree: Tree) -> tuple[Array, Array]:
+    """Each node's place in reading order, and that of the last node below it."""
+    ranks = np.argsort(tree.preorder())
     lasts = ranks.copy()
     for depth in reversed(tree.by_depth[1:]):
         np.maximum.at(lasts, tree.nodes["parent"][depth], lasts[depth])
+    return ranks, lasts
+
+
+def _steps(tree: Tree) -> tuple[Array, Array]:
+    """The terms as the kernel reads them, and each node's rank."""
+    formulas, terms, (ranks, lasts) = tree.linear, tree.linear.in_order, subtree_ranks(tree)
     steps = np.empty(len(terms), TERM_STEP)
     steps["input"] = np.searchsorted(formulas.inputs["column"], terms["column"])
     steps["first"], steps["last"] = ranks[terms["node"]], lasts[terms["node"]]

@@ -13,7 +13,7 @@ from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.kernels.records import copied
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import sum_text
+from hornbeam.tree.wording import sum_parts
 
 MOST_PARTS = 3
 
@@ -28,7 +28,8 @@ def sum_column(schema: Schema, parts: Parts) -> Column:
             raise ModelError(f"a sum takes only numbers, which {column.name!r} does not hold")
     if parts[0][1] != 1 or not all(weight and math.isfinite(weight) for _, weight in parts):
         raise ModelError("a sum's first coefficient is 1, and the others are finite and not 0")
-    return Column(sum_text(schema.raw, parts), has_blanks=any(columns[at].has_blanks for at in indices), parts=parts)
+    name = " ".join(sum_parts(schema.raw, parts))
+    return Column(name, has_blanks=any(columns[at].has_blanks for at in indices), parts=parts)
 
 
 def with_sum_columns(schema: Schema, sums: Iterable[Sequence[tuple[int, float]]]) -> Schema:

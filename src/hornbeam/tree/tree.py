@@ -17,6 +17,7 @@ from hornbeam.tree.monotonic import Bounds
 from hornbeam.tree.record import Policy, Record
 
 TIE = 1e-12  # the share of the best merit within which `Tree.decide` takes the first class
+REFIT = "Its formulas were fitted together. Fit it again with other limits, or edit its text."
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,14 @@ class Tree:
     @cached_property
     def used_columns(self) -> list[int]:
         """The table's own columns that prediction may read: in splits, surrogates, sums and terms."""
-        used = {source for index in self.split_columns for source in self.schema.sources(index)}
-        return sorted(used.union(self.formulas.inputs["column"].tolist() if self.formulas else ()))
+        width = len(self.schema.raw.columns)
+        return sorted(self.sloping_columns.union(index for index in self.split_columns if index < width))
+
+    @cached_property
+    def sloping_columns(self) -> frozenset[int]:
+        """Those in sums or terms, along which the answer can change elsewhere than at their own cuts."""
+        in_sums = (source for index in self.split_columns for source, _ in self.schema.columns[index].parts)
+        return frozenset([*in_sums, *(self.formulas.inputs["column"].tolist() if self.formulas else ())])
 
     @cached_property
     def split_columns(self) -> list[int]:
@@ -272,7 +279,7 @@ class Tree:
         cut &= ~self.is_leaf
         if not cut.any():
             return self
-        self.refuse_linear("Removing splits", "Fit again with a smaller max_terms, or edit its text.")
+        self.refuse_linear("Removing splits", REFIT)
         if why == Stop.PRUNED:
             records["removed"][cut] = self.summed_up(np.maximum(records["removed"], 1))[cut]
         records["n_children"][cut] = 0

@@ -69,15 +69,16 @@ def signed_text(coefficient: float, factor: str) -> str:
     return f"{'−' if coefficient < 0 else '+'} {size}{factor}"
 
 
-def sum_text(schema: Schema, parts: Parts) -> str:
-    """Such as `length − 2.5 × width`. Every name is quoted if the whole would be the name of a column."""
+def sum_parts(schema: Schema, parts: Parts) -> list[str]:
+    """Such as `length` and `− 2.5 × width`. Every name is quoted if together they would be the name of a column."""
+    if "predictors" not in schema.lookups:
+        schema.lookups["predictors"] = Finder(schema.names)
     for written in factor_text, _in_quotes:
-        text = " ".join(signed_text(weight, written(schema.columns[index].name)) for index, weight in parts)[2:]
-        if "predictors" not in schema.lookups:
-            schema.lookups["predictors"] = Finder(schema.names)
-        if schema.lookups["predictors"].find(text) is None:
+        first, *others = ((weight, written(schema.columns[index].name)) for index, weight in parts)
+        texts = [first[1], *(signed_text(*other) for other in others)]
+        if schema.lookups["predictors"].find(" ".join(texts)) is None:
             break
-    return text
+    return texts
 
 
 def column_text(column: Column) -> str:

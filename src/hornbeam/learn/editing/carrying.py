@@ -13,7 +13,7 @@ from hornbeam.data.reading import Reading
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.data.values import text_of
-from hornbeam.errors import ModelError, hint
+from hornbeam.errors import ModelError, OptionError, hint
 from hornbeam.kernels.records import PASS
 from hornbeam.learn.editing.edits import given_tree, settled
 from hornbeam.losses.catalogue import USUAL
@@ -35,8 +35,15 @@ def table_options(tree: Tree) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value}
 
 
+def check_start(tree: Tree) -> None:
+    if tree.formulas or tree.is_oblique:
+        what = "linear leaves" if tree.formulas else "oblique splits"
+        raise OptionError(f"A tree with {what} cannot be the `start` of another. from_text reads its text.")
+
+
 def carried_over(tree: Tree, table: Table, criterion: str | None) -> Tree:
     """The tree's splits, with the table's schema and statistics. Each row goes the way that the tree would send it."""
+    check_start(tree)
     _check_classes(tree.schema, table.schema)
     finder = Finder(table.schema.names)
     columns = {index: _Carried(tree.schema.columns[index], table.schema, finder) for index in tree.used_columns}

@@ -17,6 +17,7 @@ from hornbeam.learn.statistics import with_statistics
 from hornbeam.notices import warn
 from hornbeam.tree.draft import Draft, built, drafts_of
 from hornbeam.tree.monotonic import broken_at, check_monotonic, split_directions
+from hornbeam.tree.oblique import without_unused_sums
 from hornbeam.tree.proof import with_proof
 from hornbeam.tree.record import Policy, Record
 from hornbeam.tree.tree import Split, Tree
@@ -25,7 +26,8 @@ from hornbeam.tree.tree import Split, Tree
 def edited(tree: Tree) -> Tree:
     """The tree without what its fit measured or proved of it. It must still keep to its constraints."""
     check_monotonic(tree)
-    return replace(tree, record=structs.replace(with_proof(tree.record, None), estimate=None, sizes=()))
+    record = structs.replace(with_proof(tree.record, None), estimate=None, sizes=())
+    return without_unused_sums(tree.with_record(record))
 
 
 def given_tree(root: Draft, schema: Schema, criterion: str | None) -> Tree:
@@ -67,13 +69,13 @@ def cut_back(tree: Tree, leaves: int | None, cp: float | None) -> Tree:
 
 
 def with_split(tree: Tree, node: int, split: Split, table: Table) -> Tree:
-    """The tree with two new leaves in place of whatever is below a node, and with a table's statistics."""
+    """The tree with two new leaves in place of whatever is below a node, and with a table's statistics and sums."""
     drafts = drafts_of(tree)
     draft = drafts[node]
     draft.splits, draft.children = [split], [Draft(), Draft()]
     draft.fields["fallback"] = SPREAD if tree.spreads else PASS
     draft.fields["label"], draft.fields["removed"], draft.stored = NO_LABEL, 0, None
-    tree = settled(built(drafts[0], tree), table)[0]
+    tree = settled(built(drafts[0], replace(tree, schema=table.schema)), table)[0]
     if tree.policy.directions:  # bounds would hide a split that goes against one, by giving both leaves one value
         first, second = tree.estimates(None)[tree.children(node := in_order(drafts[0]).index(draft)), -1]
         if split_directions(tree)[node] * (second - first) < 0:

@@ -125,7 +125,7 @@ def summary_chart(model: Model, table: Table, columns: Sequence[int]) -> Figure:
         f"A dot for each of {rows}, coloured by its value" + "; × is a blank" * bool(np.isnan(cells).any()) + "."
     ]
     if len(columns) < len(explainer.columns):
-        remarks.append(f"{len(columns)} of {counted(len(model.schema.columns), 'column')}.")
+        remarks.append(f"{len(columns)} of {counted(len(model.schema.names), 'column')}.")
     if len(outputs) < len(every):
         remarks.append(f"{len(outputs)} of {len(every)} {'classes' if model.is_classifier else 'targets'}.")
     width = 5.2 if len(outputs) == 1 else 2.6

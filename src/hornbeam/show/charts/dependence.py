@@ -14,6 +14,7 @@ from hornbeam.errors import ModelError
 from hornbeam.explain.attributions import by_influence, main_outputs, sample_of
 from hornbeam.explain.contributions import explainer_of
 from hornbeam.explain.dependence import Dependence, dependence_of
+from hornbeam.explain.importances import importances
 from hornbeam.kernels.records import Array
 from hornbeam.show.charts.frame import level_caption, name_ticks, panels, share_ticks, short
 from hornbeam.show.contribution_text import Scale
@@ -27,8 +28,11 @@ _BARS = 0.16  # of a panel's height
 
 
 def _most_influential(model: Model, table: Table) -> list[int]:
-    explainer, sample = explainer_of(model), sample_of(table, _ROWS_TO_RANK)
-    ranked = explainer.columns[by_influence(explainer.of(sample.features), sample.weights, model)].tolist()
+    if baseline_of(model).is_oblique:  # it has no contributions
+        ranked = sorted(model.used_columns, key=(-importances(model)).__getitem__)
+    else:
+        explainer, sample = explainer_of(model), sample_of(table, _ROWS_TO_RANK)
+        ranked = explainer.columns[by_influence(explainer.of(sample.features), sample.weights, model)].tolist()
     filled = (index for index in ranked if np.isfinite(table.features.column(index)).any())
     if not (columns := [index for _, index in zip(range(_USUAL_COLUMNS), filled, strict=False)]):
         raise ModelError("The model splits on no column that has values here, so there is no dependence to draw.")

@@ -52,19 +52,23 @@ def _axis(tree: Tree, table: Table, index: int, axis: Any, most_cuts: int) -> _A
     cuts = np.unique(tree.points[of_column & (tree.points >= low) & (tree.points < high)])
     if len(cuts) > most_cuts:
         cuts = np.linspace(low, high, most_cuts, endpoint=False)
+    if index in tree.sloping_columns:  # a slanting edge is drawn in small steps, out to the margins
+        cuts = np.union1d(cuts, np.linspace(low - margin, high + margin, most_cuts + 2)[1:-1])
     places = np.where(known, cells, np.nan)
     value_ticks(axis, column, high - low)
     if high - low <= _MOST_LEVELS and (cells[known] % 1 == 0).all():  # few whole numbers, which would hide each other
-        cuts = np.unique(np.floor(cuts))
+        cuts = np.unique(np.floor(cuts[(cuts >= low) & (cuts < high)]))
         return _Axis(np.r_[low - 1, cuts, high] + 0.5, np.r_[cuts, high], places + jitter)
-    return _Axis(np.r_[low - margin, cuts, high + margin], np.r_[cuts, high], places)
+    last = high + margin * (index in tree.sloping_columns)
+    return _Axis(np.r_[low - margin, cuts, high + margin], np.r_[cuts, last], places)
 
 
 def _projected(tree: Tree, columns: tuple[int, ...]) -> Tree:
     """A tree that blends the branches of each split on another column, in their shares of the training rows."""
     nodes, splits, parents = tree.nodes.copy(), tree.splits.copy(), tree.nodes["parent"][1:]
     inner = np.flatnonzero(~tree.is_leaf)
-    others = inner[~np.isin(splits["column"][nodes["split"][inner]], columns)]
+    drawn = [index for index in tree.split_columns if set(tree.schema.sources(index)) <= set(columns)]
+    others = inner[~np.isin(splits["column"][nodes["split"][inner]], drawn)]
     nodes["fallback"][others], nodes["n_splits"][others], splits["blank"][nodes["split"][others]] = SPREAD, 1, PASS
     above = nodes["weight"][parents]
     nodes["share"][1:] = np.divide(nodes["weight"][1:], above, out=1 / nodes["n_children"][parents], where=above > 0)
@@ -80,7 +84,8 @@ def _regions(tree: Tree, columns: tuple[int, ...], x: _Axis, y: _Axis) -> Array:
 
 def plane_chart(tree: Tree, table: Table, *columns: int) -> Figure:
     """By default the columns are the two that matter most."""
-    if len(tree.schema.columns) < 2:
+    tree.refuse_linear("The chart 'plane'", "Try the chart 'dependence'.")
+    if len(tree.schema.names) < 2:
         raise ModelError("A plane needs two columns, and the tree has only one.")
     asked = splits_by_column(tree)
     columns = columns or tuple(np.lexsort((-importances(tree), asked == 0))[:2].tolist())

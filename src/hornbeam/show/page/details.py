@@ -16,9 +16,10 @@ from hornbeam.explain.steps import Step, recorded_step, step_at, training_search
 from hornbeam.kernels.records import Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.search.state import WEIGHT
-from hornbeam.show.page.findings import Rules
+from hornbeam.show.formula_text import ADDS, shared_terms
+from hornbeam.show.page.findings import Rule, Rules
 from hornbeam.show.working import amount, figure, gain_formulas, impurity_formula, limit_remarks, merit_name, verdict
-from hornbeam.tree.wording import counted, is_negated, quoted
+from hornbeam.tree.wording import column_text, counted, is_negated
 
 _MOST_RIVALS, _MOST_CLASSES = 6, 8
 # Rivals are searched for, largest nodes first, until this many cells have been read. Each column of each node
@@ -36,7 +37,7 @@ class _Details:
         self.rules, self.tree, self.plan = rules, rules.tree, plan_of(rules.tree)
         self.search, self.cells_left = None, _CELLS
         self.weighted = "The prediction and the working are weighted." * is_weighted(self.tree)
-        if reach:
+        if reach and not self.tree.formulas:
             with suppress(DataError):  # the weights are not the fit's
                 self.search = training_search(reach)
         self.nameable, self.class_rows = nameable, class_rows(self.tree)
@@ -68,10 +69,25 @@ class _Details:
             is_safe = len(rival.conditions) > 3 or named <= self.nameable(first.column)
         else:
             is_safe = rival.tree.nodes["rows"][1:].min() >= CROWD
-        return rival.text if is_safe else quoted(column.name)
+        return rival.text if is_safe else column_text(column)
 
     def of(self, node: int) -> dict[str, Any]:
-        tree, rule, (step, cause) = self.tree, self.rules.of(node), self._step(node)
+        tree, rule = self.tree, self.rules.of(node)
+        return {
+            "rule": " and ".join(rule.clauses) or "every row",
+            "counts": _counts(tree.counts[node], " weighted")
+            if self.class_rows is None
+            else _counts(self.class_rows[node], ""),
+        } | (self._formula(node, rule) if tree.formulas else self._working(node, rule))
+
+    def _formula(self, node: int, rule: Rule) -> dict[str, Any]:
+        """With linear leaves no split was chosen by its branches' means, so it has no working and no rivals."""
+        terms = shared_terms(self.tree, node)
+        remarks = [f"{ADDS.capitalize()}: {' '.join(terms)}"] if terms else []
+        return {"summary": f"{rule.prediction}: {rule.support}", "working": [], "rivals": [], "remarks": remarks}
+
+    def _working(self, node: int, rule: Rule) -> dict[str, Any]:
+        tree, (step, cause) = self.tree, self._step(node)
         arithmetic, working = step.arithmetic, []
         if arithmetic.node[WEIGHT]:
             working = [
@@ -86,12 +102,8 @@ class _Details:
             f"{'Predicts' if tree.is_leaf[node] else 'As a leaf it would predict'} {rule.prediction}: {rule.support}"
         )
         return {
-            "rule": " and ".join(rule.clauses) or "every row",
             "summary": summary
             + (f". {counted(others, 'rarer class is', 'rarer classes are')} not listed." if others > 0 else ""),
-            "counts": _counts(tree.counts[node], " weighted")
-            if self.class_rows is None
-            else _counts(self.class_rows[node], ""),
             "working": working,
             "rivals": [
                 (self._rival_text(r, r is step.own), round(max(r.merit, 0) / best, 3), figure(r.merit), r is step.own)

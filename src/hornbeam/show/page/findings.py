@@ -20,6 +20,7 @@ from hornbeam.explain.rules import (
 )
 from hornbeam.kernels.records import Array
 from hornbeam.show.estimate_text import auc_text, measure_text, smaller_lines
+from hornbeam.show.formula_text import reading_lines
 from hornbeam.show.outcomes import caveats, fitted_score_name, per_unit
 from hornbeam.show.picture.captions import decision_caption, rows_caption, score_caption, support_caption
 from hornbeam.show.picture.palette import Palette
@@ -77,8 +78,13 @@ def _by_weight(tree: Tree) -> Array:
 
 
 def _telling_nodes(tree: Tree) -> list[int]:
-    """The leaf that best shows each main class; or the largest leaf, and the extremes among groups near the root."""
+    """The leaf that best shows each main class; or the largest leaf, and the extremes among groups near the root.
+
+    Of linear leaves, the largest.
+    """
     leaves, weights = _by_weight(tree), tree.nodes["weight"]
+    if tree.formulas:
+        return [leaf for leaf in leaves[:3].tolist() if weights[leaf]]
     if tree.is_classifier:
         leaves = leaves[np.argsort(-tree.counts[leaves, tree.decisions[leaves]], kind="stable")]
         firsts = np.sort(np.unique(tree.decisions[leaves], return_index=True)[1])
@@ -92,6 +98,8 @@ def _telling_nodes(tree: Tree) -> list[int]:
 def _finding(rules: Rules, node: int) -> str:
     """What follows the node's prediction."""
     tree, rows = rules.tree, rows_caption(rules.rows[node])
+    if tree.formulas:
+        return f"for the {rows}"
     if not tree.is_classifier:
         return f"{per_unit(tree, str)} is {'predicted' if tree.is_leaf[node] else 'typical'} for the {rows}".lstrip()
     if has_row_weights(tree):
@@ -108,11 +116,13 @@ def _lead(tree: Tree, ranked: list[str]) -> str:
     if tree.n_leaves == 1:
         return f"The tree makes no split: it predicts {decision_caption(tree, 0)} for every row."
     names = " and ".join(filter(None, [", ".join(ranked[:3][:-1]), ranked[:3][-1]]))
-    groups = f"The tree sorts {rows} into {counted(tree.n_leaves, 'group')}"
+    groups = f"The tree sorts {rows} into {counted(tree.n_leaves, 'group')}" + " with a formula each" * bool(
+        tree.formulas
+    )
     if len(ranked) <= 3:
         return f"{groups}, by {names}."
-    some = "all" if len(ranked) == len(tree.schema.columns) else f"{len(ranked):,} of the"
-    return f"{groups}. It asks about {some} {len(tree.schema.columns):,} columns, above all {names}."
+    some = "all" if len(ranked) == (width := len(tree.schema.names)) else f"{len(ranked):,} of the"
+    return f"{groups}. It asks about {some} {width:,} columns, above all {names}."
 
 
 def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list[Tile]:
@@ -131,10 +141,13 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
     elif not held_out:
         tiles.append(Tile("Unknown", f"{fitted_score_name(tree)} on new rows: it was not measured"))
     shape = f"leaves, at most {counted(len(tree.by_depth) - 1, 'question')} deep" if tree.n_leaves > 1 else "leaf"
-    rows, columns = int(tree.nodes["rows"][0]), counted(len(tree.schema.columns), "column")
+    rows, columns = int(tree.nodes["rows"][0]), counted(len(tree.schema.names), "column")
     return [
         *tiles,
-        Tile(f"{tree.n_leaves:,}", shape),
+        Tile(
+            f"{tree.n_leaves:,}",
+            shape + f", with {counted(tree.n_terms, 'term')}" * bool(tree.formulas or tree.is_oblique),
+        ),
         Tile(f"{rows:,}", f"training row{'s' * (rows != 1)}, with {columns}"),
     ]
 
@@ -148,6 +161,11 @@ def _kind(column: Column) -> str:
 def _support(tree: Tree) -> str:
     """What `support_caption` gives beside the rows."""
     weighted, loss = "weighted " * is_weighted(tree), tree.loss
+    if tree.formulas:
+        centre, fit = (
+            ("share of the class", "accuracy") if tree.is_classifier else (loss.centre_name, loss.measure_name)
+        )
+        return f", their {weighted}{centre}, and its formula’s {fit} on them"
     if tree.is_classifier:
         return f", and the {weighted}probability of its class"
     if loss.of_counts:
@@ -157,7 +175,7 @@ def _support(tree: Tree) -> str:
 
 def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> dict[str, Any]:
     """The template's variables."""
-    tree, columns = rules.tree, rules.tree.schema.columns
+    tree, columns = rules.tree, rules.tree.schema.raw.columns
     shares, splits = importances(tree), splits_by_column(tree)
     ranked = np.lexsort((-splits, -shares)).tolist()
     leaves = _by_weight(tree)[:_MOST_RULES].tolist()
@@ -180,6 +198,8 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
         "rules": [rules.of(leaf) for leaf in leaves],
         "rules_remark": f"{remark}. Each has its training rows{_support(tree)}.",
         "caveats": caveats(tree),
+        "is_linear": bool(tree.formulas),
+        "reading": reading_lines(tree),
         "notes": tree.record.notes,
         "options": ", ".join(option if len(option) < 200 else option[:200] + "…" for option in options) or "none given",
         "columns_title": f"The {counted(len(listed), 'column')}"

@@ -53,14 +53,16 @@ function followRow(report, tree, canvas) {
   canvas.trail = null;
   if (problems.length) return answer.replaceChildren(...problems);
 
-  const visits = visitsOf(tree, row, canvas.step);
-  const { decision, chances } = predictionOf(tree, visits, report.classes.length);
+  addSums(tree, row);
+  const visits = visitsOf(tree, row, canvas.step), { formulas } = tree;
+  const prediction = formulas ? linearPredictionOf(formulas, visits, row) : predictionOf(tree, visits, report.classes.length);
+  const { decision, chances } = prediction;
   const verdicts = report.classes.length ? [report.classes[decision]] : report.targets.map(([name, digits], at) =>
     (report.targets.length > 1 ? `${name} ` : "") + decision[at].toLocaleString("en", digits));
   const drawn = visits.slice(1).filter(({ node }) => canvas.byNode.has(node)).slice(0, 30);
   const steps = drawn.map(({ node, share, asked, by, spread }) => {
     const cell = row.get(asked), cause = Number.isNaN(cell) ? "blank" : cell === UNSEEN && by !== asked ? "not seen here" : "";
-    const remedy = spread ? `${percent(share)} of the row goes here` : by !== undefined && by !== asked ? `${names.get(by)} stands in` : "";
+    const remedy = spread ? `${percent(share)} of the row goes here` : by !== undefined && by !== asked ? `${names.get(by) ?? "a sum"} stands in` : "";
     return element("li", "", canvas.byNode.get(node).tip, " ", element("span", "aside", [cause, remedy].filter(Boolean).join(": ")));
   });
   if (visits.length - 1 > drawn.length) steps.push(element("li", "aside", `and ${(visits.length - 1 - drawn.length).toLocaleString("en")} more`));
@@ -70,6 +72,7 @@ function followRow(report, tree, canvas) {
     ...verdicts.map((verdict) => element("p", "verdict", verdict)),
     ...chances.slice(0, 3).map(([index, p]) => bar(report.classes[index], p, percent(p), report.colours[index])),
     element("ol", "steps", ...(typed ? steps : [])),
+    ...(formulas ? [arithmeticOf(prediction, names, formulas.subject)] : []),
   );
   if (!typed) return;
   canvas.trail = new Set(visits.map(({ node }) => node));

@@ -18,8 +18,10 @@ from hornbeam.explain.rules import class_rows, has_row_weights, leaf_scores, sco
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.pruning.cost_complexity import sequence_of
+from hornbeam.show.formula_text import margin_name, term_texts
 from hornbeam.show.outcomes import fitted_score_name
 from hornbeam.show.picture.captions import score_caption
+from hornbeam.tree.linear import label_cut
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted
 
@@ -31,6 +33,8 @@ _WANTED = {"date": "a real date, in full", "datetime": "a real date and a time, 
 
 def slider_steps(tree: Tree) -> tuple[Array, list[str]]:
     """The first step of the size slider at which each node splits, and a caption for each step."""
+    if tree.formulas:  # it cannot be cut back
+        return np.zeros(len(tree.nodes), int), [counted(tree.n_leaves, "leaf", "leaves")]
     sequence = sequence_of(tree, plan_of(tree))
     alphas = sequence.steps()
     # Splits that save nothing go at an alpha of 0, so the whole tree is a step of its own.
@@ -64,21 +68,44 @@ def _telling_points(tree: Tree) -> tuple[Array, Array]:
     return owners, np.where(splits["by_level"][owners], tree.branches != others[owners], tree.points < np.inf)
 
 
-def packed_records(tree: Tree, steps: Array) -> str:
-    """As `routing.js` reads them. `steps` has the first step of the size slider at which each node splits."""
-    nodes, splits, blends = tree.nodes, tree.splits, tree.spreads
-    records: dict[str, Any] = {name: nodes[name] for name in ("n_children", "n_splits", "fallback")}
-    records |= {name: splits[name] for name in ("column", "by_level", "blank", "other")}
-    records |= {"decisions": tree.decisions, "share": nodes["share"] if blends else [], "costs": tree.policy.costs}
-    owners, telling = _telling_points(tree)
-    records |= {"step": steps, "n_points": np.bincount(owners[telling], minlength=len(splits))}
-    records |= {"branches": tree.branches[telling], "last": tree.branches[splits["stop"] - 1]}
-    records["points"] = tree.points[telling]  # JSON has null for -inf, the only point left that is not finite
+def _answer_records(tree: Tree) -> dict[str, Any]:
+    blends = tree.spreads
+    records: dict[str, Any] = {"decisions": tree.decisions, "costs": tree.policy.costs}
+    records["share"] = tree.nodes["share"] if blends else []
     # A row that is spread adds up several leaves' probabilities, so it needs them all, and exactly.
     records["listed"] = listed = tree.schema.n_classes if blends else min(tree.schema.n_classes, _LIKELIEST)
     likeliest = np.argsort(-tree.values, axis=1, kind="stable")[:, :listed]
     chances = np.take_along_axis(tree.values, likeliest, axis=1)
-    records |= {"likeliest": likeliest.ravel(), "chances": (chances if blends else chances.round(4)).ravel()}
+    return records | {"likeliest": likeliest.ravel(), "chances": (chances if blends else chances.round(4)).ravel()}
+
+
+def _formula_records(tree: Tree) -> dict[str, Any]:
+    """As `formulas.js` reads them."""
+    formulas = tree.linear
+    texts = term_texts(tree, range(len(formulas.terms)))
+    terms = list(zip(formulas.terms["column"].tolist(), formulas.terms["coefficient"].tolist(), texts, strict=True))
+    return {
+        "intercepts": formulas.intercepts,
+        "terms": [[terms[at] for at in formulas.at(node)] for node in range(len(tree.nodes))],
+        "inputs": {column: numbers for column, *numbers in formulas.inputs.tolist()},
+        "link": tree.link,
+        "of_class": formulas.of_class,
+        "cut": label_cut(tree),
+        "subject": margin_name(tree),
+    }
+
+
+def packed_records(tree: Tree, steps: Array) -> str:
+    """As `routing.js` reads them. `steps` has the first step of the size slider at which each node splits."""
+    nodes, splits, columns = tree.nodes, tree.splits, tree.schema.columns
+    records: dict[str, Any] = {name: nodes[name] for name in ("n_children", "n_splits", "fallback")}
+    records |= {name: splits[name] for name in ("column", "by_level", "blank", "other")}
+    records["sums"] = [(index, columns[index].parts) for index in tree.split_columns if columns[index].parts]
+    owners, telling = _telling_points(tree)
+    records |= {"step": steps, "n_points": np.bincount(owners[telling], minlength=len(splits))}
+    records |= {"branches": tree.branches[telling], "last": tree.branches[splits["stop"] - 1]}
+    records["points"] = tree.points[telling]  # JSON has null for -inf, the only point left that is not finite
+    records |= {"formulas": _formula_records(tree)} if tree.formulas else _answer_records(tree)
     text = msgspec.json.encode(records, enc_hook=np.ndarray.tolist)
     return base64.b64encode(gzip.compress(text, 5, mtime=0)).decode()
 

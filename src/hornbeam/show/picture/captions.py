@@ -6,6 +6,7 @@ import re
 from msgspec import structs
 
 from hornbeam.data.schema import Column, Schema
+from hornbeam.show.formula_text import centre_text, figure_texts, formula_parts, formula_text
 from hornbeam.show.outcomes import amount_text, per_unit, spread_texts
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
@@ -21,7 +22,7 @@ _SHORTENINGS = {"<= ": "≤\xa0", ">= ": "≥\xa0", "> ": ">\xa0", "< ": "<\xa0"
 
 def branch_captions(condition: Condition, schema: Schema) -> list[str]:
     """A condition without its column's name, which the split shows: `≤ 2.45`, `sunny`. Lists come ever shorter."""
-    nameless = Schema((structs.replace(schema.columns[condition.column], name=_NAME),), schema.target)
+    nameless = Schema((structs.replace(schema.columns[condition.column], name=_NAME, parts=()),), schema.target)
     text = condition_text(structs.replace(condition, column=0), nameless)
     if match := _LIST.fullmatch(text):
         members, blanks = _MEMBER.findall(match[2]), match[4] or ""
@@ -56,7 +57,9 @@ def amount_caption(tree: Tree, amount: float, target: int = 0) -> str:
 
 
 def decision_captions(tree: Tree, node: int) -> list[str]:
-    """The class or the value; or the first few targets' names and values."""
+    """The class or the value; or the first few targets' names and values; or the parts of a leaf's own formula."""
+    if tree.formulas:
+        return formula_parts(tree, node) if tree.is_leaf[node] else [centre_text(tree, node)]
     if tree.is_classifier:
         return [str(tree.schema.target.classes[tree.decisions[node]])]
     values = [amount_caption(tree, value, target) for target, value in enumerate(tree.values[node].tolist())]
@@ -68,6 +71,9 @@ def decision_captions(tree: Tree, node: int) -> list[str]:
 
 
 def decision_caption(tree: Tree, node: int) -> str:
+    """On one line, and with every term that holds for a linear leaf."""
+    if tree.formulas and tree.is_leaf[node]:
+        return formula_text(tree, node, whole=True)
     return ", ".join(decision_captions(tree, node))
 
 
@@ -84,6 +90,8 @@ def support_caption(tree: Tree, node: int, rows: float) -> str:
     """The rows behind a prediction, and its probability or their spread."""
     if not tree.nodes["weight"][node]:
         return "no rows"
+    if tree.formulas:
+        return " · ".join([rows_caption(rows), *figure_texts(tree, node) * bool(tree.is_leaf[node])])
     if tree.is_classifier:
         return f"{rows_caption(rows)} · {share_text(tree.values[node, tree.decisions[node]])}"
     return " · ".join(filter(None, [rows_caption(rows), *spread_texts(tree, [node], amount_caption, " · ")]))

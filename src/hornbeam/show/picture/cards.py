@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbeam.data.schema import Column, Schema
 from hornbeam.explain.distributions import Distribution
+from hornbeam.show.formula_text import ADDS, reading_lines, shared_terms
 from hornbeam.show.picture.captions import (
     axis_caption,
     branch_captions,
@@ -14,11 +15,11 @@ from hornbeam.show.picture.captions import (
     scale_caption,
     support_caption,
 )
-from hornbeam.show.picture.marks import Box, Mark, Text, clipped, text_width, wrapped
+from hornbeam.show.picture.marks import Box, Mark, Text, clipped, printable, text_width, wrapped
 from hornbeam.show.picture.palette import GREY, INK, MUTED, PAPER, RULE, Palette, mixed, ramp
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import counted
+from hornbeam.tree.wording import counted, sum_parts
 
 NAME, LABEL, SMALL, TINY = 13, 12, 10.5, 9  # sizes of text
 _LINE = 14
@@ -41,13 +42,25 @@ def _lines(text: str, size: float, most: int, bold: bool = False) -> list[str]:
     return lines
 
 
-def _titled(titles: list[str], note: str, x: float) -> tuple[list[Mark], float, float]:
+def _formula_lines(parts: list[str], size: float) -> list[str]:
+    """Lines are broken only between terms, and nothing is left out."""
+    lines = [parts[0]]
+    for part in parts[1:]:
+        if text_width(joined := f"{lines[-1]} {part}", size, True) <= 1.5 * _WIDEST:
+            lines[-1] = joined
+        else:
+            lines.append(part)
+    return list(map(printable, lines))
+
+
+def _titled(titles: list[str], note: str, x: float, is_formula: bool = False) -> tuple[list[Mark], float, float]:
     """Bold titles over a small note, with the width and height that they take."""
-    lines = (
-        _lines(titles[0], NAME, 2, True)
-        if len(titles) == 1
-        else [clipped(t, 1.5 * _WIDEST, NAME, True) for t in titles]
-    )
+    if is_formula:
+        lines = _formula_lines(titles, NAME)
+    elif len(titles) == 1:
+        lines = _lines(titles[0], NAME, 2, True)
+    else:
+        lines = [clipped(title, 1.5 * _WIDEST, NAME, True) for title in titles]
     first, *rest = note.split(" · ")
     notes = [first, " · ".join(rest)] if len(rest) > 1 else [note]
     height = _LINE * len(lines) + 13 * len(notes)
@@ -60,7 +73,8 @@ def _titled(titles: list[str], note: str, x: float) -> tuple[list[Mark], float, 
 def leaf_card(tree: Tree, node: int, rows: float, palette: Palette, thickness: float, folded: int = 0) -> Card:
     """A node's prediction. If it stands for `folded` leaves, it is drawn as a pile and says how many."""
     colour = palette.of_node(node) if tree.nodes["weight"][node] else GREY
-    marks, width, height = _titled(decision_captions(tree, node), support_caption(tree, node, rows), _PAD + 4)
+    support = support_caption(tree, node, rows)
+    marks, width, height = _titled(decision_captions(tree, node), support, _PAD + 4, bool(tree.formulas))
     width, height = width + 2 * _PAD + 2, max(height + 7, thickness)
     under: list[Mark] = [
         Box(0, -height / 2, width, height, mixed(colour, PAPER, 0.85), radius=5),
@@ -84,9 +98,13 @@ def rest_card(n_branches: int, rows: float, thickness: float) -> Card:
 def split_card(
     tree: Tree, node: int, rows: float, palette: Palette, thickness: float, spread: Distribution | None
 ) -> Card:
-    """The column that a node asks about, and its distribution if there is one."""
+    """The column that a node asks about, any terms that it adds, and its distribution if there is one."""
     column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
-    marks, width, height = _titled([column.name], rows_caption(rows), _PAD)
+    titles = sum_parts(tree.schema, column.parts) if column.parts else [column.name]
+    marks, width, height = _titled(titles, rows_caption(rows), _PAD, bool(column.parts))
+    terms = shared_terms(tree, node)
+    terms = terms and _formula_lines(terms, LABEL)
+    width = max([width, text_width(ADDS, SMALL) * bool(terms), *(text_width(line, LABEL, True) for line in terms)])
     if spread is not None:
         captions = _bar_captions(column, spread)
         wanted = len(captions) * (max(text_width(caption, TINY) for caption in captions) + 4)
@@ -95,6 +113,12 @@ def split_card(
         chart = _histogram(spread, palette, captions, width)
         lift = (_BARS + 15) / 2
         marks = [*_moved(marks, 0, -lift), *_moved(chart, _PAD, height / 2 - lift + 5 + _BARS)]
+        height += 2 * lift
+    if terms:
+        lift = (_LINE * len(terms) + 20) / 2
+        added: list[Mark] = [Box(0, 4, width, 0.8, RULE), Text(0, 17, ADDS, SMALL, MUTED)]
+        added += [Text(0, 17 + _LINE * at, line, LABEL, INK, True) for at, line in enumerate(terms, 1)]
+        marks = [*_moved(marks, 0, -lift), *_moved(added, _PAD, height / 2 - lift)]
         height += 2 * lift
     width, height = width + 2 * _PAD, max(height + 11, thickness + 10)
     return Card([Box(0, -height / 2, width, height, PAPER, GREY, 6), *marks], width, height)
@@ -177,3 +201,10 @@ def legend(tree: Tree, palette: Palette, room: float) -> Card:
         x += text_width(text, LABEL) + 28
         width = max(width, x - 13)
     return Card(marks, width, y + 16)
+
+
+def footnotes(tree: Tree) -> Card:
+    """How to apply the formulas, if there are any. Its origin is its top left corner."""
+    lines = list(map(printable, reading_lines(tree)))
+    marks: list[Mark] = [Text(0, 10 + _LINE * at, line, SMALL, MUTED) for at, line in enumerate(lines, 1)]
+    return Card(marks, max((text_width(line, SMALL) for line in lines), default=0), _LINE * (len(lines) + bool(lines)))

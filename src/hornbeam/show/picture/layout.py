@@ -11,7 +11,7 @@ from hornbeam.errors import OptionError
 from hornbeam.explain.distributions import distribution
 from hornbeam.explain.reach import Reach
 from hornbeam.explain.rules import row_counts
-from hornbeam.show.picture.cards import Card, branch_label, leaf_card, legend, rest_card, split_card
+from hornbeam.show.picture.cards import Card, branch_label, footnotes, leaf_card, legend, rest_card, split_card
 from hornbeam.show.picture.marks import Band, Group, Mark
 from hornbeam.show.picture.palette import GREY, RULE, Palette
 from hornbeam.tree.tree import Tree
@@ -189,5 +189,9 @@ def picture_of(
     groups = [Group(_MARGIN, _MARGIN, key.marks)]
     groups.append(Group(_MARGIN, top, [band for item in items for band in _ribbons(item, ys)]))
     groups.extend(Group(_MARGIN + it.x, top + ys[it], it.label.marks + it.card.marks, it.tip) for it in items)
+    if (notes := footnotes(tree)).marks:
+        groups.append(Group(_MARGIN, top + height, notes.marks))
     title = f"A decision tree for {tree.schema.target.name}, with {counted(tree.n_leaves, 'leaf', 'leaves')}"
-    return Picture(groups, max(width, key.width) + 2 * _MARGIN, top + height + _MARGIN, title)
+    return Picture(
+        groups, max(width, key.width, notes.width) + 2 * _MARGIN, top + height + notes.height + _MARGIN, title
+    )

@@ -46,7 +46,7 @@ class Palette:
             self.classes[index] = colour
         self.low, self.high = 0.0, 0.0
         if not tree.is_classifier:  # a few extreme rows must not use up the scale
-            values = tree.values[tree.nodes["weight"] >= tree.nodes["weight"][0] / 100, 0]
+            values = tree.plain.values[tree.nodes["weight"] >= tree.nodes["weight"][0] / 100, 0]
             self.low, self.high = float(values.min()), float(values.max())
 
     def legend(self) -> list[tuple[str, str]]:
@@ -62,7 +62,11 @@ class Palette:
         return self.classes[int(decision)] if self.tree.is_classifier else self.of_value(np.ravel(decision)[0])
 
     def of_node(self, node: int) -> str:
-        return self.of_decision(self.tree.decisions[node])
+        """With linear leaves, that of the node's training rows: their mean, or a blend of their classes."""
+        plain = self.tree.plain
+        if self.tree.formulas and plain.is_classifier:
+            return mixed(self.classes[0], self.classes[1], float(plain.values[node, 1]))
+        return self.of_decision(plain.decisions[node])
 
     def stripes(self, counts: Array, least: float) -> list[tuple[str, float]]:
         """The classes' colours and shares. Those of a share under `least` are grey, together and last."""
