@@ -22,7 +22,21 @@ from hornbeam.tree.tree import Split
 KINDS = ("oblique", "linear", "both")
 TASKS = ("squared_error", "poisson", "classes", "costs")
 NUMBERS = 4  # and then a category
-_NAMES = [*AWKWARD, "a + b", "a - b", "2 × a", "a*b", "a-b", "−", "2.5", "add", "log-odds", "x-", "1,000"]
+_NAMES = [
+    *AWKWARD,
+    "a + b",
+    "a - b",
+    "2 × a",
+    "a*b",
+    "a-b",
+    "−",
+    "2.5",
+    "add",
+    "log-odds",
+    "x-",
+    "1,000",
+    "terms above",
+]
 _WEIGHTS = [1.0, -1.0, 2.5, -0.3, 0.1, 1e-7, -12500.0]
 
 

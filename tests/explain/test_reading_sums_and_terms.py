@@ -1,6 +1,7 @@
 """Every reader of a tree works on oblique splits and linear leaves, or refuses by name."""
 
 import math
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -177,9 +178,7 @@ def test_the_picture_holds_every_formula_whole(seed):
     texts = ElementTree.fromstring(tree.to_svg(data)).iterfind(".//{*}text")
     drawn = "".join("".join(text.text for text in texts).split())
     for line in str(tree).splitlines():
-        _, *formula = (
-            line.rsplit("#", 1)[0].split(" → ", 1) if "rows" in line or " row" in line else line.split("adds:")
-        )
+        _, *formula = re.split(" → |adds:", line.rsplit("#", 1)[0])
         assert seed > 1 or all("".join(text.split()) in drawn for text in formula)
     assert all("".join(node.feature.split()) in drawn for node in tree.nodes if node.feature)
     assert drawn.count("ablankcountsas") == len(tree._tree.formulas.inputs)

@@ -20,15 +20,15 @@ HOUSES = pl.DataFrame(
 
 PRINTED = """\
 Regression tree for price: 5 rows, 2 leaves, 4 terms, depth 1
-Take the leaf's formula, and add the terms of each node above it, from the nearest up.
+The terms above a leaf are those that the nodes on its path add, from the nearest up.
 In a formula, area is kept within 500 to 4000, and a blank counts as 1000.
 In a formula, age is kept within 0 to 50, and a blank counts as 20.
 A sum is missing where any of its columns is.
 
-all rows                                                     #0  5 rows
+all rows                                                                   #0  5 rows
 │  every leaf below adds: − 480 × age
-├─ area − 2.5 × age <= 1500 → price = 41,200 + 62.5 × area   #1  2 rows, mean 75000, RMSE 1675
-└─ area − 2.5 × age > 1500 or missing → price = 200,000      #2  3 rows, mean 180000, RMSE 77605"""
+├─ area − 2.5 × age <= 1500 → price = 41,200 + 62.5 × area + terms above   #1  2 rows, mean 75000, RMSE 1675
+└─ area − 2.5 × age > 1500 or missing → price = 200,000 + terms above      #2  3 rows, mean 180000, RMSE 77605"""
 
 
 def test_a_written_tree_prints_and_predicts_as_by_hand():
@@ -105,3 +105,11 @@ def test_a_column_that_is_named_as_a_sum_is_not_taken_for_it():
 def test_mistakes_are_named(text, target, message):
     with pytest.raises(hb.ModelError, match=message):
         hb.from_text(text, HOUSES, target)
+
+
+def test_a_deep_chain_with_a_term_at_each_split(tmp_path):
+    data = pl.DataFrame({"x": np.arange(1200.0), "z": np.arange(1200.0) % 7, "y": np.arange(1200.0) / 3})
+    text = "\n".join(f"{' ' * at}add: z\n{' ' * at}x + z <= {at} -> {at}\n{' ' * at}else" for at in range(1100))
+    hb.from_text(f"{text} -> 0", data, "y").save(tmp_path / "model.json")
+    tree = hb.from_text(str(hb.load(tmp_path / "model.json")), data, "y")
+    assert tree.predict({"x": 1050, "z": 2}).tolist() == [1052 + 1053 * 2]

@@ -11,7 +11,7 @@ from hornbeam.show.picture.captions import decision_captions
 from hornbeam.show.text import leaf_texts
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import Passed, brief_conditions, column_text, condition_text, counted, share_text
+from hornbeam.tree.wording import Passed, brief_conditions, condition_text, counted, quoted, share_text, sum_parts
 
 _WIDTH, _TITLE_WIDTH = 32, 100  # of a label's line
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
@@ -30,7 +30,7 @@ def dot_graph(tree: Tree) -> str:
     counts = spread_texts(tree, np.arange(len(rows))) if tree.loss.of_counts else []
     if tree.schema.exposure or tree.formulas:
         title = _label(subject_text(tree), *reading_lines(tree), width=_TITLE_WIDTH)
-        lines.append(f"  graph [label={title}, labelloc=t, fontname=Helvetica]")
+        lines.append(f"  graph [label={title}, labelloc=t, fontname=Helvetica{', fontsize=11' * bool(tree.formulas)}]")
     branches: list[tuple[Condition | None, Passed]] = [(None, {})]
     shades, predictions = _shades(tree), leaf_texts(tree)
     for node, (condition, passed) in enumerate(branches):  # the list grows as it is read
@@ -49,10 +49,13 @@ def dot_graph(tree: Tree) -> str:
         else:
             branches.extend(brief_conditions(tree, node, passed))
             column = tree.schema.columns[tree.splits["column"][tree.nodes["split"][node]]]
+            titles = sum_parts(tree.schema, column.parts) if column.parts else [quoted(column.name)]
             terms = shared_terms(tree, node)
-            lines.append(f"  {node} [label={_label(column_text(column), size, *[f'{ADDS}:'] * bool(terms), *terms)}]")
+            lines.append(f"  {node} [label={_label(*titles, size, *[f'{ADDS}:'] * bool(terms), *terms)}]")
         if condition is not None:
-            lines.append(f"  {parents[node]} -> {node} [label={_label(condition_text(condition, tree.schema))}]")
+            text, tested = condition_text(condition, tree.schema), tree.schema.columns[condition.column]
+            text = text.replace(tested.name, "sum") if tested.parts else text  # which its node spells out
+            lines.append(f"  {parents[node]} -> {node} [label={_label(text)}]")
     return "\n".join([*lines, "}", ""])
 
 
@@ -64,7 +67,7 @@ def _shades(tree: Tree) -> list[str]:
     if tree.is_classifier and not tree.formulas:
         return [f"{(0.58 + 0.382 * decision) % 1:.3f} 0.25 1" for decision in tree.decisions.tolist()]
     decisions = tree.plain.values[:, tree.linear.of_class if tree.is_classifier else 0]
-    low, high = decisions.min() / 2, decisions.max() / 2
+    low, high = (0, 0.5) if tree.is_classifier else (decisions.min() / 2, decisions.max() / 2)
     return [f"0.58 {0.05 + 0.45 * rank:.3f} 1" for rank in ((decisions / 2 - low) / (high - low or 1)).tolist()]
 
 

@@ -9,7 +9,7 @@ from hornbeam.data.names import Finder
 from hornbeam.data.table import Table
 from hornbeam.errors import ModelError
 from hornbeam.learn.formulas import with_formulas
-from hornbeam.show.formula_text import LOG_ODDS, LOG_RATE
+from hornbeam.show.formula_text import ABOVE, LOG_ODDS, LOG_RATE
 from hornbeam.show.outline import Line, Outline
 from hornbeam.show.sum_parser import Addend, SumParser
 from hornbeam.tree.tree import Tree
@@ -24,7 +24,9 @@ class FormulaParser:
     def is_formula(self, line: Line, text: str) -> bool:
         """Of a label that is no class and no number."""
         subject, formula = self._sides(line, text)
-        return subject.startswith((LOG_RATE, LOG_ODDS)) or self.sums.is_arithmetic(line, formula)
+        return (
+            subject.startswith((LOG_RATE, LOG_ODDS)) or text.endswith(ABOVE) or self.sums.is_arithmetic(line, formula)
+        )
 
     def has_subject(self, line: Line, text: str) -> bool:
         """Whether a line without an arrow is a formula, and no condition."""
@@ -82,7 +84,7 @@ class FormulaParser:
                 raise line.mistake(f"a {LOG_RATE} needs criterion='poisson'.")
         if not (is_right and formula.strip()):
             raise line.mistake(f"in a tree with formulas each leaf needs one, such as {wanted} = 1.5 + 2 * x.")
-        return self.sums.addends(line, formula)
+        return self.sums.addends(line, formula.removesuffix(ABOVE))
 
     def _inputs(self, columns: set[int]) -> dict[int, tuple[float, float, float]]:
         """As the head states them; or else the table's range, with its median for a blank."""

@@ -7,9 +7,9 @@ from hornbeam.tree.linear import even_odds
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import coefficient_text, factor_text, quoted, share_text, signed_text
 
-ADDS = "every leaf below adds"
+ADDS, ABOVE = "every leaf below adds", "+ terms above"
 LOG_RATE, LOG_ODDS = "log rate", "log-odds of"
-ADDING = "Take the leaf's formula, and add the terms of each node above it, from the nearest up."
+ADDING = "The terms above a leaf are those that the nodes on its path add, from the nearest up."
 LINKS = {
     "log": "The rate is exp(log rate).",
     "logit": "The odds are exp(log-odds), and the probability is odds / (1 + odds).",
@@ -30,10 +30,12 @@ def term_texts(tree: Tree, terms: Iterable[int]) -> list[str]:
 
 
 def formula_parts(tree: Tree, leaf: int, *, whole: bool = False) -> list[str]:
-    """`price = 41,200`, and then the leaf's own terms; or in the `whole` formula, all that hold for it."""
+    """`price = 41,200`, the leaf's own terms and a reminder of any others; or in the `whole` formula, all that hold for it."""
     formulas = tree.linear
-    terms = formulas.along(tree.path(leaf)) if whole else formulas.at(leaf)
-    return [f"{margin_name(tree)} = {coefficient_text(formulas.intercepts[leaf])}", *term_texts(tree, terms)]
+    along = formulas.along(tree.path(leaf))
+    terms = along if whole else formulas.at(leaf)
+    parts = [f"{margin_name(tree)} = {coefficient_text(formulas.intercepts[leaf])}", *term_texts(tree, terms)]
+    return parts + [ABOVE] * (len(terms) < len(along))
 
 
 def formula_text(tree: Tree, leaf: int, *, whole: bool = False) -> str:

@@ -34,7 +34,9 @@ _AMBIGUOUS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_ARITHMETIC = re.compile(r"[×−*·]|(^|\s)[-+]|[-+](\s|$)|^[\d.]+([eE][-+]?\d+)?$")  # and what a formula's does
+_ARITHMETIC = re.compile(
+    r"[×−*·]|(^|\s)[-+]|[-+](\s|$)|^[\d.]+([eE][-+]?\d+)?$|^terms above$"
+)  # and what a formula's does
 
 
 @lru_cache(maxsize=4096)

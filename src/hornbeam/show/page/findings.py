@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.data.schema import Column
 from hornbeam.explain.importances import importances
-from hornbeam.explain.reach import splits_by_column
+from hornbeam.explain.reach import splits_by_column, terms_by_column
 from hornbeam.explain.rules import (
     Clause,
     branch_clauses,
@@ -176,7 +176,7 @@ def _support(tree: Tree) -> str:
 def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> dict[str, Any]:
     """The template's variables."""
     tree, columns = rules.tree, rules.tree.schema.raw.columns
-    shares, splits = importances(tree), splits_by_column(tree)
+    shares, splits, terms = importances(tree), splits_by_column(tree), terms_by_column(tree)
     ranked = np.lexsort((-splits, -shares)).tolist()
     leaves = _by_weight(tree)[:_MOST_RULES].tolist()
     remark = "One for each leaf, largest first"
@@ -210,6 +210,7 @@ def findings(rules: Rules, estimate: Estimate | None, held_out: Tile | None) -> 
                 _kind(columns[index]),
                 "some" if columns[index].has_blanks else "",
                 splits[index] or "",
+                terms[index] or "",
             )
             for index in listed
         ],
