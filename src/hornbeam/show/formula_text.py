@@ -30,7 +30,7 @@ def term_texts(tree: Tree, terms: Iterable[int]) -> list[str]:
 
 
 def formula_parts(tree: Tree, leaf: int, *, whole: bool = False) -> list[str]:
-    """`price = 41,200`, the leaf's own terms and a reminder of any others; or in the `whole` formula, all that hold for it."""
+    """`price = 41,200`, the leaf's own terms and a reminder of any others; or if `whole`, all that hold for it."""
     formulas = tree.linear
     along = formulas.along(tree.path(leaf))
     terms = along if whole else formulas.at(leaf)
