@@ -81,7 +81,8 @@ def training_table(
         features = Dense(arrays, len(y))
         report_markers(schema.columns)
     group_codes = None if group_cells is None else _group_codes(group_cells, rows)
-    return Table(schema, features, y, weights, group_codes, row_numbers)
+    kept = None if rows is None else np.bincount(rows, minlength=source.n_rows) > 0
+    return Table(schema, features, y, weights, group_codes, row_numbers, kept=kept)
 
 
 def matching_table(data: Any, schema: Schema, *, columns: Sequence[int] | None = None, **reading: Any) -> Table:

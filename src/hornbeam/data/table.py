@@ -103,6 +103,7 @@ class Table:
     groups: Array | None = None  # int64 codes
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
     times: Array | None = None  # each row's date, where the rows are to be validated on later ones
+    kept: Array | None = None  # of a training table that left rows out on reading: whether each given row is here
 
     @property
     def n_rows(self) -> int:

@@ -25,6 +25,7 @@ from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import ENSEMBLES, Options
 from hornbeam.learn.plan import implied_task
+from hornbeam.learn.validation.folds import among_kept
 from hornbeam.notices import collected
 from hornbeam.show.outline import MAX_CHARACTERS
 from hornbeam.show.tree_parser import parse_tree, written_options
@@ -133,6 +134,8 @@ def with_given_tree(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[T
     columns: dict[str, Any] = {"ignore": options.ignore, "categorical": options.categorical, "ordered": options.ordered}
     counts = options.criterion == "poisson"
     table = training_table(data, target, task=task or stated.get("task"), counts=counts, **columns, **reading)
+    if table.kept is not None:
+        options.cv = among_kept(options.cv, table.kept)
     if start is not None:
         given = table, options.criterion
         options.start = parse_tree(start, *given) if isinstance(start, str) else carried_over(start, *given)

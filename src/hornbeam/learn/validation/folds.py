@@ -1,5 +1,6 @@
 """Dividing a table's rows for validation."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -69,24 +70,38 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
         if table.times is not None:
             return later_folds(table)
         return folds_from(fold_numbers(table, int(cv), np.random.default_rng(seed)))
-    try:
-        if isinstance(cv, str | float):
-            raise TypeError(f"it is {cv!r}")
-        if hasattr(cv, "get_n_splits"):
-            cv = cv.split(np.zeros((table.n_rows, 1)), table.target, table.groups)
-        listed = list(cv)
-        if len(listed) == table.n_rows and np.ndim(listed[0][0] if isinstance(listed[0], tuple) else listed[0]) == 0:
-            folds = folds_from(np.array(listed))
-        else:
-            everyone = np.arange(table.n_rows)
-            folds = [(everyone[np.asarray(train)], everyone[np.asarray(test)]) for train, test in listed]
-    except (TypeError, ValueError, IndexError) as error:
-        wanted = (
-            f"a number of folds, a fold for each of the {table.n_rows:,} rows in use, a splitter or (train, test) pairs"
-        )
-        raise OptionError(f"cv must be {wanted} ({error}).") from None
+    folds = _listed_folds(cv, table.n_rows, table.target, table.groups)
     if not folds or not all(len(train) and len(test) for train, test in folds):
         raise OptionError("cv must give every fold some rows to train on, and some to hold out.")
     if any(np.isin(test, train, kind="table").any() for train, test in folds):
         raise OptionError("cv holds out rows that the same fold trains on, so it would measure nothing.")
     return folds
+
+
+def among_kept(cv: Any, kept: Array) -> Any:
+    """`cv` for the rows that are `kept`, where it names rows among them all. A fold that holds none out is dropped."""
+    if isinstance(cv, str) or not isinstance(cv, Iterable):
+        return cv
+    if _is_by_row(listed := list(cv)) and len(listed) in (len(kept), np.count_nonzero(kept)):
+        return np.array(listed)[kept] if len(listed) == len(kept) else listed
+    places, folds = np.cumsum(kept) - 1, _listed_folds(listed, len(kept))
+    return [(places[train[kept[train]]], places[test[kept[test]]]) for train, test in folds if kept[test].any()]
+
+
+def _is_by_row(listed: list[Any]) -> bool:
+    return bool(listed) and np.ndim(next(iter(listed[0]), 0) if isinstance(listed[0], tuple | list) else listed[0]) == 0
+
+
+def _listed_folds(cv: Any, n_rows: int, *splitting: Any) -> list[Fold]:
+    """`splitting` has the target and the groups, for a splitter."""
+    try:
+        if isinstance(cv, str | float):
+            raise TypeError(f"it is {cv!r}")
+        listed = list(cv.split(np.zeros((n_rows, 1)), *splitting) if hasattr(cv, "get_n_splits") else cv)
+        if len(listed) == n_rows and _is_by_row(listed):
+            return folds_from(np.array(listed))
+        everyone = np.arange(n_rows)
+        return [(everyone[np.asarray(train)], everyone[np.asarray(test)]) for train, test in listed]
+    except (TypeError, ValueError, IndexError) as error:
+        wanted = f"a number of folds, a fold for each of the {n_rows:,} rows, a splitter or (train, test) pairs"
+        raise OptionError(f"cv must be {wanted} ({error}).") from None
