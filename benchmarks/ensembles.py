@@ -211,9 +211,8 @@ def defaults():
         print(f"{times[-1][1] / times[-1][0]:7.1f}x CatBoost", flush=True)
     summary(results, ["catboost", "lightgbm"])
     ours, theirs = np.array(times).T
-    print(
-        f"{geometric_mean(theirs / ours):.1f}x CatBoost's speed by the geometric mean, {theirs.sum() / ours.sum():.1f}x in all"
-    )
+    each, in_all = geometric_mean(theirs / ours), theirs.sum() / ours.sum()
+    print(f"{each:.1f}x CatBoost's speed by the geometric mean, {in_all:.1f}x in all")
 
 
 def forest_defaults():

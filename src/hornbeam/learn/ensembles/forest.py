@@ -35,8 +35,8 @@ class Forester:
         self.source: CodedRows | SortedRows
         if isinstance(table.features, Dense):
             edges = chosen_edges(self.problem)
-            by_row = dense_codes(table.features, edges, code_type(edges), self.problem.threads)[0]
-            self.source = CodedRows(self.problem, edges, by_row)
+            codes = dense_codes(table.features, edges, code_type(edges), self.problem.threads)
+            self.source = CodedRows(self.problem, edges, *codes)
         else:
             self.source = SortedRows(self.problem, np.arange(table.n_rows, dtype=np.int32))
 
@@ -45,7 +45,7 @@ class Forester:
         plan, size = self.problem.plan, self.problem.plan.max_samples or 1.0
         if plan.bootstrap:
             count = min(int(size), len(rows)) if isinstance(size, Integral) else max(round(size * len(rows)), 1)
-            rows = rows[rng.integers(len(rows), size=count)]
+            rows = rows.take(rng.integers(len(rows), size=count))
         return np.bincount(rows, minlength=self.table.n_rows)
 
     def _tree(self, rows: Array, index: int) -> tuple[Tree, Array]:
@@ -62,13 +62,13 @@ class Forester:
         features, threads = self.table.features.take(scored), self.problem.threads
         trees, totals = [], np.zeros((len(scored), self.table.schema.n_outputs + 1))
 
-        def grow_one(index: int) -> tuple[Tree, Array, Array]:
+        def grow_one(index: int) -> tuple[Tree, Array, Array, Array]:
             tree, draws = self._tree(rows, index)
             progress(stage, index / n_trees)
-            return tree, at_stops(tree, features, None, threads=1), draws[scored] == 0
+            return tree, tree.values, at_stops(tree, features, None, threads=1), draws.take(scored) == 0
 
         for batch in spans(n_trees, threads * max(_BATCH_ROWS // (len(scored) + 1), 1)):
-            for tree, leaves, unseen in thread_map(grow_one, range(n_trees)[batch], threads):
-                add_values(tree.values, leaves, unseen, totals)  # in the trees' order, whichever came first
+            for tree, values, leaves, unseen in thread_map(grow_one, range(n_trees)[batch], threads):
+                add_values(values, leaves, unseen, totals)  # in the trees' order, whichever came first
                 trees.append(tree)
         return tuple(trees), totals

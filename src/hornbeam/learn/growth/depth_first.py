@@ -20,6 +20,7 @@ from hornbeam.learn.growth.nodes import (
     stop_reason,
 )
 from hornbeam.learn.growth.placing import ask_split, route_rows
+from hornbeam.learn.growth.renumbering import number_rows, restore_rows
 from hornbeam.learn.growth.state import CLEARLY_LESS, MAX_SURROGATES, SPARE_FRAMES, Growth
 from hornbeam.learn.growth.tallies import EVERY_ROW, centre_on_median, tally
 from hornbeam.learn.search.columns import best_split
@@ -53,7 +54,7 @@ def load_node(s: Search, g: Growth, frame: Any) -> None:
 def _search_block(s: Search, codes: Codes | None, n_rows: int, frame: Any, floor: float) -> int:
     if codes is None:
         return best_split(s, frame.start + 2 * n_rows, frame.stop, frame.seed, floor)
-    return best_drawn_split(s, codes, frame.start, frame.seed, floor)
+    return best_drawn_split(s, codes, frame.seed, floor)
 
 
 @inline
@@ -198,11 +199,15 @@ def grow_stack(s: Search, g: Growth, bottom: int, floor: float, effort: int, han
             if min(frame.priority, node.impurity * node.weight) < g.best_priorities[0] * CLEARLY_LESS:
                 node.stop = LEAF_LIMIT
         if node.stop == SPLIT:
+            number_rows(s, s.codes, g, frame, node.rows)
             load_node(s, g, frame)
             best = search_node(s, g, frame, floor)
             node.stop = stop_reason(s, best)
             if node.stop == SPLIT:
-                if not apply_split(s, g, s.found[best], True):
+                top = used.frames - 1
+                had_room = apply_split(s, g, s.found[best], True)
+                restore_rows(s, s.codes, g, top)
+                if not had_room:
                     return NEEDS_ROOM
                 continue
         used.frames -= 1
@@ -214,5 +219,7 @@ def grow(search: Search, growth: Growth, n_rows: int, effort: int, handover: int
     """Grow from the frame on the stack, whose block has `n_rows` rows, or go on after a pause."""
     s, g = reference(search), reference(growth)
     if g.used[0].nodes == 0:
+        number_rows(s, s.codes, g, g.frames[0], n_rows)
         plant(s, g, g.frames[0], n_rows)
+        restore_rows(s, s.codes, g, 0)
     return grow_stack(s, g, 0, NO_GAIN, effort, handover)

@@ -5,15 +5,17 @@ from typing import Any
 
 from numpy import uint64
 
-from hornbeam.kernels.jit import inner
-from hornbeam.kernels.records import PASS, SPREAD
+from hornbeam.kernels.jit import inline, inner
+from hornbeam.kernels.records import PASS, SPREAD, Array
 from hornbeam.learn.growth.nodes import set_fallback, settle
 from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.growth.surrogates import add_surrogates
 from hornbeam.learn.growth.tallies import centre_on_median, tally, tally_class, tally_numbers
+from hornbeam.learn.search.drawn_columns import gather
 from hornbeam.learn.search.entries import column_at, rank_at, row_at, segment_end
-from hornbeam.learn.search.state import BLANK, SURROGATE, Codes, Search
+from hornbeam.learn.search.state import AMOUNTS, BLANK, SIZE, SURROGATE, WEIGHT, Codes, Search
 from hornbeam.tree.branching import branch_of
+from hornbeam.tree.coding import Edges, bin_of
 
 
 @inner
@@ -25,18 +27,16 @@ def ask_split(s: Search, codes: Codes | None, g: Growth, frame: Any, split: Any)
     arena, start, points, branches, values = s.arena, frame.start, g.points, g.branches, s.values
     n_rows, usual = g.nodes[frame.node].rows, s.columns[split.column].usual
     if codes is not None:
-        uppers, cells = values[codes.offsets[split.column] :], codes.by_row[:, split.column]
-        ids, is_cut, point, blank = (
-            arena[start : start + n_rows],
-            split.stop - split.start == 2 and not split.by_level,
-            points[split.start],
-            split.blank,
-        )
-        for i in range(n_rows):
-            value = uppers[cells[uint64(ids[i])]]
-            arena[uint64(ids[i])] = (
-                (value > point if value == value else blank) if is_cut else branch_of(split, points, branches, value)
-            )
+        offset, gathered = codes.offsets[split.column], codes.gathered
+        uppers, blanks = values[offset:], codes.offsets[split.column + 1] - offset - 1
+        gather(codes, split.column, n_rows)
+        if split.stop - split.start == 2 and not split.by_level:
+            last, blank = bin_of(Edges(codes.offsets, values), split.column, points[split.start]) - offset, split.blank
+            for i in range(n_rows):
+                arena[i] = blank if gathered[i] == blanks else gathered[i] > last
+        else:
+            for i in range(n_rows):
+                arena[i] = branch_of(split, points, branches, uppers[gathered[i]])
         return
     at = start + 2 * n_rows
     while column_at(arena, at) != split.column:
@@ -53,6 +53,25 @@ def ask_split(s: Search, codes: Codes | None, g: Growth, frame: Any, split: Any)
         arena[row_at(arena, i)] = side
 
 
+@inline
+def _place_two_classes(g: Growth, asked: Array, ids: Array, weights: Array) -> int:
+    """`_place` for the first split of two branches. Its sums stay in registers, where no row waits for the last."""
+    sides, y = g.sides, g.y
+    n_left = n_right = 0
+    left = right = left_zeros = left_ones = right_zeros = right_ones = 0.0
+    for i in range(len(ids)):
+        row = uint64(ids[i])
+        side = sides[row] = asked[row]
+        label, on_left, on_right = y[row, 0], weights[i] * (side == 0), weights[i] * (side == 1)
+        n_left, n_right, left, right = n_left + (side == 0), n_right + (side == 1), left + on_left, right + on_right
+        left_zeros, left_ones = left_zeros + on_left * (1 - label), left_ones + on_left * label
+        right_zeros, right_ones = right_zeros + on_right * (1 - label), right_ones + on_right * label
+    first, second = g.tallies[0], g.tallies[1]
+    first[SIZE], first[WEIGHT], first[AMOUNTS], first[AMOUNTS + 1] = n_left, left, left_zeros, left_ones
+    second[SIZE], second[WEIGHT], second[AMOUNTS], second[AMOUNTS + 1] = n_right, right, right_zeros, right_ones
+    return len(ids) - n_left - n_right
+
+
 @inner
 def _place(s: Search, g: Growth, frame: Any, split: Any) -> int:
     """Tally the rows that a split places, of those that no split before it did, and count the rest."""
@@ -61,6 +80,8 @@ def _place(s: Search, g: Growth, frame: Any, split: Any) -> int:
     n_rows, primary, unplaced = node.rows, split.column == g.splits[node.split].column, 0
     tallies, y, rules, scales, of_classes = g.tallies, g.y, s.rules, s.scales, s.rules[0].n_classes > 0
     ids, weights = arena[start : start + n_rows], weights[start + n_rows :]
+    if primary and node.n_children == s.rules[0].n_classes == 2:
+        return _place_two_classes(g, arena, ids, weights)
     for i in range(n_rows):
         row = uint64(ids[i])
         if primary or sides[row] == PASS:

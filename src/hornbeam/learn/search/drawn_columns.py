@@ -14,58 +14,68 @@ from hornbeam.learn.search.entries import packed, rank_at, row_at
 from hornbeam.learn.search.state import BLANK, FIRST, TWO_CLASSES, Codes, Search
 
 _SHORT = 24  # rows
-_MARK_BELOW = 2  # rows to a bin: with fewer, it is quicker to mark the filled bins than to look at all
+_MARK_BELOW = 0.25  # rows to a bin: with fewer, it is quicker to mark the filled bins than to look at all
+_BY_COLUMN_FROM = 1 / 64  # of the table's rows, which then share the cache lines of one column
 
 
-@inline
-def _mark(codes: Codes, n_rows: int, width: int) -> int:
-    """Set the bits of the gathered codes, or of all, and return how many words have bits."""
-    filled, n_words = codes.filled, (width + 31) >> 5
-    for i in range(n_rows if n_rows < _MARK_BELOW * width else 0):
-        filled[codes.gathered[i] >> 5] |= 1 << (codes.gathered[i] & 31)
-    for word in range(0 if n_rows < _MARK_BELOW * width else n_words):
-        filled[word] = (1 << min(width - 32 * word, 32)) - 1
-    return n_words
-
-
-@inline
-def _summed_segment(s: Search, codes: Codes, start: int, column: int, offset: int, width: int) -> int:
-    """An entry for each filled bin, whose stand-in has the sums of its rows. Returns the segment's end."""
-    arena, rows, n_rows, first = s.arena, s.rows, s.now[0].n_rows, len(codes.by_row)
-    cells, sums, gathered, stop = codes.by_row[:, column], rows[first:], codes.gathered, 1
-    ids, records, totals = arena[start : start + n_rows], address_of(rows), address_of(sums)
+@inner
+def gather(codes: Codes, column: int, n_rows: int) -> None:
+    """Fetch the node's codes in a column. In a loop of their own, the misses of the cache overlap."""
+    gathered, table_rows = codes.gathered, codes.table_rows
+    cells = codes.by_column[column] if n_rows >= _BY_COLUMN_FROM * len(codes.by_row) else codes.by_row[:, column]
     for i in range(n_rows):
-        row = ids[i]
-        code = gathered[i] = cells[uint64(row)]
-        add_floats(totals + 32 * int64(code), records, row)
-    for word in range(_mark(codes, n_rows, width)):
-        bits, codes.filled[word] = codes.filled[word], 0
+        gathered[i] = cells[table_rows[i]]
+
+
+@inline
+def _list_codes(codes: Codes, n_rows: int, width: int) -> int:
+    """List in order, and count, the codes that the gathered rows may have: all, or for a few rows just their own."""
+    filled, listed, count = codes.filled, codes.listed, 0
+    if n_rows >= _MARK_BELOW * width:
+        for code in range(width):
+            listed[code] = code
+        return width
+    for i in range(n_rows):
+        filled[codes.gathered[i] >> 5] |= 1 << (codes.gathered[i] & 31)
+    for word in range((width + 31) >> 5):
+        bits, filled[word] = filled[word], 0
         while bits:
-            code = 32 * word + trailing_zeros(bits)
+            listed[uint64(count)], count = 32 * word + trailing_zeros(bits), count + 1
             bits &= bits - 1
-            arena[uint64(stop)] = packed(offset + code if code + 1 < width else BLANK, first + code)
-            stop += sums[uint64(code)].size > 0
+    return count
+
+
+@inline
+def _summed_segment(s: Search, codes: Codes, offset: int, width: int) -> int:
+    """An entry for each filled bin, whose stand-in has the sums of its rows. Returns the segment's end."""
+    arena, rows, n_rows, first = s.arena, s.rows, s.now[0].n_rows, len(codes.gathered)
+    sums, gathered, stop = rows[first:], codes.gathered, 1
+    records, totals = address_of(rows), address_of(sums)
+    for i in range(n_rows):
+        add_floats(totals + 32 * int64(gathered[i]), records, i)
+    listed, origin = codes.listed, packed(offset, first)
+    for i in range(_list_codes(codes, n_rows, width)):
+        arena[uint64(stop)] = origin + packed(listed[i], listed[i])
+        stop += sums[uint64(listed[i])].size > 0
+    if sums[width - 1].size > 0:
+        arena[stop - 1] = packed(BLANK, first + width - 1)
     return stop
 
 
 @inline
-def _sorted_segment(s: Search, codes: Codes, start: int, column: int, offset: int, width: int) -> int:
+def _sorted_segment(s: Search, codes: Codes, offset: int, width: int) -> int:
     """An entry for each row, by a counting sort."""
     arena, n_rows, counts, gathered = s.arena, s.now[0].n_rows, codes.counts, codes.gathered
-    cells, stop = codes.by_row[:, column], 1
+    stop = 1
     for i in range(n_rows):
-        gathered[i] = cells[uint64(row_at(arena, start + i))]
         counts[gathered[i]] += 1
-    for word in range(_mark(codes, n_rows, width)):
-        bits, codes.filled[word] = codes.filled[word], 0
-        while bits:
-            place = uint64(32 * word + trailing_zeros(bits))
-            bits &= bits - 1
-            counts[place], stop = stop * (counts[place] > 0), stop + counts[place]
+    for i in range(_list_codes(codes, n_rows, width)):
+        place = uint64(codes.listed[i])
+        counts[place], stop = stop * (counts[place] > 0), stop + counts[place]
     for i in range(n_rows):
         code: Any = int64(gathered[i])
         rank = offset + code if code + 1 < width else BLANK
-        arena[uint64(counts[gathered[i]])] = packed(rank, row_at(arena, start + i))
+        arena[uint64(counts[gathered[i]])] = packed(rank, i)
         counts[gathered[i]] += 1
     for i in range(n_rows):
         counts[gathered[i]] = 0
@@ -73,13 +83,12 @@ def _sorted_segment(s: Search, codes: Codes, start: int, column: int, offset: in
 
 
 @inline
-def _short_segment(s: Search, codes: Codes, start: int, column: int, offset: int, width: int) -> int:
+def _short_segment(s: Search, codes: Codes, offset: int, width: int) -> int:
     """An entry for each row, whose place is the number of lesser ones: there is no branch to mispredict."""
-    arena, cells, entries = s.arena, codes.by_row[:, column], s.arena[len(s.rows) :][: s.now[0].n_rows]
+    arena, gathered, entries = s.arena, codes.gathered, s.arena[len(s.rows) :][: s.now[0].n_rows]
     for i in range(len(entries)):
-        row = row_at(arena, start + i)
-        code: Any = int64(cells[uint64(row)])
-        entries[i] = packed(offset + code if code + 1 < width else BLANK, row)
+        code: Any = int64(gathered[i])
+        entries[i] = packed(offset + code if code + 1 < width else BLANK, i)
     for i in range(len(entries)):
         entry, place = entries[i], 1
         for other in range(len(entries)):
@@ -99,8 +108,8 @@ def at_an_edge(found: Any, stop: int) -> None:
 
 
 @inner
-def best_drawn_split(s: Search, codes: Codes, start: int, seed: Any, floor: float) -> int:
-    """As `best_split`, for the block at `start`. A tie goes to the column that was drawn first."""
+def best_drawn_split(s: Search, codes: Codes, seed: Any, floor: float) -> int:
+    """As `best_split`, for the node in hand. A tie goes to the column that was drawn first."""
     arena, now, order, found = s.arena, s.now[0], codes.order, s.found
     summed, wanted, count = (
         now.form <= TWO_CLASSES and not now.by_medians and now.n_rows > _SHORT,
@@ -115,12 +124,13 @@ def best_drawn_split(s: Search, codes: Codes, start: int, seed: Any, floor: floa
         column = order[other]
         order[other], order[place] = order[place], column
         offset, width = codes.offsets[column], codes.offsets[column + 1] - codes.offsets[column]
+        gather(codes, column, now.n_rows)
         if summed:
-            stop = _summed_segment(s, codes, start, column, offset, width)
+            stop = _summed_segment(s, codes, offset, width)
         elif now.n_rows <= _SHORT:
-            stop = _short_segment(s, codes, start, column, offset, width)
+            stop = _short_segment(s, codes, offset, width)
         else:
-            stop = _sorted_segment(s, codes, start, column, offset, width)
+            stop = _sorted_segment(s, codes, offset, width)
         arena[0] = packed(column, stop - 1)
         if rank_at(arena, 1) != rank_at(arena, stop - 1):
             if search_column(s, 0, floor, found[count]):

@@ -127,12 +127,16 @@ class Medians(NamedTuple):
 class Codes(NamedTuple):
     """Binned rows. Their blocks have no segments: `drawn_columns.py` makes one for each column that is drawn."""
 
-    by_row: Array  # row id x column
+    by_row: Array  # the table's row x column
+    by_column: Array  # the same, transposed
+    y: Array  # the table's row x target
+    table_rows: Array  # by row id, which is a place in the node in hand: see `renumbering.py`
     offsets: Array  # as `Edges`', whose `uppers` are the search's values, so that a bin is a rank
     order: Array  # the columns, which each node shuffles further
     counts: Array  # by code; zeros between uses
     filled: Array  # a bit for each code; zeros between uses
-    gathered: Array  # by place in the node: its code in the column in hand
+    listed: Array  # scratch, for some codes
+    gathered: Array  # by row id: its code in the column in hand
 
 
 class Search(NamedTuple):
