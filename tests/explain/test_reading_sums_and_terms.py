@@ -13,6 +13,7 @@ from rich_trees import KINDS, naive_leaf, rich_case, rich_model
 import hornbeam as hb
 from hornbeam.explain.contributions import contributions
 from hornbeam.explain.shapley.terms import covers_of
+from hornbeam.show.report import report_text
 from hornbeam.tree.formulas import input_values
 
 
@@ -194,6 +195,12 @@ def test_charts_name_only_the_tables_columns(kind, chart):
     assert chart == "tree" or not any(
         "×" in axes.get_xlabel() + axes.get_ylabel() for axes in figure.axes[chart == "gain" :]
     )
+
+
+def test_the_report_takes_the_table_as_a_fit_read_it():
+    _, table, tree = rich_case(2, "oblique")
+    assert not table.schema.sums
+    assert "training rows</span>" in report_text(tree, table)
 
 
 def test_the_commands(hornbeam, tmp_path):

@@ -7,20 +7,22 @@ import polars as pl
 import pytest
 import sqlglot
 from export.engines import assert_agrees
+from export.trees import probing_rows
 from rich_trees import KINDS, rich_model
 
 import hornbeam as hb
 from hornbeam.export.dialects import DIALECTS
+
+pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered")  # where onnx.reference adds infinities
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_rows_on_a_cut_far_out_and_blank(engine, kind):
     for seed in range(6):
         tree, _, rows = rich_model(seed, kind, awkward=seed > 1, n_splits=0 if seed == 4 and kind == "linear" else 5)
-        assert_agrees(tree, rows, engine)
+        assert_agrees(tree, pl.concat([rows[::2], probing_rows(tree, 100, seed)]), engine)
 
 
-@pytest.mark.filterwarnings("ignore:invalid value encountered")  # in onnx.reference
 def test_infinities_nan_whole_numbers_and_single_precision(engine):
     data = pl.DataFrame({"a": [1.0, 2, 3, 4], "b": [1, 5, 2, 2**31], "y": [1.5, 2, 3, 4]})
     text = "a - 0.1 * b <= 1.5 or missing -> 1 + 0.3 * a\nelse -> 2 - 0.7 * b"

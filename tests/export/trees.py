@@ -141,16 +141,24 @@ def _divide(drafts, draft, split, width):
 def probing_rows(fitted, count=400, seed=0):
     """Random awkward rows, and then the same rows moved onto or beside a cut that they meet on their way."""
     tree, rng = fitted._tree, np.random.default_rng(seed)
-    inputs = [input_of(column) for column in tree.schema.columns]
-    cuts = [[0.0] for _ in inputs]
+    inputs = [input_of(column) for column in tree.schema.raw.columns]
+    # Beside 0 a product would underflow, which is an error in PostgreSQL.
+    cuts = [[-3.3, 0.7, 1e6] if at in tree.sloping_columns else [0.0] for at in range(len(inputs))]
     for split in (split for node in range(len(tree.nodes)) for split in tree.splits_of(node)):
-        cuts[split.column] += split.points[:-1]
+        if split.column < len(inputs):
+            cuts[split.column] += [cut for cut in split.points[:-1] if cut or split.column not in tree.sloping_columns]
+    for column, *ends, _ in tree.formulas.inputs.tolist() if tree.formulas else ():
+        cuts[column] += filter(None, ends)
     rows = [[_probe(rng, given, points) for given, points in zip(inputs, cuts, strict=True)] for _ in range(count // 2)]
     types = {given.column.name: _TYPES[given.type] for given in inputs}
     for row, leaf in zip(list(rows), fitted.apply(pl.DataFrame(rows, types, orient="row")).tolist(), strict=True):
         rows.append(moved := list(row))
         for split in tree.splits_of(int(rng.choice(tree.path(leaf)[:-1] or [0]))):
-            moved[split.column] = _probe(rng, inputs[split.column], split.points[:-1] or [0.0])
+            (first, _), *others = tree.schema.columns[split.column].parts or [(split.column, 1)]
+            rest = sum(weight * (math.nan if moved[at] is None else moved[at]) for at, weight in others)
+            points = [cut - rest for cut in split.points[:-1] or [0.0]]
+            if first not in tree.sloping_columns or all(points) and math.isfinite(rest):
+                moved[first] = _probe(rng, inputs[first], points)
     return pl.DataFrame(rows, types, orient="row")
 
 

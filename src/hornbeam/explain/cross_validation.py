@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import Evaluation, Sums, evaluation_of, summed
 from hornbeam.explain.extent import n_leaves
-from hornbeam.learn.auto.rare_levels import conformed
+from hornbeam.explain.reach import as_read_by
 from hornbeam.learn.auto.screening import screened
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
@@ -44,7 +44,7 @@ def cross_validated(
         for done, (train, test) in enumerate(folds, 1):
             with watched(None):
                 model = fit(table.take(relations.with_copies(distinct[train])), replace(options, cv=None))
-            yield model, [summed(model, conformed(table.take(distinct[test]), baseline_of(model)))]
+            yield model, [summed(model, as_read_by(baseline_of(model), table.take(distinct[test])))]
             progress("Cross-validating", done / len(folds))
 
     return validation_of(measures(), relations)

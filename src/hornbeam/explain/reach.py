@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.data.schema import Column, Schema, Target
+from hornbeam.data.sums import under
 from hornbeam.data.table import Dense, Table
 from hornbeam.kernels.records import SPREAD, Array
+from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_for_fit
 from hornbeam.tree.branching import descend
@@ -52,6 +54,13 @@ class Reach:
         for part in visits_in_parts(tree, self.table.features, self._spread):
             counts += np.bincount(part.leaves, minlength=len(counts))
         return bool((counts == tree.nodes["rows"])[tree.is_leaf].all())
+
+
+def as_read_by(tree: Tree, table: Table) -> Table:
+    """A table that a tree was fitted on, wholly or in part, with the tree's own levels and sums."""
+    if not (tree.schema.sums or table.schema.sums):
+        return conformed(table, tree)
+    return under(tree.schema, conformed(under(table.schema.raw, table), replace(tree, schema=tree.schema.raw)))
 
 
 def splits_by_column(tree: Tree) -> Array:

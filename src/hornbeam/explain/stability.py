@@ -9,9 +9,9 @@ import numpy as np
 from hornbeam.data.sums import under
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
+from hornbeam.explain.reach import as_read_by
 from hornbeam.explain.search import split_text
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, plan_of
@@ -79,7 +79,7 @@ def _refitted(table: Table, units: Array, plan: Plan, rng: np.random.Generator) 
 
 
 def _leaves(tree: Tree, table: Table) -> Array:
-    return leaves_of(tree, conformed(table, replace(tree, schema=tree.schema.raw)).features)
+    return leaves_of(tree, as_read_by(tree, table).features)
 
 
 def _asked(tree: Tree, node: int) -> frozenset[int]:

@@ -14,10 +14,9 @@ from hornbeam.data.table import Table
 from hornbeam.explain.evaluation import evaluate
 from hornbeam.explain.expectation import expected_score
 from hornbeam.explain.importances import importances
-from hornbeam.explain.reach import Reach, splits_by_column, terms_by_column
+from hornbeam.explain.reach import Reach, as_read_by, splits_by_column, terms_by_column
 from hornbeam.explain.rules import is_weighted
 from hornbeam.files import PathLike, write_file
-from hornbeam.learn.auto.rare_levels import conformed
 from hornbeam.learn.plan import plan_of
 from hornbeam.learn.rows import rows_in_use
 from hornbeam.show.outcomes import score_name, spread_of, subject_text
@@ -102,7 +101,7 @@ def _digits(tree: Tree, target: int) -> dict[str, Any]:
 
 def report_text(tree: Tree, table: Table | None = None, test: Table | None = None, source: str = "") -> str:
     """Distributions and rivals need the training table. Any other `table` only has its errors reported."""
-    table = table and conformed(table, tree)
+    table = table and as_read_by(tree, table)
     palette, reach = Palette(tree), None if table is None else Reach(tree, table)
     parts: list[tuple[Table, RowKind]] = []
     if test is not None:
