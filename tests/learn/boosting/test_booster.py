@@ -66,6 +66,15 @@ def test_drawing_by_gradient_loses_little(monkeypatch):
     assert errors[0] != errors[1] and errors[1] < 1.2 * errors[0]
 
 
+@pytest.mark.parametrize("ample", [100, 270, 10**9])
+def test_the_settings_and_the_rounds_give_the_model_again(monkeypatch, ample):
+    monkeypatch.setattr(recipes, "_AMPLE_ROWS", ample)
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    model = hb.fit(X[:, 1:], y := X.sum(axis=1), algorithm="boosting")
+    again = hb.fit(X[:, 1:], y, algorithm="boosting", n_estimators=model.n_estimators, **model.settings)
+    assert np.array_equal(again.predict(X[:, 1:]), model.predict(X[:, 1:]))
+
+
 def test_a_sparse_matrix_gives_the_dense_one_s_model():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 12)) * (rng.random((1500, 12)) < np.linspace(0.01, 1, 12))

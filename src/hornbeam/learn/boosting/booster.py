@@ -47,7 +47,9 @@ class Recipe(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Any]:
-        named = {name: value for name, value in self._asdict().items() if name not in ("n_cuts", "by_gradient")}
+        """The options that give it again. A share that is drawn by gradient is none: `subsample` would draw evenly."""
+        unnamed = ("n_cuts", "by_gradient", *["subsample"] * self.by_gradient)
+        named = {name: value for name, value in self._asdict().items() if name not in unnamed}
         return {name: value for name, value in named.items() if value is not None} | {
             "splitter": "random" if self.n_cuts else "best"
         }
