@@ -45,14 +45,15 @@ def _listing_options(function: Function) -> Function:
 @overload
 def fit(data: Any, target: Any, *, algorithm: Literal["forest", "boosting"], **options: Any) -> Ensemble: ...
 @overload
-def fit(data: Any, target: Any, *, algorithm: _OfOneTree = ..., **options: Any) -> DecisionTree: ...
+def fit(data: Any, target: Any = None, *, algorithm: _OfOneTree = ..., **options: Any) -> DecisionTree: ...
 @overload
 def fit(data: Any, target: Any, *, algorithm: str, **options: Any) -> DecisionTree | Ensemble: ...
 @_listing_options
 def fit(
     data: Any,
-    target: Any,
+    target: Any = None,
     *,
+    teacher: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
     exposure: Any = None,
@@ -66,13 +67,16 @@ def fit(
     With an `exposure`, such as the years insured, the target is a count and the tree predicts its rate per unit.
     An option left at None takes the value that `algorithm` presets.
 
+    With a `teacher`, which is any fitted model or the path of a saved one of ours, the tree imitates that model's
+    answers on the rows. It needs no target, and its estimate says how faithful it is.
+
     A Dask frame, a folder or a pattern is fitted in partitions, on the current Dask client if there is one. So is one
     large file, given a `scheduler`: "local", or a cluster's address. That is for a single tree only.
     """
     keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-    if is_for_dask(data, scheduler, options.get("algorithm")):
+    if is_for_dask(data, scheduler, options.get("algorithm"), teacher):
         return trained_on_dask(data, target, keywords, scheduler)
-    return trained(data, target, keywords)[0]
+    return trained(data, target, keywords, teacher)[0]
 
 
 @_listing_options

@@ -31,7 +31,7 @@ def head(tree):
 def test_a_large_taught_tree():
     assert head(tree := tree_with(TAUGHT)) == [
         "Expected accuracy on new rows: 85.1% ± 0.8% (AUC 0.884), against 76.0% with no tree (5-fold cross-validation)",
-        "The ensemble that taught it: 87.0% (AUC 0.921) on the same rows",
+        "An ensemble of boosted trees: 87.0% (AUC 0.921) on the same rows",
         "Smaller trees: 81.5% at 15 leaves, 83.2% at 32 leaves. Ask with max_leaf_nodes=16 or --max-leaf-nodes 16",
     ]
     report = report_text(tree)

@@ -18,7 +18,8 @@ from hornbeam.notices import log
 def fit(
     data: Data,
     *,
-    target: Annotated[Repeated, "The column to predict. Repeat the flag for several columns of numbers."],
+    target: Annotated[Repeated | None, "The column to predict. Repeat the flag for several columns of numbers."] = None,
+    teacher: Annotated[str | None, "A saved model, whose answers the tree imitates. It needs no target."] = None,
     output: Annotated[str | None, "Save the model to this file."] = None,
     report: Annotated[str | None, "Write a report to this HTML file."] = None,
     full: Annotated[bool, "Print the whole tree, however big."] = False,
@@ -37,11 +38,16 @@ def fit(
       hornbeam fit shirts.xlsx --target sold --ordered size=S,M,L --ignore note,seller
       hornbeam fit policies.csv --target claims --exposure years
       hornbeam fit credit.csv --target status --algorithm boosting -o model.json
+      hornbeam fit applicants.csv --teacher model.json
     """
     from hornbeam.data.outcomes import Names
     from hornbeam.facade.training import is_for_dask, trained, trained_on_dask
 
-    algorithm = options.get("algorithm")
+    if target is None and teacher is None:
+        raise OptionError("Name the column to predict with --target. See hornbeam fit --help.")
+    if stability and teacher is not None:
+        raise OptionError("--stability does not go with --teacher.")
+    algorithm, names = options.get("algorithm"), Names(target or ())
     for flag, is_given in ("--report", report is not None), ("--stability", stability), ("--full", full):
         if is_given and algorithm in ENSEMBLES:
             raise OptionError(f"{flag} needs a single tree, so it does not go with --algorithm {algorithm}.")
@@ -50,17 +56,17 @@ def fit(
     for path, formats in ((output, ("json",)), (report, ("html", "htm"))):
         if path == "-":
             raise OptionError("Standard output takes the printed tree. Name a file for the model or the report.")
-        protect(path, data, options.get("start"), formats=formats)
+        protect(path, data, options.get("start"), teacher, formats=formats)
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise OptionError("The model and the report need a file each.")
 
     keywords = {**options, "sample_weight": sample_weight, "groups": groups, "exposure": exposure}
-    if not is_for_dask(data, scheduler, algorithm):
-        model, table = trained(data, Names(target), keywords)
+    if not is_for_dask(data, scheduler, algorithm, teacher):
+        model, table = trained(data, names or None, keywords, teacher)
     elif stability:
         raise OptionError("--stability is not available on Dask. Run it on one file.")
     elif report is None:
-        model = trained_on_dask(data, Names(target), keywords, scheduler)
+        model = trained_on_dask(data, names, keywords, scheduler)
     else:
         raise OptionError("--report is not available on Dask. Save the model, and run `hornbeam report` on one file.")
     if output is not None:  # before printing, which a closed pipe would cut short

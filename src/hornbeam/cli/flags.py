@@ -25,7 +25,7 @@ Command = Callable[..., None]
 _DECLARED = {"reading": (Reading,), "options": (Options, Reading)}
 _SHORT = {"output": ["-o"], "target": ["-t"]}
 _PLACEHOLDERS = {
-    **dict.fromkeys(["output", "report", "start", "test"], "FILE"),
+    **dict.fromkeys(["output", "report", "start", "teacher", "test"], "FILE"),
     **dict.fromkeys(["target", "sample_weight", "groups", "exposure"], "COLUMN"),
     **dict.fromkeys(["cv", "random_state"], "N"),
     "positive": "CLASS",

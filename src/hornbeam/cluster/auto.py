@@ -9,12 +9,11 @@ from hornbeam.cluster.sampling import drawn, summary_of
 from hornbeam.cluster.screening import tamed
 from hornbeam.cluster.statistics import with_all_rows
 from hornbeam.cluster.tables import Partitioned
-from hornbeam.kernels.records import Stop
 from hornbeam.learn.classes import class_factors, class_totals
 from hornbeam.learn.fitting import cautious_tree, with_options
+from hornbeam.learn.growth.stopping import within_size_limits
 from hornbeam.learn.plan import Plan, with_least_leaf
 from hornbeam.learn.policies import policy_of
-from hornbeam.learn.problem import rules_of
 from hornbeam.notices import notice
 from hornbeam.tree.tree import Tree
 
@@ -36,17 +35,6 @@ def _for_a_share(plan: Plan, share: float) -> Plan:
     return replace(plan, **counts)  # type: ignore[arg-type]
 
 
-def _within_limits(tree: Tree, plan: Plan) -> Tree:
-    """Without the splits that keep to a limit in the sample, but not in all the rows."""
-    nodes = tree.nodes
-    rules = rules_of(plan, tree.schema, int(nodes["rows"][0]), float(nodes["weight"][0]))[0]
-    light = (nodes["rows"] < rules["min_leaf"]) | (nodes["weight"] < rules["min_weight"])
-    few = nodes["rows"] < rules["min_split"]
-    few[nodes["parent"][1:][light[1:]]] = True
-    tree = tree.collapsed(few, Stop.FEW_ROWS)
-    return tree.collapsed(tree.nodes["gain"] * tree.nodes["weight"] < rules["min_gain"], Stop.LOW_GAIN)
-
-
 def default_tree(table: Partitioned, plan: Plan) -> Tree:
     table = tamed(table, plan)
     sample, totals = summary_of(table, drawn(table.n_rows, sample_size(table), plan.seed))
@@ -56,5 +44,5 @@ def default_tree(table: Partitioned, plan: Plan) -> Tree:
     if plan.priors is not None:
         class_scale = policy_of(plan, totals).class_scale
         tree = replace(tree, policy=structs.replace(tree.policy, class_scale=class_scale))
-    tree = _within_limits(with_all_rows(tree, table, factors), with_least_leaf(plan, table.n_rows))
+    tree = within_size_limits(with_all_rows(tree, table, factors), with_least_leaf(plan, table.n_rows))
     return with_options(tree, plan, totals)

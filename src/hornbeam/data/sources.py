@@ -23,7 +23,7 @@ from hornbeam.notices import notice
 _STORED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__").fullmatch  # as pandas and Dask name row labels
 
 
-def _is(data: Any, module: str, *classes: str) -> bool:
+def is_of(data: Any, module: str, *classes: str) -> bool:
     """`isinstance`, without importing a library that the user has not."""
     library = sys.modules.get(module)
     return library is not None and isinstance(data, tuple(getattr(library, name) for name in classes))
@@ -45,17 +45,17 @@ def source_of(data: Any, reading: Reading, target: str | None = None) -> Source:
         from hornbeam.data.formats import read_file
 
         return read_file(data, reading, target)
-    if _is(data, "pandas", "DataFrame"):
+    if is_of(data, "pandas", "DataFrame"):
         source = _pandas_source(data)
         return without_padding(source) if "Unnamed: 0" in source.names[:1] else source
-    if _is(data, "pandas", "Series") and data.index.inferred_type == "string":
+    if is_of(data, "pandas", "Series") and data.index.inferred_type == "string":
         return _mapping_source(data.to_dict())
-    if _is(data, "scipy.sparse", "sparray", "spmatrix"):
+    if is_of(data, "scipy.sparse", "sparray", "spmatrix"):
         return _sparse_source(data)
     if isinstance(data, Mapping):
         return _mapping_source(data)
-    if _is(data, "polars", "DataFrame", "LazyFrame"):
-        frame = working_polars().LazyFrame.collect(data) if _is(data, "polars", "LazyFrame") else data
+    if is_of(data, "polars", "DataFrame", "LazyFrame"):
+        frame = working_polars().LazyFrame.collect(data) if is_of(data, "polars", "LazyFrame") else data
         return _columnar(frame.columns, frame.height, frame.to_series, polars_cells)
     if hasattr(data, "__arrow_c_stream__") and (hasattr(data, "columns") or hasattr(data, "schema")):
         import pyarrow as pa
@@ -190,18 +190,18 @@ def vector_cells(values: Any, what: str) -> Cells:
         if values.ndim != 1:
             raise DataError(f"`{what}` must be one column of values, but its shape is {values.shape}.")
         return array_cells(values)
-    if _is(values, "pandas", "Series", "Index", "Categorical") or _is(
+    if is_of(values, "pandas", "Series", "Index", "Categorical") or is_of(
         values, "pandas.api.extensions", "ExtensionArray"
     ):
         cells = pandas_cells(values)
-    elif _is(values, "polars", "Series"):
+    elif is_of(values, "polars", "Series"):
         cells = polars_cells(values)
     elif hasattr(values, "columns") or hasattr(values, "tocsr"):
         source = source_of(values, Reading())
         if len(source.names) != 1:
             raise DataError(f"`{what}` must be one column of values, but it has {len(source.names)} columns.")
         return source.column(0)
-    elif _is(values, "pyarrow", "Array", "ChunkedArray"):
+    elif is_of(values, "pyarrow", "Array", "ChunkedArray"):
         return arrow_cells(values)
     elif hasattr(values, "__array__"):
         return vector_cells(np.asarray(values), what)

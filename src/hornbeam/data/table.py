@@ -104,6 +104,7 @@ class Table:
     row_numbers: Sequence[int] | Array | None = None  # as the user counts them; by default from 1
     times: Array | None = None  # each row's date, where the rows are to be validated on later ones
     kept: Array | None = None  # of a training table that left rows out on reading: whether each given row is here
+    soft_labels: Array | None = None  # rows x classes: a teacher's probabilities, which nodes count in the place of `y`
 
     @property
     def n_rows(self) -> int:
@@ -117,7 +118,7 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         """A copy of the rows at these indices."""
-        arrays = self.y, self.weights, self.groups, self.times
-        y, weights, groups, times = (None if array is None else array[rows] for array in arrays)
+        arrays = self.y, self.weights, self.groups, self.times, self.soft_labels
+        y, weights, groups, times, soft_labels = (None if array is None else array[rows] for array in arrays)
         numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
-        return Table(self.schema, self.features.take(rows), y, weights, groups, numbers, times)
+        return Table(self.schema, self.features.take(rows), y, weights, groups, numbers, times, soft_labels)

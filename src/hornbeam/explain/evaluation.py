@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
+from hornbeam.learn.validation.ranking import area_under_roc
 from hornbeam.losses.loss import Loss
 from hornbeam.losses.poisson import POISSON
 from hornbeam.losses.squared_error import SQUARED_ERROR
@@ -162,7 +163,7 @@ def _class_scores(tree: Tree, probabilities: Array, decisions: Array, counts: Ar
     surprises = -np.log(np.maximum(np.pad(probabilities, ((0, 0), (0, 1))), _LEAST_PROBABILITY))
     present = np.flatnonzero(confusion.any(axis=1))
     ranked = present if len(present) + unknown.any() > 1 else present[:0]
-    areas = [_area_under_roc(probabilities[:, c], counts[:, c], sizes - counts[:, c]) for c in ranked]
+    areas = [area_under_roc(probabilities[:, c], counts[:, c], sizes - counts[:, c]) for c in ranked]
     costs = np.array(tree.policy.costs)
     with np.errstate(invalid="ignore"):
         return Scores(
@@ -176,13 +177,6 @@ def _class_scores(tree: Tree, probabilities: Array, decisions: Array, counts: Ar
             recall=hits / confusion.sum(axis=1),
             unknown=float(unknown.sum()),
         )
-
-
-def _area_under_roc(merits: Array, positives: Array, negatives: Array) -> float:
-    """The chance that a positive row outranks a negative one, with half for a tie."""
-    ranks = np.unique(merits, return_inverse=True)[1]
-    positives, negatives = np.bincount(ranks, positives), np.bincount(ranks, negatives)
-    return float(positives / positives.sum() @ (np.cumsum(negatives) - negatives / 2) / negatives.sum())
 
 
 def _errors(table: Table, predicted: Array, loss: Loss | None) -> list[_Errors]:

@@ -19,12 +19,13 @@ from hornbeam.facade import partitioned
 from hornbeam.facade.arguments import ROLES, refuse_partitions
 from hornbeam.facade.decision_tree import DecisionTree
 from hornbeam.facade.ensemble import Ensemble, held
+from hornbeam.facade.teachers import answered
 from hornbeam.learn.auto.rare_levels import discreet
 from hornbeam.learn.editing.carrying import carried_over, check_start, table_options
 from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.fitting import fit_tree
 from hornbeam.learn.options import ENSEMBLES, Options
-from hornbeam.learn.plan import implied_task
+from hornbeam.learn.plan import implied_task, refuse_beside_teacher
 from hornbeam.learn.validation.folds import among_kept
 from hornbeam.notices import collected
 from hornbeam.show.outline import MAX_CHARACTERS
@@ -48,7 +49,9 @@ def refuse_unknown(keywords: Collection[str], known: Collection[str]) -> None:
             raise OptionError(f"There is no option {name!r} here.{hint(name, sorted(known))}")
 
 
-def is_for_dask(data: Any, scheduler: str | None, algorithm: Any) -> bool:
+def is_for_dask(data: Any, scheduler: str | None, algorithm: Any, teacher: Any = None) -> bool:
+    if teacher is not None and (scheduler is not None or is_partitioned(data)):
+        raise OptionError("teacher is not available on Dask. Give a sample of the rows, as one file or a data frame.")
     if algorithm in ENSEMBLES:
         refuse_partitions(algorithm, data, scheduler)
     return scheduler is not None or is_partitioned(data)
@@ -58,11 +61,19 @@ def fit_model(table: Table, options: Options) -> Model:
     return fit_ensemble(table, options) if options.algorithm in ENSEMBLES else fit_tree(table, options)
 
 
-def trained(data: Any, target: Any, keywords: dict[str, Any]) -> tuple[DecisionTree | Ensemble, Table]:
+def trained(
+    data: Any, target: Any, keywords: dict[str, Any], teacher: Any = None
+) -> tuple[DecisionTree | Ensemble, Table]:
     """The model, which keeps the notices given on the way, and the table as it was read."""
     with collected() as notes:
-        table, options = prepared(data, target, keywords)
-        model = fit_model(table, options)
+        if teacher is None:
+            table, options = prepared(data, target, keywords)
+            model = fit_model(table, options)
+        else:
+            reading, options = separated(keywords)
+            refuse_beside_teacher(options)
+            table, asked = answered(data, target, teacher, options, reading)
+            model = fit_tree(table, options, asked)
     record = _remembering(model, table.schema, notes, keywords)
     return held(model if record is model.record else model.with_record(record)), table
 

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
-from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, shrink_for
+from hornbeam.learn.auto.course import Course
+from hornbeam.learn.auto.default import dated_if_it_helps, default_tree, tree_of_given_size
 from hornbeam.learn.auto.far_targets import winsorised_if_it_helps
 from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.round_cuts import with_round_cuts
 from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
-from hornbeam.learn.classes import class_factors, class_shares, class_totals, class_weighted
+from hornbeam.learn.classes import class_factors, class_totals, class_weighted
+from hornbeam.learn.imitation import Teacher
 from hornbeam.learn.learner import Learner
-from hornbeam.learn.lookahead.objective import for_rare_events
-from hornbeam.learn.lookahead.searcher import Searcher
+from hornbeam.learn.lookahead.searcher import learner_for, searchable_rows
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
 from hornbeam.learn.problem import check_targets
@@ -33,8 +35,6 @@ from hornbeam.notices import notice
 from hornbeam.tree.monotonic import check_monotonic
 from hornbeam.tree.record import NO_ESTIMATE
 from hornbeam.tree.tree import Tree
-
-_UNEVEN = 0.4  # with fewer rows outside the commonest class, a tree that cannot label them may still rank them
 
 
 def _at_given_alpha(learner: Learner) -> Tree:
@@ -56,15 +56,9 @@ PRUNERS: dict[str, Callable[[Learner], Tree]] = {
 }
 
 
-def learner_for(table: Table, plan: Plan) -> Learner:
-    plan = for_rare_events(plan, table)
-    return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)
-
-
 def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     def attempt(rows: Table) -> Tree:
-        learner = learner_for(rows, plan)
-        return default_tree(learner, class_shares(natural, rows, learner.problem.policy), respected)
+        return default_tree(Course(rows, natural, plan, respected))
 
     def timed(rows: Table) -> Tree:
         return attempt(rows) if rows.times is None or plan.start else dated_if_it_helps(attempt, rows)
@@ -76,21 +70,30 @@ def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
 
 
 def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
-    if table.n_rows < TEXTBOOK_ROWS and plan.sizes_itself:
+    can_validate, is_large = table.n_rows >= TEXTBOOK_ROWS, table.n_rows > searchable_rows(table)
+    if not can_validate and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
         plan.prune, plan.search = "none", (plan.given or {}).get("search", "greedy")
         return learner_for(table, plan).grow()
+    is_of_given_size = plan.prune == "none" and plan.max_leaf_nodes and plan.takes_lessons
     if plan.sizes_itself:
         tree = _sized(table, natural, plan, respected)
-        ranking = for_rare_events(plan, table, _UNEVEN) if tree.n_leaves == 1 else plan
-        if ranking.ranks > for_rare_events(plan, table).ranks:
-            tree = _sized(table, natural, ranking, respected)
+    elif is_of_given_size and can_validate and (plan.teacher or not is_large):
+        tree = tree_of_given_size(Course(table, natural, plan, respected))
     else:
-        tree = PRUNERS[plan.prune](learner := learner_for(table, plan))
-        tree = tree if "shrink" in (plan.given or {}) else shrunk(tree, shrink_for(learner))
-    if table.n_rows >= TEXTBOOK_ROWS:
+        tree = shrunk(PRUNERS[plan.prune](learner_for(table, plan)), None if "shrink" in (plan.given or {}) else 1.0)
+    if can_validate and plan.teacher is None:
         warn_of_giveaway(tree, table)
     return tree
+
+
+def _imitating(table: Table, plan: Plan, respected: str) -> Tree:
+    """A teacher's answers have no noise, so a sample of a large table shows all that a readable tree can hold."""
+    sample = table
+    if table.n_rows > (most := searchable_rows(table)):
+        plan.cv = plan.cv if isinstance(plan.cv, Integral) else None  # given folds are of all the rows
+        sample = table.take(np.sort(np.random.default_rng(plan.seed).choice(table.n_rows, most, replace=False)))
+    return with_statistics(_searched(sample, sample, plan, respected), table)
 
 
 def _with_copies(tree: Tree, table: Table, plan: Plan) -> Tree:
@@ -107,7 +110,10 @@ def cautious_tree(table: Table, plan: Plan, *, tamed: bool = False) -> Tree:
     recoder = Recoder(distinct.schema, common_schema(distinct, plan.start), pooled=True)
     natural = distinct if relations.originals is None else relations.table.take(relations.distinct)
     plan.start = plan.start and recoder.tree(plan.start)
-    tree = _searched(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
+    if plan.teacher is None:
+        tree = _searched(class_weighted(recoder.table(distinct), plan), natural, plan, relations.method)
+    else:
+        tree = _imitating(recoder.table(distinct), plan, relations.method)
     if relations.originals is not None:
         tree = _with_copies(tree, class_weighted(recoder.table(relations.table), plan), plan)
     return released(with_round_cuts(tree, recoder.table(table), plan, is_sample=tamed), relations, plan)
@@ -117,7 +123,9 @@ def _without_estimate(tree: Tree) -> Tree:
     """No row is known to be new to splits that were given, so what validation found is no measure of the tree."""
     if tree.record.estimate:
         notice(NO_ESTIMATE)
-    sizes = tuple(structs.replace(size, validated_error=None, standard_error=None) for size in tree.record.sizes)
+    sizes = tuple(
+        structs.replace(size, validated_error=None, standard_error=None, score=None) for size in tree.record.sizes
+    )
     return replace(tree, record=structs.replace(tree.record, estimate=None, sizes=sizes))
 
 
@@ -138,8 +146,8 @@ def without_dropped(table: Table, plan: Plan) -> Table:
     return table
 
 
-def fit_tree(table: Table, options: Options) -> Tree:
-    table = without_dropped(table, plan := resolve(options, table.schema))
+def fit_tree(table: Table, options: Options, teacher: Teacher | None = None) -> Tree:
+    table = without_dropped(table, plan := resolve(options, table.schema, teacher))
     if plan.manner.cautious:
         tree = cautious_tree(table, plan)
     else:

@@ -18,6 +18,7 @@ from hornbeam.learn.problem import Problem, problem_of
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.learn.watching import watched_map
 from hornbeam.tree.monotonic import Bounds
+from hornbeam.tree.record import Policy
 from hornbeam.tree.routing import visits
 from hornbeam.tree.tree import Tree
 
@@ -34,9 +35,9 @@ def _in_growers_terms(bounds: Array, problem: Problem) -> Array:
 
 
 class Learner:
-    def __init__(self, table: Table, plan: Plan) -> None:
+    def __init__(self, table: Table, plan: Plan, policy: Policy | None = None) -> None:
         self.table, self.plan = table, plan
-        self.problem = problem_of(table, plan, policy_of(plan, table))
+        self.problem = problem_of(table, plan, policy or policy_of(plan, table))
         self.grower = Grower(self.problem)
 
     def grow(self, rows: Array | None = None) -> Tree:

@@ -80,6 +80,12 @@ class Options:
         "Ensembles", "The rows, or share of rows, that each tree of a forest draws.", of=("forest",)
     )
 
+    scoring: str | None = _option(
+        "Classes",
+        "What the default tree is for: good probabilities, or the smallest tree for labels alone.",
+        ("log_loss", "accuracy"),
+        of=_TREE,
+    )
     positive: str | bool | int | float | None = _option(
         "Classes", "The class of interest; by default the rarer of two."
     )

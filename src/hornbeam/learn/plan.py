@@ -10,6 +10,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError, hint
+from hornbeam.learn.imitation import Teacher
 from hornbeam.learn.options import ALIASES, ENSEMBLES, Options
 from hornbeam.losses.catalogue import LOSSES
 from hornbeam.losses.loss import Loss
@@ -51,8 +52,8 @@ class Plan(Options):
     confidence: float = 0.25
     shrink: float = 0.0
     manner: Manner = Manner()
-    ranks: bool = False  # some classes are rare, so splits weigh all classes alike and the tree is to rank rows
     target_limits: tuple[tuple[float, float], ...] = ()  # by target: rows outside these are left out as wild
+    teacher: Teacher | None = None  # the model to imitate, where one was given
     seed: int = 0
     loss: Loss = field(init=False)  # the criterion's
     given: dict[str, Any] | None = None  # the options that were not left at None
@@ -75,9 +76,10 @@ class Plan(Options):
         return self.manner.cautious and self.prune == "cv" and "prune" not in (self.given or {})
 
     @property
-    def has_limits_by_share(self) -> bool:
-        counts = isinstance(self.min_samples_split, Integral) and isinstance(self.min_samples_leaf, Integral)
-        return bool(self.min_impurity_decrease or self.min_weight_fraction_leaf) or not counts
+    def takes_lessons(self) -> bool:
+        """Whether the tree can be searched on made-up rows. The textbook options are defined on the real ones."""
+        plain = self.splits == "binary" and self.missing in ("learn", "drop") and self.criterion != "gain_ratio"
+        return plain and all(own is None for own in (self.start, self.intervals, self.max_features, self.significance))
 
     @property
     def prunes_in_one_pass(self) -> bool:
@@ -131,7 +133,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 _CHOICES = {option.name: option.metadata["choices"] for option in fields(Options)}
 _TAKEN_BY = {option.name: option.metadata["of"] for option in fields(Options)}
 _PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
-_CLASSES_ONLY = ("class_weight", "priors", "costs", "positive")
+_CLASSES_ONLY = ("class_weight", "priors", "costs", "positive", "scoring")
 
 
 def _whole(least: int) -> Callable[[Any], bool]:
@@ -229,7 +231,7 @@ def implied_task(options: Options) -> str | None:
     return loss_of(given["criterion"]).task
 
 
-def resolve(options: Options, schema: Schema) -> Plan:
+def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) -> Plan:
     given = given_options(options)
     preset = dict(_PRESETS[given.get("algorithm", "auto")])
     if schema.target.task == "regression":
@@ -244,7 +246,7 @@ def resolve(options: Options, schema: Schema) -> Plan:
         preset["missing"] = "learn"
     if "max_features" in given or "significance" in given:
         preset.pop("search", None)
-    plan = Plan(**preset | given, given=given)
+    plan = Plan(**preset | given, given=given, teacher=teacher)
     if plan.manner.rpart:
         _couple_size_limits(plan, given)
     _refuse_conflicts(plan, given, schema)
@@ -305,6 +307,7 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
         ("algorithm", "criterion", plan.is_ensemble and plan.criterion == "gain_ratio"),
         ("algorithm", "criterion", plan.algorithm == "boosting" and plan.criterion in ("gini", "misclassification")),
         ("max_samples", "bootstrap", plan.max_samples is not None and not plan.bootstrap),
+        ("scoring", "algorithm", plan.scoring is not None and not plan.manner.cautious),
         ("priors", "class_weight", plan.priors is not None and plan.class_weight is not None),
     )
     for first, second, conflict in conflicts:
@@ -312,6 +315,16 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
             raise OptionError(f"{named(first)} does not go with {named(second)}.")
     if plan.prune == "cost-complexity" and plan.cp is None and plan.ccp_alpha is None:
         raise OptionError("prune='cost-complexity' needs the price of a leaf: give cp or ccp_alpha.")
+
+
+def refuse_beside_teacher(options: Options) -> None:
+    """A teacher's probabilities reach a tree only through the default's lessons."""
+    given = given_options(options)
+    allowed = {"algorithm": ("auto",), "splits": ("binary",), "missing": ("learn", "drop"), "ccp_alpha": (0,)}
+    allowed |= {"prune": ("none",) * ("max_leaf_nodes" in given), "criterion": tuple(LOSSES)}
+    for name in (*allowed, "start", "intervals", "max_features", "significance", "cp", "class_weight"):
+        if name in given and not (name in allowed and given[name] in allowed[name]):
+            raise OptionError(f"teacher does not go with {name}" + (f"={given[name]!r}." if name in allowed else "."))
 
 
 def recorded(plan: Plan) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError
 from hornbeam.kernels.records import Array
-from hornbeam.learn.classes import class_totals, even_factors, loss_matrix, scaled_by_class, splitting_factors
+from hornbeam.learn.classes import class_totals, loss_matrix, scaled_by_class, splitting_factors
 from hornbeam.learn.intervals import in_intervals
 from hornbeam.learn.plan import Manner, Plan
 from hornbeam.learn.pruning.rpart import rounded_ones
@@ -56,7 +56,7 @@ class Problem:
         """The problem with the limits that these rows would have as a table of their own."""
         weight = len(rows) if self.table.weights is None else float(self.table.weights[rows].sum())
         rules, own = rules_of(self.plan, self.table.schema, len(rows), weight), self.rules[0]
-        share = weight / _total_weight(self.table)
+        share = weight / total_weight(self.table)
         rules["alpha"], rules["reference"] = own["alpha"] * share if own["alpha"] >= 0 else -1.0, own["reference"]
         rules["min_gain"] = own["min_gain"] * share
         return replace(self, rules=rules)
@@ -69,7 +69,7 @@ class Problem:
         return replace(self, table=table)
 
 
-def _total_weight(table: Table) -> float:
+def total_weight(table: Table) -> float:
     return table.n_rows if table.weights is None else float(table.weights.sum())
 
 
@@ -82,7 +82,7 @@ def lone_error(table: Table, policy: Policy) -> float:
 
 def _lone_leaf_risk(table: Table, policy: Policy, costs: Array) -> float:
     if not table.schema.n_classes:
-        return lone_error(table, policy) * _total_weight(table)
+        return lone_error(table, policy) * total_weight(table)
     totals = class_totals(table)
     return float((totals @ costs).min() if len(costs) else totals.sum() - totals.max())
 
@@ -122,6 +122,7 @@ def rules_of(plan: Plan, schema: Schema, n_rows: int, weight: float) -> Array:
         "min_split": min_split,
         "min_leaf": min_leaf,
         "min_weight": ((plan.min_weight_fraction_leaf or 0.0) - 1e-12) * weight,
+        "n_real": 1 << 62,
         "level_penalty": _LEVEL_PENALTY * manner.cautious,
         "min_gain": (plan.min_impurity_decrease or 0.0) * weight,
         "needs_gain": manner.needs_gain and plan.min_impurity_decrease is None,
@@ -190,12 +191,11 @@ def problem_of(table: Table, plan: Plan, policy: Policy) -> Problem:
     if table.weights is not None and not 1 / _LARGEST_WEIGHT <= table.weights.max() <= _LARGEST_WEIGHT:
         raise DataError(f"The largest weight must lie between {1 / _LARGEST_WEIGHT:g} and {_LARGEST_WEIGHT:g}.")
     factors = splitting_factors(policy, class_totals(table)) if policy.costs or policy.class_scale else None
-    factors = even_factors(class_totals(table)) if plan.ranks else factors
     costs = np.empty((0, 0))
     if factors is not None:
         table, costs = scaled_by_class(table, factors), loss_matrix(policy, schema.n_classes) / factors[:, None]
     table, edges = in_intervals(table, plan)
-    rules, columns = rules_of(plan, schema, table.n_rows, _total_weight(table)), columns_of(schema)
+    rules, columns = rules_of(plan, schema, table.n_rows, total_weight(table)), columns_of(schema)
     if not schema.n_classes and plan.loss.is_additive and not plan.loss.is_quadratic:
         rules["reference"] = np.average(table.target, weights=table.weights)
     if plan.prunes_in_one_pass and plan.splits == "binary" and plan.missing != "branch":

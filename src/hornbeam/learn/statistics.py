@@ -66,7 +66,11 @@ def _sums_of(tree: Tree, table: Table, visited: Visits) -> LeafSums:
     if not n_classes:
         y = y.reshape(len(rows), tree.schema.n_outputs)
         return LeafSums(_rows_reaching(tree, visited), *_pooled(tree, size, leaves, weights, y))
-    counts = np.bincount(leaves.astype(np.int64) * n_classes + y, weights, size * n_classes).reshape(size, n_classes)
+    counts: Array
+    if table.soft_labels is None:
+        counts = np.bincount(leaves.astype(np.int64) * n_classes + y, weights, size * n_classes).reshape(size, -1)
+    else:
+        np.add.at(counts := np.zeros((size, n_classes)), leaves, weights[:, None] * table.soft_labels[rows])
     return LeafSums(_rows_reaching(tree, visited), np.bincount(leaves, weights, size), counts, np.zeros(size))
 
 

@@ -5,7 +5,7 @@ from hornbeam.tree.record import Estimate
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.wording import counted, quoted
 
-CEILING, SMALLER = "The ensemble that taught it", "Smaller trees"  # the subjects of the head's lines
+CEILING, SMALLER = "An ensemble of boosted trees", "Smaller trees"  # the subjects of the head's lines
 
 _MANY_LEAVES, _LEAF_LIMITS = 50, (16, 32)
 

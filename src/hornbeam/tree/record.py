@@ -41,7 +41,7 @@ class Estimate(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True,
     baseline: float  # the same score with no tree
     method: str  # such as "5-fold cross-validation"
     auc: float | None = None  # for two classes
-    ceiling: float | None = None  # the score of the ensemble that taught the tree, on the same held-out rows
+    ceiling: float | None = None  # the score of the default fit's boosted trees, on the same held-out rows
     ceiling_auc: float | None = None
     fidelity_to: str | None = None  # names the model that the tree imitates: its answers then stand for the truth
 

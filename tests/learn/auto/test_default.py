@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from engine import fit, random_table, structure
+from scipy.stats import chi2_contingency
 from sklearn.metrics import roc_auc_score
 
 import hornbeam as hb
@@ -113,7 +114,9 @@ def test_sibling_leaves_decide_or_rank_differently():
         for node in np.flatnonzero(~tree.is_leaf):
             first, second = tree.children(node)
             if tree.is_leaf[[first, second]].all() and tree.decisions[first] == tree.decisions[second]:
-                assert abs(tree.values[first, 0] - tree.values[second, 0]) > 0.08
+                shares = tree.counts[[first, second]] / tree.nodes["weight"][[first, second], None]
+                observed = shares * tree.nodes["rows"][[first, second], None]
+                assert chi2_contingency(observed, correction=False).statistic >= 1
 
 
 @pytest.mark.parametrize("options", [{}, {"search": "greedy"}, {"class_weight": {True: 4.0}}], ids=str)

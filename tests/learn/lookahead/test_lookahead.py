@@ -76,7 +76,7 @@ def test_each_pass_costs_no_more_than_the_last(seed, n_classes):
     table = random_table(seed, 400, n_classes, blanks=seed % 2, weights=seed > 1, levels=False)
     searcher = Searcher(table, resolve(Options(algorithm="greedy"), table.schema))
     objective = objective_of(searcher.problem, table)
-    runner = Runner(searcher.problem, searcher.grower.sorted_rows, np.ones(400, bool), objective.blend, root_frame(0))
+    runner = Runner(searcher.problem, searcher.grower.sorted_rows, objective.blend, root_frame(0))
     alpha, costs = 4 * objective.lone_risk, []
     for guided, breadth in (False, 1), (False, 4), (True, 1):
         root = runner.run(alpha, *([root] if guided else []), breadth=breadth)  # noqa: F821

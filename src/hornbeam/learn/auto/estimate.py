@@ -1,14 +1,12 @@
 """The last choices about a tree, and what it may claim: its shrinkage, its estimate and its table of sizes."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, Stop
-from hornbeam.learn.auto.sizing import Validation, effective_rows, shrunk
+from hornbeam.learn.auto.sizing import Validation, shrunk
 from hornbeam.learn.problem import lone_error
 from hornbeam.learn.pruning.cost_complexity import errors_of
 from hornbeam.learn.validation.folds import Fold
@@ -19,15 +17,18 @@ from hornbeam.learn.validation.held_out import (
     MISSES,
     PARTS,
     PRODUCTS,
+    SMOOTH,
     SQUARES,
     WEIGHT,
     HeldOut,
+    HeldOutClasses,
 )
+from hornbeam.learn.validation.ranking import mean_area
+from hornbeam.learn.validation.schemes import effective_rows
 from hornbeam.tree.record import Estimate, SizePoint
 from hornbeam.tree.tree import Tree
 
 _MISLEADING = 0.1  # of a row's squared miss: about what it adds to those of the trees that train on it
-_CLOSE = 0.1  # probabilities that rank alike
 
 
 class Scored(NamedTuple):
@@ -38,29 +39,26 @@ class Scored(NamedTuple):
     is_leaf: Array  # parts x nodes
 
 
-class Shrinkage(NamedTuple):
-    rows: float | None  # of average weight; None where it was given
-    losses: Array  # parts x measures: each under the shrinkage that the other parts choose
-
-
 def cut_to_size(validation: Validation) -> list[Scored]:
     """The folds' trees, cut back for each part to the size that the other parts choose."""
-    alphas = validation.alphas[[validation.best_step(part) for part in range(PARTS)]]
+    alphas = validation.alphas[[validation.best(part) for part in range(PARTS)]]
     return [Scored(fold.sequence.tree, fold.held_out, fold.leaves_at(alphas)) for fold in validation.trees]
 
 
-def best_shrinkage(
-    validation: Validation, scored: list[Scored], *, given: bool, class_shares: Array | None
-) -> Shrinkage:
-    shrinks = (None,) if given else validation.balance.shrinks
-    losses = np.zeros((len(shrinks), *validation.curve.shape[1:]))
-    for tree, rows, is_leaf in scored:
-        for index, shrink in enumerate(shrinks):
-            by_node = validation.measures(rows, tree if shrink is None else shrunk(tree, shrink), class_shares)
-            losses[index] += np.einsum("pn,npl->pl", is_leaf, by_node)
-    merits = validation.mixed(losses, validation.curve[0].sum(axis=0))
+def _ranked(scored: Scored, shrink: float | None) -> tuple[Array, Array]:
+    assert isinstance(scored.held_out, HeldOutClasses)
+    return shrunk(scored.tree, shrink).values[:, 1], np.einsum("pn,npc->nc", scored.is_leaf, scored.held_out.counts)
+
+
+def best_shrinkage(validation: Validation, scored: list[Scored]) -> tuple[float | None, Array, float | None]:
+    """Also the losses as parts x measures, each part's under the shrinkage that the others choose; and any AUC."""
+    by_fold = [np.einsum("pn,nspl->spl", is_leaf, validation.measures(rows, tree)) for tree, rows, is_leaf in scored]
+    losses = np.sum(by_fold, axis=0)
+    merits = validation.merits(losses, validation.curve[0, 0].sum(axis=0))
     totals = merits.sum(axis=1)
-    return Shrinkage(shrinks[int(totals.argmin())], losses[(totals[:, None] - merits).argmin(axis=0), np.arange(PARTS)])
+    shrink = validation.shrinks[int(totals.argmin())]
+    auc = mean_area([_ranked(own, shrink) for own in scored]) if scored[0].tree.schema.n_classes == 2 else None
+    return shrink, losses[(totals[:, None] - merits).argmin(axis=0), np.arange(PARTS)], auc
 
 
 def _standard_error(losses: Array, n_rows: float) -> Array:
@@ -100,18 +98,20 @@ def estimate_of(losses: Array, tree: Tree, table: Table, folds: list[Fold], meth
     return Estimate(float(1 - miss / unit), float(error), float(baseline), method)
 
 
-def sizes_of(validation: Validation, shrinkage: Shrinkage, tree: Tree) -> tuple[SizePoint, ...]:
+def sizes_of(validation: Validation, losses: Array, tree: Tree, estimate: Estimate) -> tuple[SizePoint, ...]:
     """The validated sizes, with the fitted tree in the place of the chosen one."""
-    whole, best = validation.whole, validation.best_step()
+    whole, best = validation.whole, validation.best()
     root, errors, own = whole.tree.nodes[0], errors_of(whole.tree), errors_of(tree)
-    alphas, leaves, curve = validation.alphas * root["weight"], validation.leaves.copy(), validation.curve.sum(axis=1)
+    alphas, leaves, curve = validation.alphas * root["weight"], validation.leaves.copy(), validation.curve.sum(axis=2)
+    curve = curve[np.arange(len(curve)), curve[..., SMOOTH].argmin(axis=1)]
     training = np.maximum(whole.totals(errors, alphas), 0) / (errors[0] or 1)
     leaves[best], training[best] = tree.n_leaves, own[tree.is_leaf].sum() / (own[0] or 1)
     curve[leaves == 1] = curve[0]  # at a lesser alpha, some folds' trees have split already
-    curve[best] = shrinkage.losses.sum(axis=0)
+    curve[best] = losses.sum(axis=0)
+    misses = curve[:, MISSES] / curve[:, WEIGHT]
+    unit = 1.0 if tree.is_classifier else (misses[0] or 1) / (1 - estimate.baseline)
     if tree.is_classifier:
-        validated, misses = curve[:, [COST, MISSES]].T / curve[:, WEIGHT]
-        validated /= errors[0] / root["weight"] or 1
+        validated = curve[:, COST] / curve[:, WEIGHT] / (errors[0] / root["weight"] or 1)
         spreads = validated * _standard_error(curve, validation.n_held_out) / np.where(misses > 0, misses, 1)
     else:  # against the lone leaf on the same rows, as the estimate is
         validated = curve[:, COST] / np.where(curve[:, LONE_MISSES] > 0, curve[:, LONE_MISSES], 1)
@@ -120,12 +120,19 @@ def sizes_of(validation: Validation, shrinkage: Shrinkage, tree: Tree) -> tuple[
     in_order = np.sign(leaves - tree.n_leaves) == np.sign(steps - best)
     listed = np.flatnonzero(in_order)
     listed = listed[np.diff(leaves[listed], append=np.inf) > 0]  # each size at its least alpha
-    columns = leaves.astype(int), np.minimum(alphas / (whole.risks[0] or 1), 1.0), training, validated, spreads
+    columns = (
+        leaves.astype(int),
+        np.minimum(alphas / (whole.risks[0] or 1), 1.0),
+        training,
+        validated,
+        spreads,
+        1 - misses / unit,
+    )
     return tuple(SizePoint(*point) for point in zip(*(column[listed].tolist() for column in columns), strict=True))
 
 
-def without_idle_splits(tree: Tree, *, ranking: bool) -> Tree:
-    """Sibling leaves become one where they decide alike, and their probabilities are close or differ by chance."""
+def without_idle_splits(tree: Tree, *, for_labels: bool) -> Tree:
+    """Siblings that decide alike become one leaf, if only labels matter or their rows differ less than by chance."""
     nodes = tree.nodes
     if not tree.is_classifier or len(nodes) == 1:
         return tree
@@ -137,19 +144,8 @@ def without_idle_splits(tree: Tree, *, ranking: bool) -> Tree:
         return np.bincount(parents, amounts, len(nodes))
 
     chi_squared = by_parent(nodes["rows"][1:] * (gaps**2 / expected).sum(axis=1))
-    freedom = np.maximum((nodes["n_children"] - 1) * ((shares > 0).sum(axis=1) - 1), 1)
-    alike = chi_squared < (1 if ranking else 3 + 4 * freedom)
-    if not ranking:
-        alike |= by_parent(np.abs(gaps).max(axis=1)) < _CLOSE
+    alike = for_labels | (chi_squared < 1)
     idle = alike & (by_parent(tree.decisions[1:] != tree.decisions[parents]) == 0) & (nodes["pinned"] == 0)
     for depth in reversed(tree.by_depth[1:]):
         idle[nodes["parent"][depth][~(idle | tree.is_leaf)[depth]]] = False
     return tree.collapsed(idle, Stop.PRUNED)
-
-
-def concluded(tree: Tree, validation: Validation, shrinkage: Shrinkage, estimate: Estimate) -> Tree:
-    """A tree of the chosen size, with all the rows' statistics, as it is handed over."""
-    tree = tree if shrinkage.rows is None else shrunk(tree, shrinkage.rows)
-    tree = without_idle_splits(tree, ranking=validation.objective.ranking)
-    record = structs.replace(tree.record, sizes=sizes_of(validation, shrinkage, tree), estimate=estimate)
-    return replace(tree, record=record)

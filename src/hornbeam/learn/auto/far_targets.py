@@ -27,12 +27,14 @@ def _diluted(record: Record, share: float, doubt: float) -> Record:
     def diluted(size: SizePoint) -> SizePoint:
         assert size.validated_error is not None and size.standard_error is not None
         training, validated = (1 - share * (1 - error) for error in (size.error, size.validated_error))
-        return SizePoint(size.leaves, share * size.cp, training, validated, share * size.standard_error)
+        score = size.score and share * size.score
+        return SizePoint(size.leaves, share * size.cp, training, validated, share * size.standard_error, score)
 
     own = record.estimate
     assert own
     error = math.hypot(share * own.standard_error, doubt * own.score)
     estimate = structs.replace(own, score=share * own.score, standard_error=error, baseline=share * own.baseline)
+    estimate = structs.replace(estimate, ceiling=own.ceiling and share * own.ceiling)
     return structs.replace(record, sizes=tuple(map(diluted, record.sizes)), estimate=estimate)
 
 

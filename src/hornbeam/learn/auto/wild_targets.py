@@ -73,8 +73,8 @@ def _wild_as_rates(table: Table, counts: Array, wild: Array, loss: Loss) -> bool
 
 
 def can_be_wild(plan: Plan) -> bool:
-    """Medians have `far_targets.py`."""
-    return plan.manner.cautious and (plan.loss is SQUARED_ERROR or plan.loss.of_counts)
+    """Medians have `far_targets.py`, and a teacher's answers hold no slips."""
+    return plan.manner.cautious and plan.teacher is None and (plan.loss is SQUARED_ERROR or plan.loss.of_counts)
 
 
 def target_limits(table: Table, n_rows: int, loss: Loss) -> tuple[tuple[float, float], ...]:

@@ -130,7 +130,7 @@ class Booster:
             seed=(problem.plan.seed + seed) % (1 << 64),
         )
         self.search, self.growth = new_search_and_growth(replace(problem, rules=rules), binned.edges, settings)
-        self.boost = new_boost(binned, settings, board, weights, self.margins, self.n_training)
+        self.boost = new_boost(binned, settings, board, weights, self.margins, rows)
 
     def helped(self) -> AbstractContextManager[None]:
         """The block in which its other threads help it."""

@@ -144,7 +144,7 @@ def update_margins(b: Boost, part: int) -> None:
         tallies[slot, 0] = tallies[slot, 1] = 0
     for block in _blocks_of(b, part):
         start = block * BLOCK
-        slots, margins = b.slots[part, : min(BLOCK, len(b.entries) - start)], b.margins[now.margin, start:]
+        slots, margins = b.slots[part, : min(BLOCK, b.margins.shape[1] - start)], b.margins[now.margin, start:]
         sweep(b.passes, 0, now.n_leaves - 1, b.by_column, start, slots)
         if not b.settings[0].keeps_trees:
             for i in range(len(slots)):

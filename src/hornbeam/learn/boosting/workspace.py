@@ -63,7 +63,9 @@ def _check_room(leaves: int, bytes_per_leaf: int) -> None:
         )
 
 
-def new_boost(table: Coded, settings: Array, board: Array, weights: Array, margins: Array, n_training: int) -> Boost:
+def new_boost(table: Coded, settings: Array, board: Array, weights: Array, margins: Array, rows: Array | None) -> Boost:
+    """No row past the last of the training `rows` is drawn."""
+    n_training, n_drawable = (margins.shape[1],) * 2 if rows is None else (len(rows), int(rows.max()) + 1)
     (n_margins, n_rows), leaves, n_parts = margins.shape, int(settings["max_leaves"][0]), len(board)
     widths, n_bins, is_sparse = np.diff(table.edges.offsets), len(table.edges.uppers), table.sparse is not None
     _check_room(leaves, n_bins * SUMS.itemsize + n_rows * table.kind.itemsize * is_sparse)
@@ -85,7 +87,7 @@ def new_boost(table: Coded, settings: Array, board: Array, weights: Array, margi
         drawn=np.empty((-(-n_rows // BLOCK), 4)),
         gradients=np.empty((2, n_rows)),
         pairs=np.empty(n_training, SUMS),
-        entries=np.empty(n_rows, np.int64),
+        entries=np.empty(n_drawable, np.int64),
         spare=np.empty(n_training + 1, np.int64),
         leaves=np.zeros(leaves, LEAF),
         histograms=np.empty((leaves, n_bins), SUMS),

@@ -1,14 +1,16 @@
 """What an ensemble may claim, from its predictions of rows that it has not seen."""
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.estimate import estimate_of
-from hornbeam.learn.auto.sizing import parts_of, slices_of
 from hornbeam.learn.validation import held_out
 from hornbeam.learn.validation.folds import Fold
 from hornbeam.learn.validation.held_out import PARTS
+from hornbeam.learn.validation.ranking import mean_area
+from hornbeam.learn.validation.schemes import parts_of, slices_of
 from hornbeam.tree.record import Estimate
 from hornbeam.tree.tree import Tree
 
@@ -49,12 +51,17 @@ class Scorer:
         scale, sums = self.baseline.policy.class_scale, np.zeros((PARTS, held_out.WEIGHT + 1))
         smooth = misses = self._misses(values * scale if scale else values)
         if self.baseline.is_classifier:
-            smooth = -np.log(np.maximum(values[np.arange(len(values)), self.y], 1e-15))
+            smooth = -np.log(np.maximum(values[np.arange(len(values)), self.y], held_out.SUREST))
         sums[:, held_out.SMOOTH] = np.bincount(self.parts, self.weights * smooth, PARTS)
         amounts = misses, self.lone, misses**2, misses * self.lone, self.lone**2, 1.0
         for measure, amount in enumerate(amounts, held_out.MISSES):
             sums[:, measure] = np.bincount(self.parts, self.natural * amount, PARTS)
         return sums
 
-    def estimate(self, losses: Array, method: str) -> Estimate:
-        return estimate_of(losses, self.baseline, self.table, self.folds, method)
+    def estimate(self, losses: Array, values: Array, method: str) -> Estimate:
+        estimate = estimate_of(losses, self.baseline, self.table, self.folds, method)
+        if self.table.schema.n_classes != 2:
+            return estimate
+        ends, counts = np.cumsum([len(rows) for _, rows in self.folds])[:-1], np.eye(2)[self.y] * self.weights[:, None]
+        folds = zip(np.split(values[:, 1] / values.sum(axis=1), ends), np.split(counts, ends), strict=True)
+        return structs.replace(estimate, auc=mean_area(list(folds)))

@@ -8,13 +8,13 @@ from msgspec import structs
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.default import dated_if_it_helps, first_round, method_of, one_part
+from hornbeam.learn.auto.default import dated_if_it_helps
 from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.screening import released, screened
-from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, validation_folds
+from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS
 from hornbeam.learn.boosting.booster import Binned, Booster
 from hornbeam.learn.boosting.recipes import recipe_for
-from hornbeam.learn.boosting.validation import validated_rounds
+from hornbeam.learn.boosting.validation import MOST_ROUNDS, Trial
 from hornbeam.learn.classes import class_shares, class_weighted
 from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.ensembles.forest import Forester
@@ -26,6 +26,7 @@ from hornbeam.learn.problem import check_targets
 from hornbeam.learn.statistics import lone_leaf, with_statistics
 from hornbeam.learn.validation.folds import Fold
 from hornbeam.learn.validation.relations import without_copies
+from hornbeam.learn.validation.schemes import method_of, one_part, validation_folds
 from hornbeam.notices import notice, progress
 from hornbeam.tree.ensemble import TreeEnsemble
 from hornbeam.tree.record import Estimate
@@ -68,8 +69,10 @@ def _boosted(fit: _Fit) -> TreeEnsemble:
     rounds, estimate = plan.n_estimators or _UNVALIDATED_ROUNDS, None
     if fit.is_measured:
         scorer = fit.scorer(folds := fit.folds())
-        rounds, losses = validated_rounds(binned, recipe, scorer, plan.n_estimators)
-        estimate = scorer.estimate(losses, method_of(folds, table) + fit.respected)
+        trial = Trial(binned, recipe, scorer, plan.n_estimators or MOST_ROUNDS)
+        trial.look(rounds) if plan.n_estimators else trial.run()
+        rounds, estimate = trial.best_rounds, trial.estimate(method_of(folds, table) + fit.respected)
+        del trial  # which holds as much memory as the fit that follows, for each fold
     booster, trees = Booster(binned, recipe, binned.problem.threads), []
     with booster.helped():
         for tree in booster.trees(rounds):
@@ -92,16 +95,14 @@ def _forest(fit: _Fit) -> TreeEnsemble:
         folds, sums = [(everyone, scored[sums[:, -1] > 0])], sums[sums[:, -1] > 0]
         method = f"{len(sums):,} rows, each by the trees that did not draw it"
     elif fit.is_measured:
-        folds = (
-            fit.folds() if plan.cv is not None or table.times is not None else first_round(fit.folds(), len(everyone))
-        )
+        folds = fit.folds()
         sums = np.vstack(
             [forester.grow(train, min(n_trees, _FOLD_TREES), rows, "Validating")[1] for train, rows in folds]
         )
         method = method_of(folds, table) + fit.respected
     if fit.is_measured:
         scorer, values = fit.scorer(folds), sums[:, :-1] / sums[:, -1:] / (fit.baseline.policy.class_scale or 1.0)
-        estimate = scorer.estimate(scorer.losses(values), method)
+        estimate = scorer.estimate(scorer.losses(values), values, method)
     baseline = fit.recorded(estimate, {"max_features": plan.max_features})
     return TreeEnsemble(baseline, "forest", trees, np.zeros(table.schema.n_outputs))
 

@@ -7,6 +7,7 @@ import numpy as np
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.growth.significance import insignificant
 from hornbeam.learn.plan import Plan
+from hornbeam.learn.problem import rules_of
 from hornbeam.tree.tree import Tree
 
 
@@ -49,3 +50,14 @@ def within_limits(tree: Tree, plan: Plan) -> Tree:
         errors = tree.nodes["weight"] - tree.counts.max(axis=1)
         tree = tree.collapsed(tree.summed_up(errors) >= errors - 1e-3, Stop.PRUNED)
     return within_leaf_limit(tree, plan.max_leaf_nodes)
+
+
+def within_size_limits(tree: Tree, plan: Plan) -> Tree:
+    """Without the splits that kept to a limit in the rows they were found on, but do not in the rows it counts."""
+    nodes = tree.nodes
+    rules = rules_of(plan, tree.schema, int(nodes["rows"][0]), float(nodes["weight"][0]))[0]
+    light = (nodes["rows"] < rules["min_leaf"]) | (nodes["weight"] < rules["min_weight"])
+    few = nodes["rows"] < rules["min_split"]
+    few[nodes["parent"][1:][light[1:]]] = True
+    tree = tree.collapsed(few, Stop.FEW_ROWS)
+    return tree.collapsed(tree.nodes["gain"] * tree.nodes["weight"] < rules["min_gain"], Stop.LOW_GAIN)

@@ -20,16 +20,17 @@ from hornbeam.learn.growth.depth_first import (
 from hornbeam.learn.growth.nodes import LEAF_LIMIT, LOW_GAIN, SPLIT, stop_reason
 from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.lookahead.costs import cut_back, row_loss
+from hornbeam.learn.lookahead.posing import pose_row, sum_posed_rows
 from hornbeam.learn.lookahead.rollouts import NO_ROOM, look_ahead, probe, roll_back
 from hornbeam.learn.lookahead.state import UNGUIDED, Pass
-from hornbeam.learn.search.state import AMOUNTS, LEARN, NO_GAIN, TIE, TOTAL, TWO_CLASSES, Search
-from hornbeam.learn.search.sums import add_entries, begin, pose_two_classes, set_row
+from hornbeam.learn.search.state import AMOUNTS, LEARN, NO_GAIN, TOTAL, Search
+from hornbeam.learn.search.sums import begin, pose_two_classes
 
 
 @inner
 def _load_preferences(s: Search, g: Growth, p: Pass, frame: Any, first: int) -> None:
     """Label each row by which of two old siblings serves it better, and weigh it by how much."""
-    node, now = g.nodes[frame.node], s.now[0]
+    node = g.nodes[frame.node]
     begin(s, node, g.summaries, frame)
     pose_two_classes(s)
     least = 1e-9 * node.impurity  # a row without a preference still counts toward a level or a limit
@@ -37,10 +38,8 @@ def _load_preferences(s: Search, g: Growth, p: Pass, frame: Any, first: int) -> 
         row = p.ids[i] = s.arena[frame.start + i]
         lead = row_loss(s, g, p, first, row) - row_loss(s, g, p, first + 1, row)
         weight = g.weights[frame.start + node.rows + i] * (abs(lead) + least)
-        set_row(s.rows[row], TWO_CLASSES, int(lead > 0), weight, 1.0, weight)
-    add_entries(s, TOTAL, frame.start, frame.start + node.rows)
-    now.impurity = min(s.stats[TOTAL, AMOUNTS], s.stats[TOTAL, AMOUNTS + 1])
-    now.tie = TIE * (s.stats[TOTAL, AMOUNTS] + s.stats[TOTAL, AMOUNTS + 1])
+        pose_row(s, row, int(lead > 0), weight)
+    sum_posed_rows(s, frame.start, node.rows)
 
 
 @inner

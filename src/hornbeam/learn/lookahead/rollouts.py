@@ -6,15 +6,18 @@ from typing import Any
 from numpy import uint64
 
 from hornbeam.kernels.jit import inner
-from hornbeam.kernels.records import Array
+from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.growth.depth_first import DONE, apply_split, grow_stack, has_room, load_node
 from hornbeam.learn.growth.nodes import LOW_GAIN, NO_SPLIT, SPLIT, stop_reason
 from hornbeam.learn.growth.state import Growth
 from hornbeam.learn.lookahead.costs import cut_back, leaf_risk
+from hornbeam.learn.lookahead.posing import pose_row, sum_posed_rows
 from hornbeam.learn.lookahead.state import UNGUIDED, Pass
 from hornbeam.learn.search.columns import search_column
-from hornbeam.learn.search.entries import segment_end
+from hornbeam.learn.search.entries import column_at, segment_end
 from hornbeam.learn.search.state import NO_GAIN, SIZE, TOTAL, Search
+from hornbeam.learn.search.sums import begin, pose_two_classes
+from hornbeam.tree.branching import placed
 
 NO_ROOM = -2
 _NEVER = 1 << 62
@@ -89,30 +92,66 @@ def roll_back(g: Growth, p: Pass) -> None:
 
 
 @inner
+def _promote(s: Search, g: Growth, p: Pass, frame: Any, count: int, model: int) -> bool:
+    """Put the split that parts the frame's rows as that of the node `model` would into `s.found[0]`."""
+    node, example = g.nodes[frame.node], g.nodes[model]
+    if not example.n_children:
+        return False
+    begin(s, node, g.summaries, frame)
+    pose_two_classes(s)
+    for i in range(node.rows):
+        row = s.arena[frame.start + i]
+        branch = placed(example, g.splits, g.points, g.branches, g.layout, g.table_rows[uint64(row)])
+        pose_row(s, row, example.fallback if branch == PASS else branch, g.weights[frame.start + node.rows + i])
+    sum_posed_rows(s, frame.start, node.rows)
+    for index in range(count):
+        if column_at(s.arena, frame.start + p.segments[index]) == g.splits[example.split].column:
+            return search_column(s, frame.start + p.segments[index], NO_GAIN, s.found[0])
+    return False
+
+
+@inner
+def _candidate(s: Search, g: Growth, p: Pass, frame: Any, count: int, step: int, greedy: int) -> bool:
+    """Put a step's split into `s.found[0]`, if it has one. `greedy` is the root of the first step's rollout."""
+    breadth = min(count, p.settings[0].breadth)
+    if step < breadth:
+        return _propose(s, g, frame, p.segments[step], 0.0)
+    index = step - breadth - 2
+    if index >= 0:
+        return _propose(s, g, frame, p.segments[index], _EVEN) and s.found[0].gain < p.gains[index]
+    if not p.settings[0].promotes or greedy < 0 or not g.nodes[greedy].n_children:
+        return False
+    return _promote(s, g, p, frame, count, g.nodes[greedy].child + step - breadth)
+
+
+@inner
 def look_ahead(s: Search, g: Growth, p: Pass, frame: Any) -> int:
     """Leave the split whose rollout costs least in `s.found[0]`, and return SPLIT; or else why not, or NO_ROOM.
 
-    The candidates are the best splits of the best columns, and for the first few of those an even cut too.
+    The candidates are the best splits of the best columns; the two that follow the very best, since what both its
+    branches ask next may be better asked first; and an even cut of the first few columns.
     """
     settings = p.settings[0]
     count, tie = _rank_columns(s, g, p, frame, settings.rollout_columns), s.now[0].tie
-    least, best, best_share = leaf_risk(s, g, p, frame.node) if settings.alpha else math.inf, -1, 0.0
-    breadth = min(count, settings.breadth)
-    for step in range(breadth + min(breadth, settings.even)):
-        index, share = step % breadth, _EVEN * (step >= breadth)
-        if least <= settings.alpha:  # no split can cost less
-            break
-        if _propose(s, g, frame, p.segments[index], share) and not (share and s.found[0].gain >= p.gains[index]):
+    least, best, greedy = leaf_risk(s, g, p, frame.node) if settings.alpha else math.inf, -1, -1
+    p.before[1] = g.used[0]
+    for step in range(min(count, settings.breadth) + 2 + min(count, settings.breadth, settings.even)):
+        if least > settings.alpha and _candidate(s, g, p, frame, count, step, greedy):  # no split costs under alpha
             root = _roll_out(s, g, p, count, settings.horizon)
             if root == NO_ROOM:
+                p.before[0] = p.before[1]
                 return NO_ROOM
             cost = cut_back(s, g, p, root)
             if cost < least - tie:
-                least, best, best_share = cost, index, share
-            roll_back(g, p)
-    if best >= 0 and _propose(s, g, frame, p.segments[best], best_share):
-        return SPLIT
-    return LOW_GAIN if count else NO_SPLIT
+                least, best = cost, step
+            if step:
+                roll_back(g, p)
+            else:
+                greedy = root
+    is_found = best >= 0 and _candidate(s, g, p, frame, count, best, greedy)
+    p.before[0] = p.before[1]
+    roll_back(g, p)
+    return SPLIT if is_found else LOW_GAIN if count else NO_SPLIT
 
 
 @inner

@@ -1,4 +1,4 @@
-"""The learner of `search="lookahead"`, and the greedy pilot that tells it what a leaf is worth."""
+"""The learner of `search="lookahead"`."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -8,7 +8,6 @@ import numpy as np
 
 from hornbeam.data.table import Sparse, Table
 from hornbeam.kernels.records import Array, Stop, copied
-from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, Validation, validated, validation_folds
 from hornbeam.learn.growth.finishing import finished
 from hornbeam.learn.growth.sorted_rows import SortedRows, root_frame
 from hornbeam.learn.growth.stopping import best_first, with_only
@@ -16,13 +15,14 @@ from hornbeam.learn.learner import Learner
 from hornbeam.learn.lookahead.objective import objective_of
 from hornbeam.learn.lookahead.runner import MOST_PROBES, Runner
 from hornbeam.learn.plan import Plan
-from hornbeam.learn.problem import Problem
+from hornbeam.learn.problem import Problem, total_weight
 from hornbeam.learn.statistics import with_statistics
-from hornbeam.learn.watching import watched_map
+from hornbeam.tree.record import Policy
 from hornbeam.tree.tree import Tree
 
 BREADTH = 4  # the columns that are tried at each node
-REFITS = True
+REFITS = PROMOTES = True
+LUCK = 3  # rows' risk: about what the best split of noise saves
 _FULL_CELLS = 1 << 21  # effort is cut back beyond so many
 _MOST_ROWS, _LEAST_SAMPLE = 100_000, 20_000
 _TOP_LEAVES = 32  # of a tree whose top is searched on a sample
@@ -41,8 +41,8 @@ def searchable_rows(table: Table) -> int:
 class Searcher(Learner):
     """`grow` searches the tree that pays for its leaves, and grows it on greedily, so that any pruner can follow."""
 
-    def __init__(self, table: Table, plan: Plan) -> None:
-        super().__init__(table, plan)
+    def __init__(self, table: Table, plan: Plan, policy: Policy | None = None) -> None:
+        super().__init__(table, plan, policy)
         self.objective = objective_of(self.problem, table)
         # Refitting moves rows between two subtrees, and knows of no least gain or weight, nor of their values.
         in_two = plan.splits == "binary" and plan.missing in ("learn", "drop") and not plan.manner.sizes_by_weight
@@ -52,12 +52,18 @@ class Searcher(Learner):
         cells = n_cells(table) * min(searchable_rows(table) / table.n_rows, 1)
         self.breadth = BREADTH if cells <= 2 * _FULL_CELLS else 2
         self.probes = MOST_PROBES // (1 + (cells > _FULL_CELLS / 8)) if self.refits else 0
+        self._kept_runner: Runner | None = None
 
-    def _runner(self, rows: Array) -> Runner:
-        kept = np.zeros(self.table.n_rows, bool)
-        kept[rows] = True
-        problem = self.problem.sized_for(rows) if self.plan.has_limits_by_share else self.problem
-        return Runner(problem, self.grower.sorted_rows, kept, self.objective.blend, root_frame(self.plan.seed))
+    @property
+    def _runner(self) -> Runner:
+        """Of all the rows. In Python 3.11 a cached property would make every other searcher's thread wait."""
+        if self._kept_runner is None:
+            self._kept_runner = self._new_runner(self.problem, root_frame(self.plan.seed))
+        return self._kept_runner
+
+    def _new_runner(self, problem: Problem, frame: Array) -> Runner:
+        source = SortedRows(problem, np.arange(problem.table.n_rows, dtype=np.int32), problem.threads)
+        return Runner(problem, source, self.objective.blend, frame)
 
     def _cut_to_limit(self, runner: Runner, root: int) -> tuple[Tree, list[int]]:
         """A tree, and those of its splits that pay best and fit under the leaf limit."""
@@ -66,7 +72,7 @@ class Searcher(Learner):
         return tree, best_first(tree, self.plan.max_leaf_nodes or len(tree.nodes), alphas)
 
     def _refitted(self, runner: Runner, alpha: float, breadth: int, *, in_full: bool) -> int:
-        root = runner.run(alpha, breadth=breadth, probes=self.probes)
+        root = runner.run(alpha, breadth=breadth, probes=self.probes, promotes=self.refits and PROMOTES)
         if self.refits:
             root = runner.run(alpha, root)
             return runner.run(0.0, root) if in_full else root
@@ -95,47 +101,35 @@ class Searcher(Learner):
             trees.append((runner.cost(root), runner.tree(root)))
         return min(trees, key=itemgetter(0))[1]
 
-    def searched(self, rows: Array, alpha: float) -> Tree:
-        """The tree of these rows whose leaves each pay `alpha`, which is per unit of weight."""
-        runner = self._runner(rows)
-        weight = len(rows) if self.table.weights is None else self.table.weights[rows].sum()
-        return finished(self._search(runner, alpha * weight, in_full=False), self.problem)
+    def searched(self, alpha: float, *, in_full: bool = False) -> Tree:
+        """The tree whose leaves each pay `alpha`, which is per unit of weight."""
+        return finished(self._search(self._runner, alpha * total_weight(self.table), in_full=in_full), self.problem)
 
-    def _greedy(self, runner: Runner) -> Tree:
-        root = runner.run(0.0, probes=self.probes)
+    def greedy(self, alpha: float) -> Tree:
+        """As `searched`, with no more than probes."""
+        runner = self._runner
+        root = runner.run(alpha * total_weight(self.table), probes=self.probes)
+        self.probes *= runner.found_hidden_splits
         tree = with_only(*self._cut_to_limit(runner, root), Stop.LEAF_LIMIT) if self.plan.max_leaf_nodes else None
         return finished(tree or runner.tree(root), self.problem)
 
-    @cached_property
-    def pilot(self) -> Validation:
-        """Greedy trees of every size, validated. Probes go on only where they find something in the whole table."""
-        whole = self._greedy(runner := self._runner(np.arange(self.table.n_rows)))
-        self.probes *= runner.found_hidden_splits
-        folds = validation_folds(self.table, self.plan)
-        trees = watched_map("Validating", lambda fold: self._greedy(self._runner(fold[0])), folds, self.problem.threads)
-        return validated(whole, trees, self.table, folds, self.objective)
+    def refitted(self, alpha: float) -> Tree:
+        """The tree that `greedy` has just given, cut back and refitted. That finds most of what `searched` does."""
+        runner, price = self._runner, alpha * total_weight(self.table)
+        if self.plan.max_leaf_nodes or not self.refits:
+            return self.searched(alpha)
+        return finished(runner.tree(runner.run(price, runner.cut_back(price))), self.problem)
 
     @property
-    def has_pilot(self) -> bool:
-        """Whether `grow` needs one: for a pruner that is to follow, or for the default under a leaf limit."""
-        plan = self.plan
-        needed = plan.prune != "none" or (plan.manner.cautious and plan.max_leaf_nodes is not None)
-        return needed and plan.start is None and TEXTBOOK_ROWS <= self.table.n_rows <= self._most_rows
-
-    @cached_property
     def _alpha(self) -> float:
-        """For a tree that is grown in full. Without a pilot it is next to nothing."""
-        if self.has_pilot:
-            pilot = self.pilot if self.plan.cv is None else Searcher(self.table, replace(self.plan, cv=None)).pilot
-            return min(float(pilot.alphas[pilot.best_step()]), float(pilot.alphas[2]))
-        return 0.1 * self.objective.lone_risk / self.table.n_rows
+        """For a tree grown in full: what a split gains by luck if a pruner follows, and else next to nothing."""
+        return self.objective.lone_risk * min((0.1 if self.plan.prune == "none" else LUCK) / self.table.n_rows, 0.1)
 
     @cached_property
     def _most_rows(self) -> int:
         return searchable_rows(self.table)
 
     def prepare(self) -> None:
-        self._alpha  # noqa: B018
         if self.table.n_rows > self._most_rows:
             super().prepare()
 
@@ -144,10 +138,8 @@ class Searcher(Learner):
         if len(rows) > self._most_rows:
             return self.greedy_subtree(problem, rows, shares, frame)
         own = problem.take(rows, shares)
-        source = SortedRows(own, np.arange(len(rows), dtype=np.int32), problem.threads)
-        runner = Runner(own, source, np.ones(len(rows), bool), self.objective.blend, frame)
-        paying = own.table if self.plan.start is None else self.table
-        weight = paying.n_rows if paying.weights is None else paying.weights.sum()
+        runner = self._new_runner(own, frame)
+        weight = total_weight(own.table if self.plan.start is None else self.table)
         return self._search(runner, self._alpha * weight, in_full=True)
 
     def _grow(self, problem: Problem, rows: Array | None) -> Tree:
@@ -160,10 +152,14 @@ class Searcher(Learner):
         if self.plan.loss.needs_positive and not table.target.any():
             return super()._grow(problem, rows)
         sample = Searcher(table, replace(self.plan, max_leaf_nodes=min(limit or _TOP_LEAVES, _TOP_LEAVES)))
-        top = sample.searched(np.arange(len(drawn)), 10 * sample.objective.lone_risk / len(drawn))
+        top = sample.searched(10 * sample.objective.lone_risk / len(drawn))
         if top.n_leaves == limit:
             return with_statistics(replace(top, policy=problem.policy), self.table, rows)
         tree = self.below(top, problem, rows, self.greedy_subtree)
         nodes = copied(tree.nodes)
         nodes["pinned"] = 0
         return replace(tree, nodes=nodes)
+
+
+def learner_for(table: Table, plan: Plan) -> Learner:
+    return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)

@@ -13,6 +13,7 @@ SETTINGS = record(
     least_gain=float,  # greedy growth stops at a split that gains less impurity
     breadth=int,  # the columns that are tried at a node: 1 grows greedily, and 0 not at all
     even=int,  # those that are tried with an even cut too
+    promotes=bool,  # the second splits of the greedy rollout are tried as the first
     rollout_columns=int,  # the best so many are all that a rollout may split on
     horizon=int,  # the most depth of a rollout
     probes=int,  # the columns that are halved, at a large node with no clear split
@@ -34,7 +35,7 @@ NOTE = record(
 class Pass(NamedTuple):
     settings: Array  # one SETTINGS
     result: Array  # one RESULT
-    before: Array  # one USED: as it was before the rollout that is under way; with no frames where none is
+    before: Array  # two USED: as before the rollout under way, with no frames where none is; and before a node's first
     notes: Array  # NOTE, by node
     ids: Array  # the rows of the node that is being refitted
     segments: Array  # the candidates' places in their block

@@ -62,6 +62,7 @@ RULES = record(
     below_average=float,  # how far a gain per unit of weight may be under the average, and still compete by its ratio
     counts_candidates=bool,
     replays_ties=bool,
+    n_real=int,  # rows from this id on are made up, and have no size
     level_penalty=float,  # how much of the luck that many levels bring is taken off their gain
 )
 

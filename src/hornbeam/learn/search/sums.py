@@ -94,7 +94,7 @@ def _describe_targets(s: Search, amounts: Array | None, row: int, y: Array, weig
 def describe_row(s: Search, row: int, y: Array, weight: float) -> float:
     """Give a row id its targets, and return its part of the squares."""
     form, rules, record = s.now[0].form, s.rules[0], s.rows[uint64(row)]
-    size = weight if rules.sizes_by_weight else 1.0
+    size = weight if rules.sizes_by_weight else 1.0 * (row < rules.n_real)
     if rules.n_classes:
         set_row(record, form, s.slots[uint64(int(y[0]))], weight, size, weight)
         return 0.0
@@ -124,10 +124,10 @@ def describe_plain_rows(s: Search, ids: Array, weights: Array, y: Array) -> None
         s.rules[0].n_classes > 0,
         s.rules[0].sizes_by_weight,
     )
-    form, total, sizes, amounts, squares = s.now[0].form, 0.0, 0.0, 0.0, 0.0
+    form, n_real, total, sizes, amounts, squares = s.now[0].form, s.rules[0].n_real, 0.0, 0.0, 0.0, 0.0
     for i in range(len(ids)):
         row, weight = rows[uint64(ids[i])], weights[i]
-        target, size = y[uint64(ids[i]), 0], weight if by_weight else 1.0
+        target, size = y[uint64(ids[i]), 0], weight if by_weight else 1.0 * (ids[i] < n_real)
         if of_classes:
             set_row(row, form, slots[uint64(int(target))], weight, size, weight)
         else:

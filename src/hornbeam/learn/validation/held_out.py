@@ -15,10 +15,11 @@ from hornbeam.tree.routing import visits_in_parts
 from hornbeam.tree.tree import Tree
 
 PARTS = 5
+SUREST = 1e-6  # the least probability that a log loss counts
 
 # The measures. In regression the first three are all the tree's own loss, and so is a miss.
 COST = 0  # of the decisions
-SMOOTH = 1  # of the probabilities: the Brier score; where rows are to be ranked, as if all classes were as common
+SMOOTH = 1  # of the probabilities: the log loss
 MISSES = 2  # the wrong labels, with the classes weighed as they will be met
 LONE_MISSES = 3  # those of the root, without `class_weight`
 SQUARES = 4  # of each row's miss
@@ -31,33 +32,36 @@ class HeldOutClasses:
     def __init__(self, tree: Tree, table: Table, rows: Array, parts: Array | None) -> None:
         n_classes, n_parts = tree.schema.n_classes, 1 if parts is None else PARTS
         counts = np.zeros(len(tree.nodes) * n_parts * n_classes)
+        soft = None if table.soft_labels is None else np.zeros((len(tree.nodes) * n_parts, n_classes))
         for visitors, leaves, shares in visits_in_parts(tree, table.features, rows):
             places = leaves.astype(np.int64) if parts is None else leaves * np.int64(PARTS) + parts[visitors]
             weights = shares if table.weights is None else shares * table.weights[visitors]
             np.add.at(counts, places * n_classes + table.target[visitors], weights)
+            if soft is not None and table.soft_labels is not None:
+                np.add.at(soft, places, weights[:, None] * table.soft_labels[visitors])
         self.counts = tree.summed_up(counts.reshape(len(tree.nodes), n_parts, n_classes))
+        self.soft_counts = None if soft is None else tree.summed_up(soft.reshape(self.counts.shape))
 
     def costs(self, tree: Tree) -> Array:
         """Nodes x 2: the weighted sums of the rows' costs and of their squares."""
         counts, costs = self.counts.sum(axis=1), loss_matrix(tree.policy, tree.schema.n_classes).T[tree.decisions]
         return np.column_stack([(counts * costs).sum(axis=1), (counts * costs**2).sum(axis=1)])
 
-    def measures(self, tree: Tree, unit: float, *, ranking: bool, class_shares: Array | None) -> Array:
+    def measures(self, tree: Tree, unit: float, class_shares: Array | None) -> Array:
         """Nodes x parts x measures."""
         values, classes = tree.values, np.arange(tree.schema.n_classes)
         by_class = np.zeros((*values.shape, WEIGHT + 1))
         by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
-        emphasis = np.array(tree.policy.class_scale or 1.0)
-        if ranking:
-            evening = np.where(values[0] > 0, 1 / np.maximum(values[0], 1e-300), 0.0)
-            values, emphasis = values * evening / (values @ evening)[:, None], emphasis * evening
-        by_class[..., SMOOTH] = emphasis * (1 - 2 * values + (values**2).sum(axis=1)[:, None])
+        by_class[..., SMOOTH] = -np.log(np.maximum(values, SUREST)) * (tree.policy.class_scale or 1.0)
         by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
         guess = tree.decide(tree.counts[:1] * (1 if class_shares is None else class_shares))[0]
         by_class[..., LONE_MISSES], by_class[..., WEIGHT] = classes != guess, 1.0
         if class_shares is not None:
             by_class[..., MISSES:] *= class_shares[:, None]
-        return self.counts @ by_class
+        measures = self.counts @ by_class
+        if self.soft_counts is not None:
+            measures[..., SMOOTH] = np.einsum("npc,nc->np", self.soft_counts, by_class[..., SMOOTH])
+        return measures
 
 
 class HeldOutNumbers:
@@ -90,7 +94,7 @@ class HeldOutNumbers:
             self._lone[unit] = tree.summed_up(sums.T.reshape(len(tree.nodes), self.n_parts, 3))
         return self._lone[unit]
 
-    def measures(self, tree: Tree, unit: float, *, ranking: bool, class_shares: Array | None) -> Array:
+    def measures(self, tree: Tree, unit: float, class_shares: Array | None) -> Array:
         """Errors are counted in units of `unit`, so that their squares stay finite."""
         own = self._sums(tree, unit)
         measures = np.empty((*own.shape[:2], WEIGHT + 1))

@@ -134,7 +134,7 @@ def _tiles(tree: Tree, estimate: Estimate | None, held_out: Tile | None) -> list
         if estimate.auc is not None:
             tiles.insert(1, Tile(f"{estimate.auc:.3f}", "AUC on new rows: 1 ranks them perfectly, and 0.5 by chance"))
         if estimate.ceiling is not None:
-            meaning = f"{fitted_score_name(tree)} of the ensemble that taught the tree{auc_text(estimate.ceiling_auc)}"
+            meaning = f"{fitted_score_name(tree)} of an ensemble of boosted trees{auc_text(estimate.ceiling_auc)}"
             tiles.append(Tile(score_caption(tree, estimate.ceiling), meaning))
         guess = "the same class" if tree.is_classifier else f"the overall {tree.loss.centre_name}"
         tiles.append(Tile(score_caption(tree, estimate.baseline), f"with no tree, always guessing {guess}"))

@@ -1,0 +1,29 @@
+"""A model that was given as the `teacher`, in the terms of a table that is fitted to its answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hornbeam.data.cells import row_array
+from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Rows are named by their positions in the caller's data. A table's `row_numbers` are those plus one."""
+
+    name: str
+    # Rows x outputs, for rows whose cells come from other rows in the columns that are named. NaN where it gave a
+    # class that no real row has.
+    ask: Callable[[Array, Mapping[str, Array]], Array]
+
+    def values(self, table: Table, anchors: Array, sources: Array) -> Array:
+        """For a table's rows and then those that were made up from them, as `Padded` has them."""
+        real = table.target.reshape(table.n_rows, -1) if table.soft_labels is None else table.soft_labels
+        if not len(anchors := anchors[table.n_rows :]):
+            return real
+        positions = np.arange(table.n_rows) if table.row_numbers is None else row_array(table.row_numbers) - 1
+        made_up = self.ask(positions[anchors], dict(zip(table.schema.names, positions[sources], strict=True)))
+        return np.concatenate([real, np.where(np.isfinite(made_up), made_up, real[anchors])])
