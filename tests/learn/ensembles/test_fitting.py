@@ -130,6 +130,16 @@ def test_counts_with_an_exposure_give_rates(algorithm):
 
 
 @both
+@pytest.mark.parametrize("n_events", [1, 4])
+def test_a_fold_without_events_does_not_decide_the_estimate(algorithm, n_events):
+    """Its rate of 0 is all but infinitely wrong, whether it is the model's or that of no model."""
+    X, y = logistic(0, 100)[0], 1.0 * (np.arange(100) < n_events)
+    groups = np.arange(100) // 4 if n_events > 1 else None
+    model = hb.fit(X, y, algorithm=algorithm, criterion="poisson", groups=groups)
+    assert -1.5 < model.estimate.score < 0.1
+
+
+@both
 @pytest.mark.parametrize(
     "y", [[0] * 40, [0] * 39 + [1], [2.5] * 40, list("abcdefghij") * 4, [1.5], ["a", "b"]], ids=lambda y: str(y[-2:])
 )

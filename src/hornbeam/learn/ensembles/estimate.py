@@ -43,6 +43,8 @@ class Scorer:
 
     def _misses(self, values: Array) -> Array:
         if not self.baseline.is_classifier:
+            if self.baseline.loss.needs_positive:  # rows without an event give a rate of 0, which no score survives
+                values = np.where(values > 0, values, self.baseline.centres[0] / self.table.n_rows)
             return self.baseline.errors(self.y, values) / self.unit
         return (self.baseline.decide(values) != self.y).astype(float)
 
