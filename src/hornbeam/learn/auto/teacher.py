@@ -39,8 +39,8 @@ def can_teach(table: Table) -> bool:
 def _rarity(table: Table, plan: Plan) -> float:
     """The share of the rows that hold an event. A leaf needs a few of those, or it only learns them by heart."""
     if table.schema.n_classes:
-        return max(1 - np.bincount(table.target).max() / table.n_rows, 1 / table.n_rows)
-    return max(np.count_nonzero(table.target), 1) / table.n_rows if plan.loss.of_counts else 1.0
+        return max(table.n_rows - int(np.bincount(table.target).max()), 1) / table.n_rows
+    return max(int(np.count_nonzero(table.target)), 1) / table.n_rows if plan.loss.of_counts else 1.0
 
 
 def taught(table: Table, padded: Table, plan: Plan, scorer: Scorer, method: str, *, values: bool) -> Teaching:
