@@ -4,7 +4,7 @@ from numpy import uint64
 
 from hornbeam.kernels.jit import inner
 from hornbeam.kernels.records import Array
-from hornbeam.learn.optimal.state import LEAF, NARROW, NEVER, ROW, State
+from hornbeam.learn.optimal.state import LEAF, NEVER, ROW, State
 
 OUT, IN, IDLE = range(3)  # a row's mark. An idle row counts toward a leaf's size, but can lose nothing
 
@@ -48,7 +48,7 @@ def begin_frame(s: State, level: int, depth: int, cap: int) -> None:
         worth += s.worths[level, row]
     for label in range(len(sums)):
         total, most = total + sums[label], max(most, sums[label])
-    frame.depth, frame.leaf, frame.is_narrow = depth, (worth - most) * s.now[0].unit, max(total, frame.n_rows) < NARROW
+    frame.depth, frame.leaf, frame.largest = depth, (worth - most) * s.now[0].unit, max(total, frame.n_rows)
     frame.best, frame.n_open, frame.n_taken, frame.phase = min(cap, frame.leaf), 0, 0, 0
     if frame.leaf < cap:
         s.trees[level, 1].order = LEAF

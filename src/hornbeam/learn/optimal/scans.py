@@ -120,4 +120,4 @@ def scan(s: State, level: int, lanes: Array) -> None:
     store(s.found, n_orders, best)
     store(s.found, n_orders + 1, leaf)
     store(s.found, n_orders + 2, worth)
-    now.work += steps * (1 if lanes.itemsize == 2 else 3)
+    now.work += steps * (lanes.itemsize + 1) // 3

@@ -15,6 +15,7 @@ from hornbeam.notices import progress
 
 MOST_WORK = 10**11  # in steps, of which the quickest scan takes one for each row
 _SLICE = 5 * 10**7
+_CACHED_ROWS, _SLOWEST = 50_000, 8  # a step counts once more for so many rows, since it waits longer for memory
 
 
 class Solution(NamedTuple):
@@ -45,8 +46,10 @@ def _open_ranges(s: State) -> Array:
 
 
 def _finishes(s: State, depth: int, cap: int) -> bool:
-    while not advance(s, depth, cap, min(int(s.now["work"][0]) + _SLICE, MOST_WORK)):
-        if (spent := s.now["work"][0] / MOST_WORK) >= 1:
+    slowness = min(1 + len(s.labels) // _CACHED_ROWS, _SLOWEST)
+    most = max(MOST_WORK // slowness, 1)
+    while not advance(s, depth, cap, min(int(s.now["work"][0]) + _SLICE // slowness, most)):
+        if (spent := s.now["work"][0] / most) >= 1:
             return False
         ranges = _open_ranges(s)
         unsettled = (ranges["high"] - ranges["low"]).sum() / s.entries[0].size

@@ -19,7 +19,7 @@ NEVER = 1 << 61  # a score that nothing has
 LEAF = -1  # in the place of an order
 NODES = 16  # a tree is a heap: the root is 1, and the children of node i are 2i and 2i + 1
 PAIRS = LANES // 2  # a range of cuts takes a lane for each side
-NARROW = 1 << 15  # smaller sums fit in 16 bits
+SHORT, MEDIUM = 1 << 15, 1 << 31  # smaller sums fit in 16 and in 32 bits
 POOL = 2048  # open ranges, beyond one for each order, among which the most promising is taken
 RESERVE = 64  # more places, which are enough to finish any range depth first
 RING = 1 << 18  # bounds that are kept of each side of the latest cuts
@@ -34,7 +34,7 @@ NOW = _record("n_classes", "unit", "price", "least", "level", "work")  # `least`
 FRAME = _record(
     "depth",
     "n_rows",
-    "is_narrow",
+    "largest",  # no sum of gains or of rows is larger
     "leaf",  # the score without a split
     "best",  # the score to beat: the best tree's, or the cap that the frame was given
     "value",  # once it is done: the least score if that is below the cap, and else a lower bound that is not
@@ -80,8 +80,9 @@ class State(NamedTuple):
     toggles: Array  # by place in an order: the bits of `members` that change there
     signed: Array  # by row, for two classes: its gain, which is negative in the second
     found: Array  # by order and lane: the most that a split gains. Then a row each for any split, a leaf and the worth
-    narrow: Array  # lanes of int16: each class's total, its running sum, and a row for each run of an order
-    wide: Array  # the same in int64
+    shorts: Array  # lanes of int16: each class's total, its running sum, and a row for each run of an order
+    mediums: Array  # the same in int32
+    longs: Array  # and in int64
     # Scratch
     marks: Array  # by row
     picked: Array  # the entries of some rows
@@ -98,7 +99,7 @@ def new_state(entries: Array, labels: Array, gains: Array, worths: Array, now: t
     amounts[0, 0], amounts[1, 0] = gains, worths
     frames, trees = np.zeros(levels, FRAME), np.zeros((levels, NODES), SPLIT)
     frames["n_rows"], trees["order"] = n_rows, LEAF
-    is_narrow = max(int(gains.sum()), n_rows) < NARROW
+    largest = max(int(gains.sum()), n_rows)
     return State(
         now=np.array([now], NOW),
         labels=labels,
@@ -122,8 +123,9 @@ def new_state(entries: Array, labels: Array, gains: Array, worths: Array, now: t
         toggles=np.zeros(n_rows, np.int64),
         signed=np.empty(n_rows, np.int64),
         found=_lanes(n_orders + 3, np.int64),
-        narrow=_lanes(n_lanes, np.int16),
-        wide=_lanes(0 if is_narrow else n_lanes, np.int64),
+        shorts=_lanes(n_lanes, np.int16),
+        mediums=_lanes(n_lanes * (largest >= SHORT), np.int32),
+        longs=_lanes(n_lanes * (largest >= MEDIUM), np.int64),
         marks=np.empty(n_rows, np.int8),
         picked=np.empty(n_rows, np.int32),
         sums=np.empty((3, n_classes), np.int64),

@@ -14,7 +14,7 @@ from numpy import uint64
 from hornbeam.kernels.jit import inline, inner
 from hornbeam.kernels.sorting import merge_sort
 from hornbeam.learn.optimal.scans import scan
-from hornbeam.learn.optimal.state import NEVER, PAIRS, ROW, State
+from hornbeam.learn.optimal.state import MEDIUM, NEVER, PAIRS, ROW, SHORT, State
 
 _MOST_TOGETHER = 4  # ranges that share a batch
 
@@ -157,10 +157,12 @@ def step_two_levels(s: State, level: int) -> bool:
     used = _take_orders(s, level) if is_first else _take_ranges(s, level)
     if used:
         _assign_lanes(s, level, used)
-        if frame.is_narrow:
-            scan(s, level, s.narrow)
+        if frame.largest < SHORT:
+            scan(s, level, s.shorts)
+        elif frame.largest < MEDIUM:
+            scan(s, level, s.mediums)
         else:
-            scan(s, level, s.wide)
+            scan(s, level, s.longs)
         _judge(s, level, used, is_first)
         s.now[0].work += 1000
     return is_first and used == 0
