@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from brute_force import small_table
 from engine import fit, random_table, structure, suited_to
 from rich_trees import rich_case
 from scipy import sparse
@@ -101,6 +102,11 @@ def hidden_split():
     return outcome(hb.fit(cells, y, prune="none", max_depth=2)._tree)
 
 
+def optimal(n_classes, kinds, n_rows, weights=None, **options):
+    table = small_table(n_classes, n_rows, n_classes, kinds, blanks=True, weights=weights)
+    return outcome(fit(table, search="optimal", **options), table.features)
+
+
 def shapley_values():
     table = random_table(5, 120, 3, blanks=True)
     tree = fit(table, missing="fractional", max_depth=4)
@@ -185,6 +191,9 @@ PATHS = {
     "default": partial(sorted_rows, 0, 3, algorithm="auto", cv=2, max_depth=3),
     "lookahead in regression": partial(sorted_rows, 11, 0, 60, search="lookahead", max_depth=3),
     "hidden split": hidden_split,
+    "optimal": partial(optimal, 2, ["normal", 2], 40),
+    "optimal with weights": partial(optimal, 3, ["normal", 2], 70, (1, np.pi), max_depth=2),
+    "optimal with large leaves": partial(optimal, 3, ["tied"], 50, min_samples_leaf=3),
     "histograms by misclassification": partial(histograms, 3, 2, criterion="misclassification"),
     "histograms": partial(histograms, 0, 3, criterion="entropy"),
     "histograms of float32": partial(histograms, 1, 2, np.float32),

@@ -77,6 +77,7 @@ def test_lots_are_even_and_do_not_depend_on_where_a_block_begins():
         {"missing": "surrogate"},
         {"splits": "multiway"},
         {"search": "lookahead", "algorithm": "greedy"},
+        {"search": "optimal"},
         {"prune": "pessimistic"},
         {"intervals": 4},
         {"max_features": 1},

@@ -18,6 +18,7 @@ import hornbeam as hb
 PRESETS = [{"algorithm": name} for name in ("auto", "greedy", "cart", "c4.5", "id3")]
 PRESETS += [{"algorithm": "c4.5", "missing": "learn"}, {"algorithm": "greedy", "missing": "branch"}]
 PRESETS += [{"algorithm": "cart", "task": "regression"}, {"missing": "fractional", "task": "regression"}]
+PRESETS += [{"search": "optimal"}]
 UNTIDY = ["red", " red", "red ", "caf\u00e9", "cafe\u0301", "blue", "None", "", " ", "N/A", "?"]
 
 

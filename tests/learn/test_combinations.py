@@ -27,6 +27,11 @@ CHOICES = {
     "priors": ({"low": 0.6},),
     "start": ("flag = yes\nflag = no",),
 }
+OPTIMAL = {name: CHOICES[name] for name in ("max_depth", "min_samples_leaf", "costs", "priors")} | {
+    "algorithm": ("greedy",),
+    "missing": ("drop",),
+    "prune": ("none", "cv", "pessimistic"),
+}
 
 
 def table(rng, regression):
@@ -60,6 +65,19 @@ def test_random_options(seed, tmp_path):
     except hb.OptionError as refusal:
         assert any(name in str(refusal) for name in options)
         return
+    assert_agrees(tree, rows, options, tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_options_of_the_optimal_search(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    rows = table(rng, False)
+    options = {name: values[rng.integers(len(values))] for name, values in OPTIMAL.items() if rng.random() < 0.4}
+    options |= {"search": "optimal", "ordered": {"grade": ["poor", "fair", "good"]}}
+    assert_agrees(hb.fit(rows, "y", **options), rows, options, tmp_path)
+
+
+def assert_agrees(tree, rows, options, tmp_path):
     assert tree.n_leaves <= options.get("max_leaf_nodes", np.inf)
     assert tree.depth <= options.get("max_depth", np.inf)
     tree.save(tmp_path / "tree.json")
@@ -69,5 +87,5 @@ def test_random_options(seed, tmp_path):
     read_back = hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"])
     ends = [stops(model._tree, matching_table(rows, model._tree.schema).features) for model in (tree, read_back)]
     np.testing.assert_array_equal(*ends)
-    if not regression:
+    if tree.task == "classification":
         np.testing.assert_allclose(tree.predict_proba(rows).sum(axis=1), 1)

@@ -47,7 +47,7 @@ _GREEDY: dict[str, tuple[str, ...]] = {
     "min_weight_fraction_leaf": (),
     **dict.fromkeys(("min_impurity_decrease", "cp", "ccp_alpha", "class_weight", "priors", "costs", "shrink"), ()),
 }
-_AUTO = _GREEDY | {"search": ()}
+_AUTO = _GREEDY | {"search": ("greedy", "lookahead")}
 
 
 def _refuse_unhonoured(options: Options, groups: Any) -> None:

@@ -11,6 +11,7 @@ from hornbeam.facade.nodes import Nodes
 from hornbeam.files import PathLike
 from hornbeam.kernels.records import Array
 from hornbeam.show.text import tree_text
+from hornbeam.tree.proof import Proof, proof_of
 from hornbeam.tree.routing import leaves_of
 from hornbeam.tree.tree import Tree
 
@@ -55,6 +56,11 @@ class DecisionTree(FittedModel):
     def nodes(self) -> Nodes:
         """The nodes, level by level from the root."""
         return Nodes(self._tree)
+
+    @property
+    def proof(self) -> Proof | None:
+        """What `search="optimal"` has shown: the tree's `error`, a `lower_bound`, and the `gap` between them."""
+        return proof_of(self._tree.record)
 
     # Predicting
 

@@ -148,7 +148,11 @@ def without_dropped(table: Table, plan: Plan) -> Table:
 
 def fit_tree(table: Table, options: Options, teacher: Teacher | None = None) -> Tree:
     table = without_dropped(table, plan := resolve(options, table.schema, teacher))
-    if plan.manner.cautious:
+    if plan.search == "optimal":
+        from hornbeam.learn.optimal.fitting import optimal_tree
+
+        tree = optimal_tree(table, plan, PRUNERS[plan.prune])
+    elif plan.manner.cautious:
         tree = cautious_tree(table, plan)
     else:
         tree = PRUNERS[plan.prune](learner_for(class_weighted(table, plan), plan))

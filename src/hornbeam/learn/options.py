@@ -8,6 +8,7 @@ ENSEMBLES = ("forest", "boosting")
 ALGORITHMS = ("auto", "greedy", "cart", "c4.5", "id3", *ENSEMBLES)
 CRITERIA = ("gini", "entropy", "gain_ratio", "misclassification", "squared_error", "poisson", "absolute_error")
 ALIASES = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # scikit-learn's other names for criteria
+SEARCHES = ("greedy", "lookahead", "optimal")
 MISSING = ("learn", "surrogate", "fractional", "branch", "impute", "drop")
 PRUNERS = ("none", "cv", "cv-1se", "cost-complexity", "pessimistic", "reduced-error", "early-stopping")
 
@@ -30,7 +31,9 @@ class Options:
     algorithm: str = _option("Method", "A preset of the other options.", ALGORITHMS, "auto")
     task: str | None = _option("Method", "By default it follows from the target.", ("classification", "regression"))
     criterion: str | None = _option("Method", "How a split is scored.", CRITERIA)
-    search: str | None = _option("Method", "Take each best split, or look further.", ("greedy", "lookahead"), of=_TREE)
+    search: str | None = _option(
+        "Method", "Take each best split, look further, or find the least error.", SEARCHES, of=_TREE
+    )
     splits: str | None = _option("Method", "Two branches, or a branch per level.", ("binary", "multiway"), of=_TREE)
     intervals: int | Mapping[str, Sequence[float]] | None = _option(
         "Method", "Split numbers into this many equally full intervals, or at given edges per column.", of=_TREE

@@ -11,6 +11,7 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError, hint
 from hornbeam.learn.imitation import Teacher
+from hornbeam.learn.optimal import choices as optimal
 from hornbeam.learn.options import ALIASES, ENSEMBLES, Options
 from hornbeam.losses.catalogue import LOSSES
 from hornbeam.losses.loss import Loss
@@ -68,6 +69,8 @@ class Plan(Options):
     @property
     def holds_no_rows_out(self) -> bool:
         """Boosting for a given number of rounds has nothing to choose, so it is measured only if `cv` asks for that."""
+        if self.search == "optimal":
+            return self.cv is None and self.prune not in ("cv", "cv-1se")
         return self.algorithm == "boosting" and self.n_estimators is not None and self.cv is None
 
     @property
@@ -236,6 +239,9 @@ def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) ->
     preset = dict(_PRESETS[given.get("algorithm", "auto")])
     if schema.target.task == "regression":
         preset["criterion"] = "squared_error"
+    if given.get("search") == "optimal":
+        optimal.check_options(given, schema.target)
+        preset |= optimal.PRESET
     if "ccp_alpha" in given:
         preset.pop("cp", None)
     if "cp" in given or given.get("ccp_alpha"):
@@ -257,7 +263,8 @@ def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) ->
 
 def with_least_leaf(plan: Plan, n_rows: int, times: int = 1) -> Plan:
     """The plan for a table of so many rows, in which a typical row is there so many `times` as near copies."""
-    if plan.manner.cautious and n_rows >= _PRIVATE_FROM and "min_samples_leaf" not in (plan.given or {}):
+    is_settled = "min_samples_leaf" in (plan.given or {}) or plan.search == "optimal"
+    if plan.manner.cautious and n_rows >= _PRIVATE_FROM and not is_settled:
         return replace(plan, min_samples_leaf=(_LEAST_LEAF - 1) * times + 1)
     return plan
 
