@@ -48,9 +48,8 @@ def proof_lines(tree: Tree) -> list[str]:
     if proof.min_samples_leaf > 1:
         rivals += f" with at least {counted(proof.min_samples_leaf, 'row')} in each leaf"
     claim = f"no {rivals} has {less}" + (f" than {_amount(proof.lower_bound, down=True)}" if proof.gap else "")
-    claim += ", except by splits that were not tried" * bool(untried) + (
-        f": a gap of {_amount(proof.gap)}" if proof.gap else ""
-    )
+    claim += ", except by splits that were not tried" if untried else ""
+    claim += f": a gap of {_amount(proof.gap)}" if proof.gap else ""
     if tree.n_leaves < proof.n_leaves:
         line = f"{_PRUNED}: from {proof.n_leaves} leaves with {own}, and {claim}."
     else:

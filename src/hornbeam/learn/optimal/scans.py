@@ -55,8 +55,7 @@ def _of_any_classes(s: State, lanes: Array, entries: Array, last: int, gains: Ar
         rest = minus(load(lanes, label), load(lanes, n_classes + label))
         store(lanes, n_classes + label, rest)
         right = greater(right, rest)
-    # Within a run this pairs its whole left side with too much of the right, so only its last row counts.
-    cut = -1
+    cut = -1  # every lane's bit, where a cut follows the row
     for i in range(last - 1, -1, -1):
         entry = entries[uint64(i)]
         best = where(cut, greater(best, plus(right, load(lanes, run))), best)

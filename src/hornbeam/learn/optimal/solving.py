@@ -76,10 +76,8 @@ def _deepened(s: State, stakes: Stakes, depth: int, leaves: Array) -> tuple[int,
 def solved(orders: Orders, stakes: Stakes, n_classes: int, depth: int, least_rows: int) -> Solution:
     unit, price, size = stakes.unit, stakes.price, len(stakes.labels)
     now = n_classes, unit, price, min(least_rows * stakes.copies, size), -1, 0
-    s, leaves = (
-        new_state(orders.entries, stakes.labels, stakes.gains, stakes.worths, now, orders.n_runs),
-        np.empty(size, np.int8),
-    )
+    s = new_state(orders.entries, stakes.labels, stakes.gains, stakes.worths, now, orders.n_runs)
+    leaves = np.empty(size, np.int8)
     if depth < 2 or not orders.columns:
         score = bound = complete(s, depth, leaves)
     else:

@@ -74,23 +74,19 @@ def _choose(s: State, level: int) -> bool:
     """Take a range out of the pool, and pick its cut. False if none is left."""
     frame, pool = s.frames[level], s.pools[level]
     given, own = frame.cut if frame.n_taken == 0 else 0, pool[len(pool) - 1]
+    first = s.trees[level, 1].order if given else -1  # a shallower tree's root soon leads to a good tree
     while frame.n_open:
         frame.n_open -= 1
         place = frame.n_open
         for other in range(frame.n_open - 1 if frame.n_open < len(pool) - RESERVE else -1, -1, -1):
-            if (
-                given
-                and pool[other].order == s.trees[level, 1].order
-                or not given
-                and _is_ahead(pool[other], pool[place])
-            ):
+            if pool[other].order == first or pool[place].order != first and _is_ahead(pool[other], pool[place]):
                 place = other
         s.now[0].work += 2 * frame.n_open
         pool[len(pool) - 1] = pool[place]
         pool[place] = pool[frame.n_open]
         frame.cut = _survey(s, level, own)
         if frame.cut:
-            frame.cut = given if given and own.order == s.trees[level, 1].order else frame.cut
+            frame.cut = given if own.order == first else frame.cut
             frame.left = max(own.low_left, own.high_left - _worth(s, level, own.order, frame.cut, own.high))
             frame.right = max(own.high_right, own.low_right - _worth(s, level, own.order, own.low, frame.cut))
             return True
@@ -111,9 +107,8 @@ def _prepare_side(s: State, level: int) -> int:
     low, high = (frame.cut, frame.cut) if again or now.least == 1 else (own.low, own.high)
     entries = s.entries[level, own.order]
     for i in range(frame.n_rows):
-        s.marks[uint64(entries[uint64(i)] & ROW)] = (
-            IN if (i < frame.cut) == is_left else IDLE if low <= i < high else OUT
-        )
+        mark = IN if (i < frame.cut) == is_left else IDLE if low <= i < high else OUT
+        s.marks[uint64(entries[uint64(i)] & ROW)] = mark
     hand_down(s, level)
     trial, ring = frame.n_taken if again else own.low_trial if is_left else own.high_trial, s.trials.shape[1]
     floor, is_kept = frame.left if is_left else frame.right, trial >= 0 and trial > frame.n_taken - ring
