@@ -329,6 +329,7 @@ def refuse_beside_teacher(options: Options) -> None:
     given = given_options(options)
     allowed = {"algorithm": ("auto",), "splits": ("binary",), "missing": ("learn", "drop"), "ccp_alpha": (0,)}
     allowed |= {"prune": ("none",) * ("max_leaf_nodes" in given), "criterion": tuple(LOSSES)}
+    allowed["search"] = ("greedy", "lookahead")
     for name in (*allowed, "start", "intervals", "max_features", "significance", "cp", "class_weight"):
         if name in given and not (name in allowed and given[name] in allowed[name]):
             raise OptionError(f"teacher does not go with {name}" + (f"={given[name]!r}." if name in allowed else "."))

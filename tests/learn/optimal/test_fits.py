@@ -186,3 +186,9 @@ def test_progress_is_reported_and_ctrl_c_stops_the_search():
     with watched(watcher), pytest.raises(KeyboardInterrupt):
         optimal(*noisy(500, 8), max_depth=4)
     assert 0 < shares[0] <= shares[1] <= shares[2] < 1
+
+
+def test_a_teacher_is_refused():
+    cells, y = noisy()
+    with pytest.raises(hb.OptionError, match="teacher does not go with search"):
+        optimal(cells, teacher=hb.fit(cells, y, algorithm="greedy", max_depth=2))
