@@ -11,7 +11,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from quality import Public, suite_names
+from suite import Public, published
 
 import hornbeam as hb
 
@@ -134,7 +134,7 @@ def measure(way, tables, seeds, each):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ways", nargs="*", default=list(WAYS), metavar="|".join(WAYS))
-    parser.add_argument("--tables", default=",".join(suite_names()))
+    parser.add_argument("--tables", default=",".join(published()["sklearn_cv"]))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--each", action="store_true", help="print each table's mean gap, error and score")
     arguments = parser.parse_args()

@@ -72,9 +72,6 @@ class Public:
                 )
         return {"score": np.mean(merits), "auc": np.mean(areas) if areas else np.nan}
 
-    def briers(self, probabilities, classes, rows):
-        return 1 + (probabilities * (probabilities - 2 * (self.y[rows, None] == np.array(classes)))).sum(axis=1)
-
 
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(list(values)))))

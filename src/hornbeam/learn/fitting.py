@@ -16,6 +16,7 @@ from hornbeam.learn.auto.rare_levels import Recoder, common_schema
 from hornbeam.learn.auto.round_cuts import with_round_cuts
 from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
+from hornbeam.learn.auto.teacher import MOST_CLASSES
 from hornbeam.learn.classes import class_factors, class_totals, class_weighted
 from hornbeam.learn.imitation import Teacher
 from hornbeam.learn.learner import Learner
@@ -76,6 +77,7 @@ def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
         plan.prune, plan.search = "none", (plan.given or {}).get("search", "greedy")
         return learner_for(table, plan).grow()
     is_of_given_size = plan.prune == "none" and plan.max_leaf_nodes and plan.takes_lessons
+    is_large |= table.schema.n_classes > MOST_CLASSES
     if plan.sizes_itself:
         tree = _sized(table, natural, plan, respected)
     elif is_of_given_size and can_validate and (plan.teacher or not is_large):

@@ -10,7 +10,7 @@ from hornbeam.data.table import Table
 from hornbeam.learn.auto.lessons import lesson_of
 from hornbeam.learn.auto.made_up import padded
 from hornbeam.learn.auto.student import Student
-from hornbeam.learn.auto.teacher import Teaching, can_teach, taught
+from hornbeam.learn.auto.teacher import MOST_CLASSES, Teaching, can_teach, taught
 from hornbeam.learn.classes import class_shares
 from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.lookahead.searcher import searchable_rows
@@ -37,6 +37,7 @@ class Course:
         check_targets(table, plan.loss)
         self.table, self.plan, self.policy = table, plan, policy_of(plan, table)
         self.is_large = plan.teacher is None and table.n_rows > searchable_rows(table)
+        self.has_many_classes = plan.teacher is None and table.schema.n_classes > MOST_CLASSES
         self.on_one_part = self.is_large and plan.cv is None
         self.folds = [one_part(table, plan.seed)] if self.on_one_part else validation_folds(table, plan)
         self.method, self.parts = method_of(self.folds, table) + respected, parts_of(table, self.folds)

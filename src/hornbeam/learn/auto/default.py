@@ -24,6 +24,8 @@ from hornbeam.learn.validation.schemes import effective_rows
 from hornbeam.tree.ensemble import Fitted
 from hornbeam.tree.tree import Tree
 
+_LUCK_OF_MANY = 1.2  # as `LUCK`: among many classes, the gains of noise hardly vary
+
 Chosen = tuple[Tree, Validation, list[Scored]]
 
 
@@ -70,17 +72,24 @@ def _by_students(course: Course) -> Chosen:
 
 
 def _by_pruning(course: Course) -> Chosen:
-    """For what a student cannot do: to grow below given splits, or on very many rows.
+    """For what a student cannot do: to grow below given splits, on very many rows, or with very many classes.
 
-    Those are grown on only once, on the fold, unless they are dated, since then the latest matter most. Growth stops
-    short of the splits that gain no more than noise does.
+    Very many rows are grown on only once, on the fold, unless they are dated, since then the latest matter most. Among
+    very many classes any split lowers the entropy, but chance lowers Gini by about one row's. In both cases growth
+    stops short of the splits that gain no more than noise does.
     """
-    table, learner = course.table, learner_for(course.table, search_plan(course.plan))
+    table, plan = course.table, course.plan
+    if course.has_many_classes:
+        learner = learner_for(table, replace(plan, search=(plan.given or {}).get("search", "greedy")))
+    else:
+        learner = learner_for(table, search_plan(plan))
     objective = objective_of(learner.problem, table)
-    if course.on_one_part:
-        luck = LUCK * (1.0 if table.weights is None else float(table.weights.mean())) * objective.lone_impurity
+    if course.on_one_part or course.has_many_classes:
+        rows = LUCK if course.on_one_part else _LUCK_OF_MANY
+        luck = rows * (1.0 if table.weights is None else float(table.weights.mean())) * objective.lone_impurity
         least = max(luck * table.n_rows / len(course.row_sets[0]), learner.problem.rules["min_gain"][0])
         learner.problem = with_rules(learner.problem, min_gain=least)
+    if course.on_one_part:
         trees = [tree := learner.grow(course.row_sets[0]), tree if table.times is None else learner.grow()]
     else:
         trees = learner.grow_each(course.row_sets)
@@ -91,7 +100,8 @@ def _by_pruning(course: Course) -> Chosen:
 
 def default_tree(course: Course) -> Tree:
     plan = course.plan
-    is_pruned = course.is_large or plan.start is not None or plan.max_features or plan.significance
+    is_textbook = plan.start is not None or plan.max_features or plan.significance
+    is_pruned = course.is_large or course.has_many_classes or is_textbook
     tree, validation, scored = _by_pruning(course) if is_pruned else _by_students(course)
     shrink, losses, auc = best_shrinkage(validation, scored)
     estimate = course.completed(estimate_of(losses, validation.whole.tree, course.table, course.folds, course.method))

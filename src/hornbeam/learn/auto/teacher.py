@@ -17,7 +17,7 @@ from hornbeam.tree.links import linked
 from hornbeam.tree.record import Estimate
 
 ROUNDS, TREES = 150, 400  # at most, for each teacher: more would not show in a small tree
-_FEWEST_ROUNDS = 8
+MOST_CLASSES = 50  # or targets: each takes a tree of each round, so more would leave under eight rounds
 _STRIDE, _FASTEST = 18.0, 0.4  # the rounds times the rate, which is about as far as boosting gains; the greatest rate
 
 
@@ -32,8 +32,7 @@ def _rounds(table: Table) -> int:
 
 
 def can_teach(table: Table) -> bool:
-    """Each class takes a tree of each round, so very many classes leave too few rounds."""
-    return _rounds(table) >= _FEWEST_ROUNDS and len(table.schema.columns) > 0
+    return table.schema.n_outputs <= MOST_CLASSES and len(table.schema.columns) > 0
 
 
 def _rarity(table: Table, plan: Plan) -> float:

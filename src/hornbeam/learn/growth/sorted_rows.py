@@ -110,7 +110,8 @@ class Job:
     ) -> None:
         self.problem, self.source, self.n_rows, self.piece = problem, source, n_rows, piece
         self.search = new_search(problem, len(source.rows), source.columns, arena, source.values)
-        self.growth = new_growth(problem, source.rows, source.y, arena, best_priorities, min(2 * n_rows, 1 << 15))
+        n_nodes = min(2 * n_rows, 1 << 15, (1 << 20) // problem.table.schema.n_outputs + 2)  # more are added as needed
+        self.growth = new_growth(problem, source.rows, source.y, arena, best_priorities, n_nodes)
         self.growth.frames[:1] = frame
         self.growth.used["frames"] = 1
 

@@ -49,18 +49,18 @@ class HeldOutClasses:
 
     def measures(self, tree: Tree, unit: float, class_shares: Array | None) -> Array:
         """Nodes x parts x measures."""
-        values, classes = tree.values, np.arange(tree.schema.n_classes)
-        by_class = np.zeros((*values.shape, WEIGHT + 1))
-        by_class[..., COST] = loss_matrix(tree.policy, len(classes)).T[tree.decisions]
-        by_class[..., SMOOTH] = -np.log(np.maximum(values, SUREST)) * (tree.policy.class_scale or 1.0)
-        by_class[..., MISSES] = by_class[..., SQUARES] = tree.decisions[:, None] != classes
-        guess = tree.decide(tree.counts[:1] * (1 if class_shares is None else class_shares))[0]
-        by_class[..., LONE_MISSES], by_class[..., WEIGHT] = classes != guess, 1.0
-        if class_shares is not None:
-            by_class[..., MISSES:] *= class_shares[:, None]
-        measures = self.counts @ by_class
-        if self.soft_counts is not None:
-            measures[..., SMOOTH] = np.einsum("npc,nc->np", self.soft_counts, by_class[..., SMOOTH])
+        classes, shares = np.arange(tree.schema.n_classes), 1.0 if class_shares is None else class_shares
+        guess, measures = tree.decide(tree.counts[:1] * shares)[0], np.zeros((*self.counts.shape[:2], WEIGHT + 1))
+
+        def total(by_class: Array, counts: Array = self.counts) -> Array:
+            return (counts @ by_class[..., None])[..., 0]
+
+        surprises = -np.log(np.maximum(tree.values, SUREST)) * (tree.policy.class_scale or 1.0)
+        measures[..., COST] = total(loss_matrix(tree.policy, len(classes)).T[tree.decisions])
+        measures[..., SMOOTH] = total(surprises, self.counts if self.soft_counts is None else self.soft_counts)
+        measures[..., MISSES] = measures[..., SQUARES] = total((tree.decisions[:, None] != classes) * shares)
+        measures[..., LONE_MISSES] = total((classes != guess) * shares)
+        measures[..., WEIGHT] = total(np.ones(len(classes)) * shares)
         return measures
 
 
