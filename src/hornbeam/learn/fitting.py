@@ -20,7 +20,9 @@ from hornbeam.learn.auto.teacher import MOST_CLASSES
 from hornbeam.learn.classes import class_factors, class_totals, class_weighted
 from hornbeam.learn.imitation import Teacher
 from hornbeam.learn.learner import Learner
-from hornbeam.learn.lookahead.searcher import learner_for, searchable_rows
+from hornbeam.learn.lookahead.searcher import searchable_rows
+from hornbeam.learn.oblique.cuts import with_clear_cuts
+from hornbeam.learn.oblique.learner import learner_of
 from hornbeam.learn.options import Options
 from hornbeam.learn.plan import Plan, recorded, resolve, with_least_leaf
 from hornbeam.learn.problem import check_targets
@@ -75,7 +77,7 @@ def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     if not can_validate and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")
         plan.prune, plan.search = "none", (plan.given or {}).get("search", "greedy")
-        return learner_for(table, plan).grow()
+        return learner_of(table, plan).grow()
     is_of_given_size = plan.prune == "none" and plan.max_leaf_nodes and plan.takes_lessons
     is_large |= table.schema.n_classes > MOST_CLASSES
     if plan.sizes_itself:
@@ -83,7 +85,7 @@ def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
     elif is_of_given_size and can_validate and (plan.teacher or not is_large):
         tree = tree_of_given_size(Course(table, natural, plan, respected))
     else:
-        tree = shrunk(PRUNERS[plan.prune](learner_for(table, plan)), None if "shrink" in (plan.given or {}) else 1.0)
+        tree = shrunk(PRUNERS[plan.prune](learner_of(table, plan)), None if "shrink" in (plan.given or {}) else 1.0)
     if can_validate and plan.teacher is None:
         warn_of_giveaway(tree, table)
     return tree
@@ -157,7 +159,9 @@ def fit_tree(table: Table, options: Options, teacher: Teacher | None = None) -> 
     elif plan.manner.cautious:
         tree = cautious_tree(table, plan)
     else:
-        tree = PRUNERS[plan.prune](learner_for(class_weighted(table, plan), plan))
+        tree = PRUNERS[plan.prune](learner_of(class_weighted(table, plan), plan))
+    if plan.is_oblique:
+        tree = with_clear_cuts(tree, table)
     if plan.start is not None:
         check_monotonic(tree := _without_estimate(tree))
     return with_options(tree, plan, table)

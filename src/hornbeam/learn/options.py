@@ -9,6 +9,7 @@ ALGORITHMS = ("auto", "greedy", "cart", "c4.5", "id3", *ENSEMBLES)
 CRITERIA = ("gini", "entropy", "gain_ratio", "misclassification", "squared_error", "poisson", "absolute_error")
 ALIASES = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # scikit-learn's other names for criteria
 SEARCHES = ("greedy", "lookahead", "optimal")
+SPLITS = ("binary", "multiway", "oblique")
 MISSING = ("learn", "surrogate", "fractional", "branch", "impute", "drop")
 PRUNERS = ("none", "cv", "cv-1se", "cost-complexity", "pessimistic", "reduced-error", "early-stopping")
 
@@ -34,7 +35,9 @@ class Options:
     search: str | None = _option(
         "Method", "Take each best split, look further, or find the least error.", SEARCHES, of=_TREE
     )
-    splits: str | None = _option("Method", "Two branches, or a branch per level.", ("binary", "multiway"), of=_TREE)
+    splits: str | None = _option(
+        "Method", "Two branches, a branch per level, or two that may test a weighted sum of columns.", SPLITS, of=_TREE
+    )
     intervals: int | Mapping[str, Sequence[float]] | None = _option(
         "Method", "Split numbers into this many equally full intervals, or at given edges per column.", of=_TREE
     )

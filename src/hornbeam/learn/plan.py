@@ -55,6 +55,7 @@ class Plan(Options):
     manner: Manner = Manner()
     target_limits: tuple[tuple[float, float], ...] = ()  # by target: rows outside these are left out as wild
     teacher: Teacher | None = None  # the model to imitate, where one was given
+    is_oblique: bool = False  # `splits` is then "binary", since a sum is cut as any other column is
     seed: int = 0
     loss: Loss = field(init=False)  # the criterion's
     given: dict[str, Any] | None = None  # the options that were not left at None
@@ -136,6 +137,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 _CHOICES = {option.name: option.metadata["choices"] for option in fields(Options)}
 _TAKEN_BY = {option.name: option.metadata["of"] for option in fields(Options)}
 _PRIVATE_FROM, _LEAST_LEAF = 100, 3  # from so many rows up, no leaf of the default shows the target of one or two
+_NOT_OBLIQUE = ("start", "intervals", "max_features", "significance")  # each is defined on the table's own columns
 _CLASSES_ONLY = ("class_weight", "priors", "costs", "positive", "scoring")
 
 
@@ -248,7 +250,7 @@ def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) ->
         preset["prune"] = "cost-complexity"
     if given.get("prune", "cost-complexity") not in ("cost-complexity", "cv", "cv-1se"):
         preset.pop("cp", None)
-    if given.get("splits") == "multiway" and preset.get("missing") == "surrogate":
+    if given.get("splits", "binary") != "binary" and preset.get("missing") == "surrogate":
         preset["missing"] = "learn"
     if "max_features" in given or "significance" in given:
         preset.pop("search", None)
@@ -256,6 +258,8 @@ def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) ->
     if plan.manner.rpart:
         _couple_size_limits(plan, given)
     _refuse_conflicts(plan, given, schema)
+    if plan.splits == "oblique":
+        plan.splits, plan.is_oblique = "binary", True
     state = plan.random_state
     plan.seed = int(state or 0) if state is None or isinstance(state, Integral) else int(state.random() * (1 << 53))
     return plan
@@ -299,6 +303,8 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
     priced = plan.prune in ("cost-complexity", "cv", "cv-1se")
     conflicts = (
         ("splits", "missing", plan.splits == "multiway" and plan.missing == "surrogate"),
+        ("splits", "missing", plan.splits == "oblique" and plan.missing not in ("learn", "drop")),
+        *(("splits", name, plan.splits == "oblique" and getattr(plan, name) is not None) for name in _NOT_OBLIQUE),
         ("search", "max_features", plan.search == "lookahead" and plan.max_features is not None),
         ("search", "significance", plan.search == "lookahead" and plan.significance is not None),
         ("cp", "ccp_alpha", plan.cp is not None and plan.ccp_alpha is not None),
@@ -327,9 +333,9 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
 def refuse_beside_teacher(options: Options) -> None:
     """A teacher's probabilities reach a tree only through the default's lessons."""
     given = given_options(options)
-    allowed = {"algorithm": ("auto",), "splits": ("binary",), "missing": ("learn", "drop"), "ccp_alpha": (0,)}
+    allowed = {"algorithm": ("auto",), "missing": ("learn", "drop"), "ccp_alpha": (0,)}
     allowed |= {"prune": ("none",) * ("max_leaf_nodes" in given), "criterion": tuple(LOSSES)}
-    allowed["search"] = ("greedy", "lookahead")
+    allowed |= {"search": ("greedy", "lookahead"), "splits": ("binary", "oblique")}
     for name in (*allowed, "start", "intervals", "max_features", "significance", "cp", "class_weight"):
         if name in given and not (name in allowed and given[name] in allowed[name]):
             raise OptionError(f"teacher does not go with {name}" + (f"={given[name]!r}." if name in allowed else "."))

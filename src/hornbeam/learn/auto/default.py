@@ -12,7 +12,8 @@ from hornbeam.learn.auto.estimate import Scored, best_shrinkage, cut_to_size, es
 from hornbeam.learn.auto.sizing import Validation, shrunk
 from hornbeam.learn.auto.student import search_plan
 from hornbeam.learn.lookahead.objective import objective_of
-from hornbeam.learn.lookahead.searcher import LUCK, learner_for
+from hornbeam.learn.lookahead.searcher import LUCK
+from hornbeam.learn.oblique.learner import learner_of
 from hornbeam.learn.problem import with_rules
 from hornbeam.learn.pruning.cost_complexity import Sequence
 from hornbeam.learn.statistics import with_statistics
@@ -80,9 +81,9 @@ def _by_pruning(course: Course) -> Chosen:
     """
     table, plan = course.table, course.plan
     if course.has_many_classes:
-        learner = learner_for(table, replace(plan, search=(plan.given or {}).get("search", "greedy")))
+        learner = learner_of(table, replace(plan, search=(plan.given or {}).get("search", "greedy")))
     else:
-        learner = learner_for(table, search_plan(plan))
+        learner = learner_of(table, search_plan(plan))
     objective = objective_of(learner.problem, table)
     if course.on_one_part or course.has_many_classes:
         rows = LUCK if course.on_one_part else _LUCK_OF_MANY

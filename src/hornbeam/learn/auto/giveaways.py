@@ -33,6 +33,6 @@ def warn_of_giveaway(tree: Tree, table: Table) -> None:
     """A column that copies the target is always the first that a tree splits on."""
     if len(tree.nodes) > 1 and len(tree.schema.columns) > 1 and not tree.schema.more_targets:
         column = tree.splits_of(0)[0].column
-        if _copies_target(tree, table, column):
+        if not tree.schema.columns[column].parts and _copies_target(tree, table, column):
             name, target = tree.schema.columns[column].name, tree.schema.target.name
             warn(f"{name!r} all but gives away {target!r}. If it is known only afterwards, ignore it and fit again.")

@@ -127,7 +127,7 @@ class Recoder:
 
 def conformed(table: Table, tree: Tree) -> Table:
     """A table in the codes of a tree that was fitted on it, or on some of its rows."""
-    return table if table.schema is tree.schema else Recoder(table.schema, tree.schema).table(table)
+    return table if table.schema is tree.schema else Recoder(table.schema, tree.schema.raw).table(table)
 
 
 def _without_pools(tree: Tree, pools: Array) -> Tree:
@@ -162,7 +162,7 @@ def unpooled(trees: Sequence[Tree]) -> Sequence[Tree]:
 def discreet(notes: Iterable[str], read: Schema, stored: Schema) -> tuple[str, ...]:
     """The notes without the cells that they cite of a column that has lost levels since it was read."""
     notes = tuple(notes)
-    for before, after in zip(read.columns, stored.columns, strict=True):
+    for before, after in zip(read.raw.columns, stored.raw.columns, strict=True):
         if before.levels != after.levels and any(repr(after.name) in note for note in notes):
             public = {*after.levels, *stored.names, stored.target.name, *map(tidy, after.blank_spellings)}
             notes = tuple(_citing_only(public, note) if repr(after.name) in note else note for note in notes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.data.dates import DAY
 from hornbeam.data.schema import Column
+from hornbeam.data.sums import under
 from hornbeam.data.table import Features, Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.cut_kernels import fill_extremes, round_numbers
@@ -94,6 +95,7 @@ def given_edges(plan: Plan | None) -> Collection[str]:
 
 def with_round_cuts(tree: Tree, table: Table, plan: Plan | None = None, *, is_sample: bool = False) -> Tree:
     """`table` has the training rows. A sample of them cannot tell that a branch holds a single value."""
+    table = under(tree.schema, table) if tree.schema.sums else table
     schema = with_whole_columns(tree.schema, table.features, tree.used_columns)
     threads = plan.n_jobs if plan else None
     points = rounded_points(replace(tree, schema=schema), table.features, given_edges(plan), threads)
