@@ -73,6 +73,10 @@ def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
 
 
 def _searched(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
+    if plan.leaf_model == "linear":
+        from hornbeam.learn.linear.fitting import linear_tree
+
+        return linear_tree(table, natural, plan, respected)
     can_validate, is_large = table.n_rows >= TEXTBOOK_ROWS, table.n_rows > searchable_rows(table)
     if not can_validate and plan.sizes_itself:
         notice(f"With under {TEXTBOOK_ROWS} rows the tree is grown in full, and no accuracy is claimed for it.")

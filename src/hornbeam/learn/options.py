@@ -38,6 +38,9 @@ class Options:
     splits: str | None = _option(
         "Method", "Two branches, a branch per level, or two that may test a weighted sum of columns.", SPLITS, of=_TREE
     )
+    leaf_model: str | None = _option(
+        "Method", "One value in each leaf, or a short formula.", ("constant", "linear"), of=_TREE
+    )
     intervals: int | Mapping[str, Sequence[float]] | None = _option(
         "Method", "Split numbers into this many equally full intervals, or at given edges per column.", of=_TREE
     )
@@ -54,6 +57,7 @@ class Options:
 
     max_depth: int | None = _option("Size", "The most splits between the root and a leaf.")
     max_leaf_nodes: int | None = _option("Size", "The most leaves; the best splits come first.")
+    max_terms: int | None = _option("Size", "With linear leaves, the most splits and coefficients together.", of=_TREE)
     min_samples_split: int | float | None = _option("Size", "The rows, or share of rows, that a node needs to split.")
     min_samples_leaf: int | float | None = _option("Size", "The rows, or share of rows, that a leaf needs.")
     min_weight_fraction_leaf: float | None = _option(

@@ -11,6 +11,7 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError, hint
 from hornbeam.learn.imitation import Teacher
+from hornbeam.learn.linear import choices as linear
 from hornbeam.learn.optimal import choices as optimal
 from hornbeam.learn.options import ALIASES, ENSEMBLES, Options
 from hornbeam.losses.catalogue import LOSSES
@@ -161,6 +162,7 @@ _AT_LEAST_0 = (_real(0, math.inf), "a number of at least 0")
 _VALID: dict[str, tuple[Callable[[Any], bool], str]] = {
     "max_depth": (_whole(0), "a whole number of at least 0"),
     "max_leaf_nodes": (_whole(1), "a whole number of at least 1"),
+    "max_terms": (_whole(0), "a whole number of at least 0"),
     "min_samples_split": (
         lambda v: _whole(2)(v) or _share(v),
         "a whole number of at least 2, or a share above 0 and up to 1",
@@ -241,6 +243,7 @@ def resolve(options: Options, schema: Schema, teacher: Teacher | None = None) ->
     preset = dict(_PRESETS[given.get("algorithm", "auto")])
     if schema.target.task == "regression":
         preset["criterion"] = "squared_error"
+    linear.check_options(given, schema)
     if given.get("search") == "optimal":
         optimal.check_options(given, schema.target)
         preset |= optimal.PRESET

@@ -14,6 +14,7 @@ _HONOURED: dict[str, tuple[Any, ...]] = {
     "criterion": ("misclassification",),
     "scoring": ("accuracy",),
     "splits": ("binary",),
+    "leaf_model": ("constant",),
     "missing": ("learn", "drop"),
     "max_depth": (0, 1, 2, 3, 4),
     "min_samples_split": (2,),

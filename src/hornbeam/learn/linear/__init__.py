@@ -1,0 +1,1 @@
+"""The learner of `leaf_model="linear"`."""
