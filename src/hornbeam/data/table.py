@@ -121,4 +121,4 @@ class Table:
         arrays = self.y, self.weights, self.groups, self.times, self.soft_labels
         y, weights, groups, times, soft_labels = (None if array is None else array[rows] for array in arrays)
         numbers = rows + 1 if self.row_numbers is None else row_array(self.row_numbers)[rows]
-        return Table(self.schema, self.features.take(rows), y, weights, groups, numbers, times, soft_labels)
+        return Table(self.schema, self.features.take(rows), y, weights, groups, numbers, times, soft_labels=soft_labels)

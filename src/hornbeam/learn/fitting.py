@@ -32,6 +32,7 @@ from hornbeam.learn.pruning.holdout import reduced_error_pruned, stopped_early
 from hornbeam.learn.pruning.pessimistic import pessimistically_pruned
 from hornbeam.learn.rows import left_out
 from hornbeam.learn.statistics import with_statistics
+from hornbeam.learn.validation.folds import among_kept
 from hornbeam.learn.validation.relations import relations_of, without_copies
 from hornbeam.losses.absolute_error import ABSOLUTE_ERROR
 from hornbeam.notices import notice
@@ -148,9 +149,8 @@ def without_dropped(table: Table, plan: Plan) -> Table:
     """The rows that are not left out for their blanks. The plan gets folds that suit them."""
     if len(dropped := left_out(table, plan)):
         notice(f"{len(dropped):,} of {table.n_rows:,} rows were left out for their blanks.")
-        if isinstance(plan.cv, np.ndarray | list) and len(plan.cv) == table.n_rows:
-            plan.cv = np.delete(plan.cv, dropped)
-        table = table.take(np.delete(np.arange(table.n_rows), dropped))
+        kept = np.bincount(dropped, minlength=table.n_rows) == 0
+        plan.cv, table = among_kept(plan.cv, kept), table.take(np.flatnonzero(kept))
     return table
 
 

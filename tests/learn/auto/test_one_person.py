@@ -123,9 +123,8 @@ def test_a_wild_target_in_a_public_table_is_left_out_by_name(name, spoil):
     frame.loc[40, target] = spoil(frame.loc[40, target])
     with pytest.warns(UserWarning, match="row 41,"):
         tree = hb.fit(frame, target)
-    expected = hb.fit(clean, target)
-    assert tree.score(clean) == pytest.approx(expected.score(clean), abs=0.04)
-    assert tree.estimate.score == pytest.approx(expected.estimate.score, abs=0.05)
+    assert tree.score(clean) == pytest.approx(hb.fit(clean, target).score(clean), abs=0.04)
+    assert tree.estimate == hb.fit(clean.drop(40), target).estimate
 
 
 def test_a_few_stand_ins_for_blanks_are_left_out_by_their_lines(tmp_path):

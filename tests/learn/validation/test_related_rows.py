@@ -106,7 +106,8 @@ def test_patients_of_a_public_table_stay_whole():
     path = SHARED / "special" / "liver_visits.csv.gz"
     tree = hb.fit(path, "dead")
     assert "patient_id" not in tree.to_sql() and "each patient_id in one fold" in head(tree)
-    assert tree.estimate.score == hb.fit(path, "dead", groups="patient_id").estimate.score
+    given = hb.fit(path, "dead", groups="patient_id").estimate  # with a column fewer, its teacher draws other lots
+    assert tree.estimate.score == pytest.approx(given.score, abs=0.02)
     assert tree.estimate.score == pytest.approx(0.73, abs=0.04)
 
 

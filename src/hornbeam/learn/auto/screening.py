@@ -7,21 +7,15 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
-from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.rare_levels import unpooled
 from hornbeam.learn.auto.wild_targets import can_be_wild, target_limits, warn_of_wild_rows
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.rows import beyond
-from hornbeam.learn.validation.folds import Fold, folds_of
+from hornbeam.learn.validation.folds import among_kept, folds_of
 from hornbeam.learn.validation.relations import Relations, relations_of, without_copies
 from hornbeam.notices import muted
 from hornbeam.tree.ensemble import Fitted
 from hornbeam.tree.tree import Tree
-
-
-def _renumbered(folds: list[Fold], kept: Array) -> list[Fold]:
-    places = np.cumsum(kept) - 1
-    return [(places[train[kept[train]]], places[test[kept[test]]]) for train, test in folds if kept[test].any()]
 
 
 def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
@@ -36,7 +30,7 @@ def screened(table: Table, plan: Plan) -> tuple[Table, Relations]:
     wild = beyond(plan.target_limits, table)
     warn_of_wild_rows(table, np.flatnonzero(wild))
     if not (plan.cv is None or isinstance(plan.cv, Integral)):
-        plan.cv = _renumbered(folds_of(table, plan.cv, plan.seed), ~wild)
+        plan.cv = among_kept(folds_of(table, plan.cv, plan.seed), ~wild)
     table = table.take(np.flatnonzero(~wild))
     with muted():
         return table, relations_of(table, plan)
