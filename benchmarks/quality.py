@@ -28,10 +28,8 @@ def measured(table, seeds=(0, 1, 2), **options):
     runs = []
     for seed in seeds:
         trees = [table.fit(rows, random_state=seed, **options) for rows in table.folds]
-        claims = np.array(
-            [(own.score, own.ceiling) if (own := tree.estimate) else (None,) * 2 for tree in trees], float
-        )
-        estimate, ceiling = 100 * claims.mean(axis=0)
+        claims = [(own.score, own.ceiling) if (own := tree.estimate) else (None, None) for tree in trees]
+        estimate, ceiling = 100 * np.array(claims, float).mean(axis=0)
         leaves = np.mean([tree.n_leaves for tree in trees])
         runs.append(table.scores(trees) | {"leaves": leaves, "estimate": estimate, "ceiling": ceiling})
     return {name: np.mean([run[name] for run in runs]) for name in runs[0]}
@@ -62,9 +60,7 @@ def default(tables):
     print(f"{'':24}  score    AUC  leaves  estimate  ceiling   behind  the best single tree")
     for table in tables:
         ours[table.name] = own = measured(table)
-        rivals = {
-            peer: published()[peer][table.name]["score"] for peer in SINGLE_TREES if table.name in published()[peer]
-        }
+        rivals = {peer: known["score"] for peer in SINGLE_TREES if (known := published()[peer].get(table.name))}
         best = max(rivals, key=rivals.get)
         print(
             f"{table.name:24}{own['score']:7.1f}{own['auc']:7.1f}{own['leaves']:8.1f}{own['estimate']:10.1f}"

@@ -34,7 +34,7 @@ def test_the_record():
     tree = hb.fit(PENGUINS, "body_mass_g")
     assert any("2 rows" in note for note in tree.notes)
     assert tree.estimate.baseline < 0.1 < 0.7 < tree.estimate.score
-    assert tree.sizes().columns == ["leaves", "cp", "error", "validated_error", "standard_error"]
+    assert tree.sizes().columns == ["leaves", "cp", "error", "validated_error", "standard_error", "score"]
     assert tree.sizes().row(0)[:3:2] == (1, 1.0)
 
 

@@ -72,7 +72,7 @@ def test_every_public_method(name, way, tmp_path):
     for chart in "tree", "gain", "plane", "size", "importances":
         assert tree.plot(chart, data).axes
     for call in tree.predict_proba, partial(tree.plot, "confusion"):
-        with nullcontext() if tree.classes else pytest.raises(hb.ModelError, match="regression tree has no"):
+        with nullcontext() if tree.classes else pytest.raises(hb.ModelError, match="regression model has no"):
             call(data)
     methods = {name for name, _ in inspect.getmembers(hb.DecisionTree, inspect.isfunction) if name[0] != "_"}
     assert methods <= tree.used

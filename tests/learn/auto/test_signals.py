@@ -104,9 +104,8 @@ def test_a_word_that_decides_among_300_classes_is_used():
         rng, odds = np.random.default_rng(seed), 1 / np.arange(1, 3001)
         word = rng.choice(3000, n_rows, p=odds / odds.sum())
         label = np.where(rng.random(n_rows) < 0.8, word * 7 % 300, rng.integers(0, 300, n_rows))
-        return pd.DataFrame(
-            {"word": [f"w{i}" for i in word], "x": rng.normal(size=n_rows), "y": label.astype(str) + "c"}
-        )
+        words, labels = "w" + word.astype(str), "c" + label.astype(str)
+        return pd.DataFrame({"word": words, "x": rng.normal(size=n_rows), "y": labels})
 
     frame, new = words(0, 2000), words(1, 5000)
     known = new[new.word.map(frame.word.value_counts()) >= 5]

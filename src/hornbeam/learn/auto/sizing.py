@@ -14,7 +14,7 @@ from hornbeam.learn.validation.held_out import COST, PARTS, SMOOTH, WEIGHT, Held
 from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated
-SHRINKS = (1.0, 4.0, 16.0, 64.0, 256.0)  # in rows of average weight
+SHRINKS = (1.0, 5.0, 25.0, 125.0, 625.0, 3125.0)  # in rows of average weight; the last are for rare events
 # What multiplying the leaves by e must save of the lone leaf's loss, where the best tree saves half, times 2. It falls
 # to nothing where a tree can save everything, and where it can save nothing.
 PENALTIES = {"labels": 0.08, "probabilities": 0.032, "numbers": 0.065}

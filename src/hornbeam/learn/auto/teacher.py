@@ -19,6 +19,7 @@ from hornbeam.tree.record import Estimate
 ROUNDS, TREES = 150, 400  # at most, for each teacher: more would not show in a small tree
 MOST_CLASSES = 50  # or targets: each takes a tree of each round, so more would leave under eight rounds
 _STRIDE, _FASTEST = 18.0, 0.4  # the rounds times the rate, which is about as far as boosting gains; the greatest rate
+_FAINT, _SLOWING = 0.05, 4  # to save less of the loss takes so few rounds that their noise does not average out
 
 
 class Teaching(NamedTuple):
@@ -56,8 +57,12 @@ def taught(table: Table, padded: Table, plan: Plan, scorer: Scorer, method: str,
         seed=plan.seed,
     )
     binned = Binned(padded, own, scorer.baseline.policy, recipe.max_leaf_nodes)
-    trial = Trial(binned, recipe, scorer, _rounds(table), [np.arange(table.n_rows)] * values, hasty=True)
-    trial.run()
+    for slowing in 1, _SLOWING:
+        slowed = recipe._replace(learning_rate=recipe.learning_rate / slowing)
+        trial = Trial(binned, slowed, scorer, _rounds(table), [np.arange(table.n_rows)] * values, hasty=True)
+        trial.run()
+        if not 0 < trial.saved < _FAINT:
+            break
     return Teaching(
         [linked(own.T, binned.link) for own in trial.margins if values], trial.estimate(method), trial.saved
     )
