@@ -14,7 +14,7 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.neighbours import nearest_of
 
 ROWS = 4000  # real and made-up together; twice as many add a tenth of a point, for twice the time
-_MOST_CELLS, _MOST_TO_A_ROW = 1 << 18, 20
+_MOST_CELLS, _MOST_TO_A_ROW = 1 << 18, 10
 _CANDIDATES = 16  # the nearest of so many rows is among the nearest sixteenth
 _BORROWED = 1 / 3  # of the cells
 

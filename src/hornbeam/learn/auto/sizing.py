@@ -15,7 +15,7 @@ from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated
 SHRINKS = (1.0, 5.0, 25.0, 125.0, 625.0, 3125.0)  # in rows of average weight; the last are for rare events
-# What multiplying the leaves by e must save of the lone leaf's loss, where the best tree saves half, times 2. It falls
+# Twice the share of the lone leaf's loss that e times the leaves must save, where the best tree saves half. It falls
 # to nothing where a tree can save everything, and where it can save nothing.
 PENALTIES = {"labels": 0.08, "probabilities": 0.032, "numbers": 0.065}
 _FAINT = 0.2  # where the best tree saves less of the loss, the penalty falls in step, or it would take it all

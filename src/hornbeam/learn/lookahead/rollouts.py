@@ -23,6 +23,7 @@ NO_ROOM = -2
 _NEVER = 1 << 62
 
 _EVEN, _HALF = 0.3, 0.47  # the least share of the rows on each side of an even cut, and of a probe
+_LOYALTY = 0.5  # of a leaf: a split that saves less than this on the greedy one would not recur in other rows
 _PROBE_DEPTH, _PROBE_ROWS = 2, 60
 _CLEAR_ROWS, _CLEAR_SHARE = 16, 0.01  # a gain of so many rows' impurity, and of this share of it, is no luck
 
@@ -143,7 +144,7 @@ def look_ahead(s: Search, g: Growth, p: Pass, frame: Any) -> int:
                 return NO_ROOM
             cost = cut_back(s, g, p, root)
             if cost < least - tie:
-                least, best = cost, step
+                least, best = cost - _LOYALTY * settings.alpha * (step == 0), step
             if step:
                 roll_back(g, p)
             else:

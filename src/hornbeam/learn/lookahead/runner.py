@@ -17,7 +17,7 @@ from hornbeam.losses.classes import ENTROPY
 from hornbeam.tree.tree import Tree
 
 MOST_PROBES = 64
-_EVEN, _ROLLOUT_COLUMNS, _HORIZON = 2, 16, 5  # see SETTINGS
+_EVEN, _ROLLOUT_COLUMNS, _HORIZON = 1, 16, 5  # see SETTINGS
 _EFFORT = 1 << 25  # words between returns to Python, where Ctrl-C is seen
 _PATIENCE = 0.3  # greedy growth goes on while a split's gain in impurity pays this share of a leaf
 

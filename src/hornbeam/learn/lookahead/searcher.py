@@ -20,8 +20,7 @@ from hornbeam.learn.statistics import with_statistics
 from hornbeam.tree.record import Policy
 from hornbeam.tree.tree import Tree
 
-BREADTH = 4  # the columns that are tried at each node
-REFITS = PROMOTES = True
+BREADTH = 3  # the columns that are tried at each node
 LUCK = 3  # rows' risk: about what the best split of noise saves
 _FULL_CELLS = 1 << 21  # effort is cut back beyond so many
 _MOST_ROWS, _LEAST_SAMPLE = 100_000, 20_000
@@ -48,7 +47,7 @@ class Searcher(Learner):
         in_two = plan.splits == "binary" and plan.missing in ("learn", "drop") and not plan.manner.sizes_by_weight
         limited = plan.min_impurity_decrease or plan.min_weight_fraction_leaf or plan.criterion == "gain_ratio"
         checks_values = self.problem.policy.directions or plan.loss.needs_positive
-        self.refits = REFITS and in_two and not limited and not checks_values
+        self.refits = in_two and not limited and not checks_values
         cells = n_cells(table) * min(searchable_rows(table) / table.n_rows, 1)
         self.breadth = BREADTH if cells <= 2 * _FULL_CELLS else 2
         self.probes = MOST_PROBES // (1 + (cells > _FULL_CELLS / 8)) if self.refits else 0
@@ -72,7 +71,7 @@ class Searcher(Learner):
         return tree, best_first(tree, self.plan.max_leaf_nodes or len(tree.nodes), alphas)
 
     def _refitted(self, runner: Runner, alpha: float, breadth: int, *, in_full: bool) -> int:
-        root = runner.run(alpha, breadth=breadth, probes=self.probes, promotes=self.refits and PROMOTES)
+        root = runner.run(alpha, breadth=breadth, probes=self.probes, promotes=self.refits)
         if self.refits:
             root = runner.run(alpha, root)
             return runner.run(0.0, root) if in_full else root
