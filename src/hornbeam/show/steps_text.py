@@ -126,10 +126,9 @@ def _blocks(search: Search, nodes: list[int]) -> Iterator[Block]:
     yield Block("heading", "Result")
     result = f"The tree has {counted(tree.n_leaves, 'leaf', 'leaves')}."
     if (pruned := tree.is_leaf & (tree.nodes["stop"] == Stop.PRUNED)).any():
-        removed = (
-            f"{counted(pruned.sum(), 'subtree')}, with {counted(tree.nodes['removed'][pruned].sum(), 'leaf', 'leaves')}"
-        )
-        result += f" Pruning replaced {removed} in all, by single leaves."
+        removed = tree.nodes["removed"][pruned]  # a rollout that is cut back leaves no count
+        sized = f", with {counted(removed.sum(), 'leaf', 'leaves')} in all," * bool(removed.all())
+        result += f" Pruning replaced {counted(pruned.sum(), 'subtree')}{sized} by single leaves."
         result += f" It cut back {_PRUNERS[plan.prune]}." if plan.prune in _PRUNERS else ""
     if len(nodes) < len(tree.nodes):
         result += f" These steps tell {len(nodes):,} of its {len(tree.nodes):,} nodes: raise max_nodes, or name a node."
