@@ -54,7 +54,8 @@ def best_shrinkage(validation: Validation, scored: list[Scored]) -> tuple[float 
     """Also the losses as parts x measures, each part's under the shrinkage that the others choose; and any AUC."""
     by_fold = [np.einsum("pn,nspl->spl", is_leaf, validation.measures(rows, tree)) for tree, rows, is_leaf in scored]
     losses = np.sum(by_fold, axis=0)
-    merits = validation.merits(losses, validation.curve[0, 0].sum(axis=0))
+    # Errors count too, or a small pure leaf would take its parent's label for a slight gain in log loss.
+    merits = validation.merits(losses, validation.curve[0, 0].sum(axis=0), with_errors=True)
     totals = merits.sum(axis=1)
     shrink = validation.shrinks[int(totals.argmin())]
     auc = mean_area([_ranked(own, shrink) for own in scored]) if scored[0].tree.schema.n_classes == 2 else None

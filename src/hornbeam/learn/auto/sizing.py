@@ -14,7 +14,7 @@ from hornbeam.learn.validation.held_out import COST, PARTS, SMOOTH, WEIGHT, Held
 from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated
-SHRINKS = (1.0, 5.0, 25.0, 125.0, 625.0, 3125.0)  # in rows of average weight; the last are for rare events
+SHRINKS = (1.0, 2.5, 10.0, 40.0, 160.0, 640.0, 2560.0)  # in rows of average weight; the last are for rare events
 # Twice the share of the lone leaf's loss that e times the leaves must save, where the best tree saves half. It falls
 # to nothing where a tree can save everything, and where it can save nothing.
 PENALTIES = {"labels": 0.08, "probabilities": 0.032, "numbers": 0.065}
@@ -76,10 +76,10 @@ class Validation:
         """Steps x shrinks x parts x measures."""
         return curve_of(self.trees, self.alphas, self.measures)
 
-    def merits(self, losses: Array, lone: Array) -> Array:
+    def merits(self, losses: Array, lone: Array, with_errors: bool) -> Array:
         """One number for each set of measures, as a share of the lone leaf's."""
         shares = losses / np.where(lone > 0, lone, 1.0)
-        return (shares[..., SMOOTH] + shares[..., COST]) / 2 if self.for_labels else shares[..., SMOOTH]
+        return (shares[..., SMOOTH] + shares[..., COST]) / 2 if with_errors else shares[..., SMOOTH]
 
     @property
     def saved(self) -> float:
@@ -98,7 +98,7 @@ class Validation:
         lone, steps = curve[0, 0], np.arange(len(curve))
         if not lone[WEIGHT] or not lone[SMOOTH]:
             return np.full(len(curve), np.inf)
-        losses = self.merits(curve, lone).min(axis=1)
+        losses = self.merits(curve, lone, self.for_labels).min(axis=1)
         kind = "labels" if self.for_labels else "probabilities" if self.whole.tree.is_classifier else "numbers"
         least = min(max(losses.min(), 1e-4), 1.0)
         penalty = PENALTIES[kind] * np.sqrt(least * (1 - least) * min((1 - least) / _FAINT, 1))
