@@ -9,7 +9,8 @@ from hornbeam.data.table import Features, Table
 from hornbeam.kernels.records import Array, Stop
 from hornbeam.learn.editing.edits import in_order
 from hornbeam.learn.formulas import prior_shift, with_formulas
-from hornbeam.learn.linear.path import Model, Path
+from hornbeam.learn.linear.path import Path
+from hornbeam.learn.linear.regression import Model
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.threads import spans
 from hornbeam.tree.draft import Draft, built

@@ -7,13 +7,14 @@ import numpy as np
 
 from hornbeam.data.table import Features, Sparse
 from hornbeam.kernels.records import Array
+from hornbeam.learn.linear.ends import best_ends
 from hornbeam.learn.linear.lessons import Lesson
+from hornbeam.learn.linear.objective import Objective
 
 _MOST_COLUMNS = 128  # every step weighs each of them in every node
 _SHARED_BY = 3  # rows: a value that so many have is no one person's
 _WIDEST = 1e100  # of a range, or its inverse: squares must stay finite, and above 0
-TRIM = 0.0
-FENCE = 0.0
+_BLUR = 1e-4  # of a step: in single precision, 1.70000005 stands for 1.7
 
 
 class Inputs(NamedTuple):
@@ -33,27 +34,19 @@ class Inputs(NamedTuple):
         return cells.T
 
 
-def _upper_end(values: Array, decimals: int) -> float:
-    """Of sorted values: the greatest, rounded up. If too few rows have it, the end lies beyond."""
-    most = float(values[-1])
-    end = round(most, decimals)
-    is_shared = len(values) >= _SHARED_BY and values[-_SHARED_BY] == most
-    return end if end > most or (end == most and is_shared) else round(end + 10.0**-decimals, decimals)
+def _round_end(values: Array, end: float, decimals: int) -> float:
+    """An upper end, rounded up, and further if it would then be the value of one or two of the sorted values."""
+    step = 10.0**-decimals
+    ends = (math.ceil(end / step - _BLUR) + np.array([0, 1, 0.5])) * step
+    counts = np.searchsorted(values, ends + _BLUR * step) - np.searchsorted(values, ends - _BLUR * step)
+    return round(float(ends[np.argmax((counts == 0) | (counts >= _SHARED_BY))]), decimals + 1)
 
 
-def _reading(cells: Array) -> tuple[float, float, float] | None:
-    """The two ends, at two digits of the range, and the median at three. None if a slope would mean nothing."""
-    values = np.sort(cells[np.isfinite(cells)])
-    if not len(values) or not 1 / _WIDEST < (width := float(values[-1]) - float(values[0])) < _WIDEST:
-        return None
-    if TRIM:
-        a, b = values[int(TRIM * len(values))], values[-1 - int(TRIM * len(values))]
-        if a < b:
-            values = values.clip(a - FENCE * (b - a), b + FENCE * (b - a))
-            width = float(values[-1] - values[0])
-    decimals = 1 - math.floor(math.log10(width))
-    low, high = 0.0 - _upper_end(-values[::-1], decimals), _upper_end(values, decimals)
-    return low, high, round(float(values[len(values) // 2]), decimals + 1) + 0.0
+def _rounded(values: Array, low: float, high: float, blank: float) -> tuple[float, float, float]:
+    """The ends, at two digits of their distance, and the blank's value at three."""
+    decimals = 1 - math.floor(math.log10(max(high - low, 1 / _WIDEST)))
+    low, high = 0.0 - _round_end(-values[::-1], -low, decimals), _round_end(values, high, decimals) + 0.0
+    return low, high, min(max(round(float(blank), decimals + 1) + 0.0, low), high)
 
 
 def _likeliest(lesson: Lesson, columns: Array) -> Array:
@@ -74,11 +67,17 @@ def _likeliest(lesson: Lesson, columns: Array) -> Array:
     return np.sort(columns[np.argsort(-np.where(np.isfinite(merits), merits, 0), kind="stable")[:_MOST_COLUMNS]])
 
 
-def inputs_of(lesson: Lesson) -> Inputs:
-    table = lesson.table
-    columns = np.flatnonzero([column.kind == "number" for column in table.schema.columns])
-    if len(columns) > _MOST_COLUMNS:
-        columns = _likeliest(lesson, columns)
-    readings = {column: _reading(table.features.column(column)[: lesson.n_real]) for column in columns.tolist()}
-    usable = {column: reading for column, reading in readings.items() if reading}
-    return Inputs(np.array(list(usable), np.intp), *np.reshape(list(usable.values()), (-1, 3)).T)
+def inputs_of(lesson: Lesson, objective: Objective) -> Inputs:
+    """A blank counts as the median."""
+    features = lesson.table.features
+    columns = np.flatnonzero([column.kind == "number" for column in lesson.table.schema.columns])
+    in_order = {}
+    for column in (_likeliest(lesson, columns) if len(columns) > _MOST_COLUMNS else columns).tolist():
+        cells = features.column(column)[: lesson.n_real]
+        values = np.sort(cells[np.isfinite(cells)]).astype(float)
+        if len(values) and 1 / _WIDEST < float(values[-1]) - float(values[0]) < _WIDEST:
+            in_order[column] = values
+    ranges = [values[[0, -1, len(values) // 2]] for values in in_order.values()]
+    whole = Inputs(np.array(list(in_order), np.intp), *np.reshape(ranges, (-1, 3)).T)
+    readings = map(_rounded, in_order.values(), *best_ends(whole.read(features), objective), whole.blanks)
+    return Inputs(whole.columns, *np.reshape(list(readings), (-1, 3)).T)

@@ -76,3 +76,16 @@ def take_out_terms(
                         shift[place] += factor * theirs[place]
             for place in range(len(shift)):
                 rests[node, place] -= shift[place] * own[place]
+
+
+@kernel
+def add_clipped_sums(x: Array, curvatures: Array, pulls: Array, lows: Array, highs: Array, sums: Array) -> None:
+    """Of one place, within each pair of ends: its weighted sum, that of its squares, and its product with the pulls."""
+    for row in range(len(x)):
+        cell, curvature, pull = x[row], curvatures[row], pulls[row]
+        for pair in range(len(lows)):
+            value = cell if cell > lows[pair] else lows[pair]
+            value = value if value < highs[pair] else highs[pair]
+            sums[0, pair] += curvature * value
+            sums[1, pair] += curvature * value * value
+            sums[2, pair] += pull * value
