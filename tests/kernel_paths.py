@@ -119,6 +119,13 @@ def sums_and_terms():
         return None, [values_of(tree, table.features)]
 
 
+def linear_leaves():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(24, 2)).round(2)
+    tree = hb.fit(cells, cells[:, 0] + 3 * (cells[:, 1] > 0) + rng.normal(size=24) / 9, leaf_model="linear")._tree
+    return outcome(tree.plain)[0], [tree.formulas.intercepts, tree.formulas.terms["coefficient"]]
+
+
 def ensemble(table, algorithm="boosting", **options):
     """Its trees, and its margins by descent and by sweeps."""
     options = {"n_estimators": 2, "max_leaf_nodes": 5, "min_samples_leaf": 3} | options
@@ -217,6 +224,7 @@ PATHS = {
     "forest of a sparse matrix": lambda: ensemble(sparse_table(), "forest"),
     "contributions": shapley_values,
     "sums and terms": sums_and_terms,
+    "linear leaves": linear_leaves,
     "criteria": criteria,
     "scanned text": scanned_text,
     "dask": on_dask,

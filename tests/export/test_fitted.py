@@ -19,6 +19,8 @@ PRESETS = [{"algorithm": name} for name in ("auto", "greedy", "cart", "c4.5", "i
 PRESETS += [{"algorithm": "c4.5", "missing": "learn"}, {"algorithm": "greedy", "missing": "branch"}]
 PRESETS += [{"algorithm": "cart", "task": "regression"}, {"missing": "fractional", "task": "regression"}]
 PRESETS += [{"search": "optimal"}]
+PRESETS += [{"leaf_model": "linear"}, {"leaf_model": "linear", "task": "regression"}]
+PRESETS += [{"leaf_model": "linear", "task": "regression", "criterion": "poisson"}]
 UNTIDY = ["red", " red", "red ", "caf\u00e9", "cafe\u0301", "blue", "None", "", " ", "N/A", "?"]
 
 
@@ -45,6 +47,7 @@ def untidy_table():
 def fitted_case(index):
     (table, score), options = untidy_table(), PRESETS[index]
     labels = np.array(AWKWARD[:3])[np.digitize(score, np.quantile(score, [0.3, 0.7]))]
+    labels = np.where(labels == AWKWARD[0], *AWKWARD[:2]) if "leaf_model" in options else labels
     tree = hb.fit(table, score if "task" in options else labels, **options)
     probes = probing_rows(tree, 300)
     return tree, pl.concat([table.cast(probes.schema), probes])

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from export.trees import probing_rows
 
 import hornbeam as hb
 from hornbeam.data.inputs import matching_table
@@ -32,6 +33,17 @@ OPTIMAL = {name: CHOICES[name] for name in ("max_depth", "min_samples_leaf", "co
     "missing": ("drop",),
     "prune": ("none", "cv", "pessimistic"),
 }
+LINEAR = {name: CHOICES[name] for name in ("max_depth", "max_leaf_nodes", "min_samples_leaf")} | {
+    "max_terms": (0, 2, 7),
+    "missing": ("drop",),
+    "cv": (3,),
+}
+LINEAR_BY_TARGET = (
+    {},
+    {"criterion": ("poisson",)},
+    {"costs": CHOICES["costs"], "priors": CHOICES["priors"], "positive": ("low", "high")},
+    {"class_weight": ("balanced",), "criterion": ("log_loss",)},
+)
 
 
 def table(rng, regression):
@@ -75,6 +87,24 @@ def test_random_options_of_the_optimal_search(seed, tmp_path):
     options = {name: values[rng.integers(len(values))] for name, values in OPTIMAL.items() if rng.random() < 0.4}
     options |= {"search": "optimal", "ordered": {"grade": ["poor", "fair", "good"]}}
     assert_agrees(hb.fit(rows, "y", **options), rows, options, tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_options_of_linear_leaves(seed, tmp_path):
+    rng, kind = np.random.default_rng(seed), seed % 4
+    rows = table(rng, True)
+    signal = np.array(rows["y"])
+    rows["y"] = [signal, rng.poisson(np.exp(signal / 2)) + 0.5, *[np.where(signal > 1.2, "high", "low")] * 2][
+        kind
+    ].tolist()
+    choices = LINEAR | LINEAR_BY_TARGET[kind]
+    options = {name: values[rng.integers(len(values))] for name, values in choices.items() if rng.random() < 0.45}
+    options |= {"leaf_model": "linear", "ordered": {"grade": ["poor", "fair", "good"]}}
+    tree = hb.fit(rows, "y", **options)
+    assert tree.n_terms <= options.get("max_terms", np.inf)
+    assert_agrees(tree, rows, options, tmp_path)
+    read_back, probes = hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"]), probing_rows(tree)
+    np.testing.assert_array_equal(read_back.predict(probes), tree.predict(probes))
 
 
 def assert_agrees(tree, rows, options, tmp_path):

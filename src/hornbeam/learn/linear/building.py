@@ -1,6 +1,7 @@
 """From a path's models to margins of new rows, and to a tree with short numbers."""
 
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from hornbeam.tree.record import Policy
 from hornbeam.tree.routing import stops
 from hornbeam.tree.tree import Tree
 
-DIGITS = 3
+_DIGITS = 3
 _SPAN = 1 << 15  # rows whose terms are in memory at a time
 
 
@@ -45,11 +46,19 @@ def _with_short_slopes(model: Model, units: Array) -> tuple[Array, dict[int, flo
     coefficients, covariance, slopes = model.coefficients.copy(), model.covariance.copy(), {}
     for term in sorted(np.flatnonzero(model.places).tolist(), key=lambda term: -abs(coefficients[term])):
         unit = units[model.places[term] - 1]
-        slopes[term] = float(f"{coefficients[term] * unit:.{DIGITS}g}")
+        slopes[term] = float(f"{coefficients[term] * unit:.{_DIGITS}g}")
         shifts = covariance[term] / covariance[term, term]
         coefficients += shifts * (slopes[term] / unit - coefficients[term])
         covariance -= np.outer(shifts, covariance[term])
     return coefficients, slopes
+
+
+def _intercept_decimals(path: Path, model: Model) -> int:
+    """Three digits of the target's spread, and up to two more where the formulas leave little of it."""
+    if path.is_constant:
+        return sys.float_info.max_10_exp
+    closeness = min(max(100 * model.loss / path.lone, 1e-4), 1.0) ** 0.5 if path.objective.link == "identity" else 1.0
+    return _DIGITS - 1 - math.floor(math.log10(path.objective.scale * closeness))
 
 
 def _drafts(path: Path, model: Model) -> dict[int, Draft]:
@@ -73,7 +82,7 @@ def tree_of(path: Path, model: Model, table: Table, policy: Policy, of_class: in
     coefficients, slopes = _with_short_slopes(model, objective.scale / path.spreads)
     at_zero = np.append(1.0, -path.centres / path.spreads)[model.places]
     intercepts = objective.offset + objective.scale * (coefficients * at_zero) @ path.holds[model.nodes][:, order]
-    sign, decimals = 1 if of_class else -1, DIGITS - 1 - math.floor(math.log10(objective.scale))
+    sign, decimals = 1 if of_class else -1, _intercept_decimals(path, model)
     short = [round(sign * own + prior_shift(tree, of_class), decimals) + 0.0 for own in intercepts.tolist()]
     terms = [
         (order.index(model.nodes[term]), int(inputs.columns[model.places[term] - 1]), sign * slope)

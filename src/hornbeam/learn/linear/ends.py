@@ -7,8 +7,8 @@ from hornbeam.learn.linear.moments import add_clipped_sums
 from hornbeam.learn.linear.objective import Objective
 from hornbeam.learn.linear.regression import Regression
 
-TAILS = (0.0, 0.005, 0.02, 0.05, 0.12, 0.25)  # the shares of the rows that may lie beyond an end
-LUCK = 4.0  # rows' squared residuals: what an end must save to be moved
+_TAILS = (0.0, 0.005, 0.02, 0.05, 0.12, 0.25)  # the shares of the rows that may lie beyond an end
+_LUCK = 4.0  # rows' squared residuals: what an end must save to be moved
 _NEWTON_STEPS = 4
 
 
@@ -24,9 +24,9 @@ def best_ends(cells: Array, objective: Objective) -> tuple[Array, Array]:
         fit.move(fit.refitted(fit.sums()).coefficients - fit.coefficients)
     _, residuals, curvatures = fit.position
     noise = float((residuals**2 / curvatures).sum() / objective.weights.sum())
-    beyond = (np.array(TAILS) * len(cells)).astype(np.intp)
+    beyond = (np.array(_TAILS) * len(cells)).astype(np.intp)
     firsts, lasts = np.repeat(beyond, len(beyond)), np.tile(-1 - beyond, len(beyond))
-    prices = LUCK * noise * (np.sign(firsts) + np.sign(-1 - lasts))
+    prices = _LUCK * noise * (np.sign(firsts) + np.sign(-1 - lasts))
     for index, (centre, spread) in enumerate(zip(fit.centres, fit.spreads, strict=True)):
         x, sums = fit.x[:, index + 1].copy(), np.zeros((3, len(firsts)))
         pulls = residuals + curvatures * fit.coefficients[index + 1] * x

@@ -15,11 +15,10 @@ from hornbeam.learn.auto.giveaways import warn_of_giveaway
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS
 from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.learner import Learner
-from hornbeam.learn.linear import sizing
 from hornbeam.learn.linear.building import margins_of, tree_of
 from hornbeam.learn.linear.lessons import Lesson, own_lesson, taught_lesson
 from hornbeam.learn.linear.path import Path
-from hornbeam.learn.linear.sizing import Validation, ladder
+from hornbeam.learn.linear.sizing import MOST_TERMS, Validation, ladder
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.policies import policy_of
 from hornbeam.learn.problem import check_targets
@@ -36,11 +35,10 @@ Lessons = Callable[[int], Lesson]  # by the index of one of a course's sets of r
 _ROWS_TO_A_TERM = 5  # where nothing can be validated
 _GIVEAWAY_ROWS, _GIVEAWAY_DEPTH = 10_000, 4
 _KEPT_PATHS = 10  # many more would fill the memory, and so start again at each stage
-RIVAL = 0.0
 
 
 def _most_terms(plan: Plan) -> int:
-    return sizing.MOST_TERMS if plan.max_terms is None else int(plan.max_terms)
+    return MOST_TERMS if plan.max_terms is None else int(plan.max_terms)
 
 
 def _fitted(lesson: Lesson, n_terms: int, table: Table, natural: Table, plan: Plan) -> Tree:
@@ -50,11 +48,11 @@ def _fitted(lesson: Lesson, n_terms: int, table: Table, natural: Table, plan: Pl
     return tree_of(path, model, table, policy, int(positive_class(lone_leaf(natural, policy)) != 0))
 
 
-def _validated(course: Course, lessons: Lessons) -> Validation:
+def _validated(course: Course, lessons: Lessons, answers: Array | None = None) -> Validation:
     """The folds' paths go on in stages, until the best size lies well behind them."""
     table, plan, paths = course.table, course.plan, dict[int, Path]()
     scorer = Scorer(lone_leaf(table, course.policy), table, course.folds, course.class_shares)
-    validation, sizes = Validation(scorer), ladder(min(_most_terms(plan), table.n_rows))
+    validation, sizes = Validation(scorer, answers), ladder(min(_most_terms(plan), table.n_rows))
 
     def held_out_margins(sizes: list[int], index: int) -> Array:
         path = paths.get(index) or Path(lessons(index), scorer.baseline.link, plan)
@@ -80,11 +78,12 @@ def _better_lessons(course: Course) -> tuple[Lessons, Validation]:
 
     if not course.teaching.values:
         return own, _validated(course, own)
-    first = _validated(course, taught := partial(taught_lesson, course))
-    if course.plan.teacher or first.saved <= course.teaching.saved + RIVAL:
+    answers = [values[rows, -1] for values, (_, rows) in zip(course.teaching.values, course.folds, strict=False)]
+    first = _validated(course, taught := partial(taught_lesson, course), np.concatenate(answers))
+    if course.plan.teacher or first.saved <= course.teaching.saved:
         return taught, first
     second = _validated(course, own)
-    return (own, second) if second.totals().min() < first.totals().min() else (taught, first)
+    return (own, second) if second.totals().min() < first.totals(guided=False).min() else (taught, first)
 
 
 def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:

@@ -11,9 +11,7 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.course import Course
 from hornbeam.learn.lookahead.searcher import searchable_rows
 
-TRUTH = 1.0
-FOLD_SHARE = 0.5
-REAL = 1.0
+_FOLD_SHARE = 0.5  # of the padded rows: a fold's model only measures, and five of them take most of the time
 
 
 class Lesson(NamedTuple):
@@ -45,7 +43,8 @@ def taught_lesson(course: Course, index: int) -> Lesson:
     is_in = np.bincount(real, minlength=n_rows) > 0
     rows = np.append(real, n_rows + np.flatnonzero(is_in[padded.anchors[n_rows:]]))
     if index < len(course.folds):
-        rows = rows[: max(int(FOLD_SHARE * len(rows)), len(real))]
+        rows = rows[: max(int(_FOLD_SHARE * len(rows)), len(real))]
     y = course.teaching.values[index][rows, -1].astype(float)
-    y[: len(real)] += min(TRUTH * max(course.teaching.saved, 0.0), 1) * (course.table.target[real] - y[: len(real)])
+    # What a good teacher misses is mostly what it has blurred, and what a poor one misses is mostly noise.
+    y[: len(real)] += max(course.teaching.saved, 0.0) * (course.table.target[real] - y[: len(real)])
     return Lesson(_as_numbers(padded.table, rows, y), len(real))

@@ -17,11 +17,11 @@ from hornbeam.learn.plan import Plan
 from hornbeam.tree.links import Link
 from hornbeam.tree.tree import Tree
 
-SPLIT_WORTH = 0.6  # of its gain: a split parts the rows for good, and a slope leaves every later step open
+_SPLIT_WORTH = 0.6  # of its gain: a split parts the rows for good, and a slope leaves every later step open
 # These three are shares of the last step's gain.
-STALE = 0.25  # how far a leaf's margins move before its split is sought again
-SPENT = 0.5  # a term that is worth less by now is dropped
-SLIGHT = 0.25  # less is worth no Newton step, and is no progress
+_STALE = 0.25  # how far a leaf's margins move before its split is sought again
+_SPENT = 0.5  # a term that is worth less by now is dropped
+_SLIGHT = 0.25  # less is worth no Newton step, and is no progress
 _ALIKE = 1e-6  # gains that differ by a lesser share are equal, and so is a column to its imitation by the terms
 _NEWTON_STEPS = 4
 
@@ -46,7 +46,7 @@ class Path(Regression):
         self._drifts = {leaf: drift + moved[leaf] / 2 for leaf, drift in self._drifts.items()}
 
     def _renew_offers(self) -> None:
-        for leaf in [leaf for leaf, drift in self._drifts.items() if drift > STALE * self._last_gain]:
+        for leaf in [leaf for leaf, drift in self._drifts.items() if drift > _STALE * self._last_gain]:
             offer = self.splitter.offer(leaf, int(self.holds[:, leaf].sum()) - 1, *self.position[1:])
             self._offers[leaf], self._drifts[leaf] = offer, 0.0
             self.x[self.splitter.rows[leaf], -1] = offer.sides if offer else 0.0
@@ -55,7 +55,7 @@ class Path(Regression):
         for remaining in reversed(range(_NEWTON_STEPS)):
             self._renew_offers()
             model = self.refitted(sums := self.sums())
-            if not (remaining and self.position.loss - model.loss > SLIGHT * self._last_gain > 0):
+            if not (remaining and self.position.loss - model.loss > _SLIGHT * self._last_gain > 0):
                 break
             self.move(model.coefficients - self.coefficients)
         return model, sums
@@ -89,7 +89,7 @@ class Path(Regression):
         rests[~self._is_open() | (rests <= _ALIKE * squares)] = np.inf
         rests[:, :-1] += self.ridge
         merits = pulls**2 / rests
-        merits[:, -1] *= SPLIT_WORTH
+        merits[:, -1] *= _SPLIT_WORTH
         node, place = divmod(int(np.argmax(merits >= merits.max() * (1 - _ALIKE))), self.x.shape[1])
         coefficient = pulls[node, place] / rests[node, place]
         self._last_gain = coefficient * pulls[node, place] / 2
@@ -126,7 +126,7 @@ class Path(Regression):
             if progress > 0:
                 self._models[size] = model
             term, cost = self._weakest(model)
-            if progress > SLIGHT * self._last_gain and cost < SPENT * self._last_gain:  # so it cannot go in circles
+            if progress > _SLIGHT * self._last_gain and cost < _SPENT * self._last_gain:  # so it cannot go in circles
                 self._drop(term, model)
             else:
                 self._extend(model, sums)

@@ -12,7 +12,7 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.linear.moments import PRODUCTS, PULLS, add_moments, fill_margins
 from hornbeam.learn.linear.objective import Objective, Position
 
-RIDGE = 1.0  # imagined rows with no slope, while nothing is explained yet
+_RIDGE = 1.0  # imagined rows with no slope, while nothing is explained yet
 ROUNDING = 1e-9  # a share of a sum that is lost in its errors
 _HALVINGS = 12
 
@@ -58,7 +58,7 @@ class Regression:
     @property
     def ridge(self) -> float:
         """It fades as the fit gets exact."""
-        return RIDGE * self.objective.curvature * max(self.position.loss / self.lone, ROUNDING)
+        return _RIDGE * self.objective.curvature * max(self.position.loss / self.lone, ROUNDING)
 
     def add(self, node: int, place: int) -> None:
         self.nodes, self.places = np.append(self.nodes, node), np.append(self.places, place)
