@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from msgspec import structs
-
 from hornbeam.data.table import Table
 from hornbeam.errors import DataError, OptionError, hint
 from hornbeam.explain.importances import importances as shares_of_gain
@@ -24,10 +22,11 @@ _FORMATS = ("text", "markdown")
 def sizes(tree: Tree) -> "pl.DataFrame":
     import polars as pl
 
-    schema = {name: int if name == "leaves" else float for name in SizePoint.__struct_fields__}
     points = tree.record.sizes or size_table(with_impurities(tree))
-    frame = pl.DataFrame([structs.astuple(point) for point in points], schema, orient="row")
-    return frame if frame["score"].count() else frame.drop("score")
+    is_scored = any(point.score is not None for point in points)
+    names = [name for name in SizePoint.__struct_fields__ if is_scored or name != "score"]
+    schema = {name: int if name == "leaves" else float for name in names}
+    return pl.DataFrame([[getattr(point, name) for name in names] for point in points], schema, orient="row")
 
 
 def importances(model: Model) -> "pl.DataFrame":
