@@ -24,6 +24,7 @@ from hornbeam.data.scanning import count_marks
 from hornbeam.data.table import Dense, Sparse, Table
 from hornbeam.explain.contributions import contributions
 from hornbeam.learn import scoring
+from hornbeam.learn.auto import made_up, teacher
 from hornbeam.learn.boosting import recipes
 from hornbeam.learn.ensembles.fitting import fit_ensemble
 from hornbeam.learn.histograms import binned_table, memory_store
@@ -93,6 +94,12 @@ def many_levels():
     kinds, x = rng.integers(24, size=160), rng.normal(size=160)
     rows = {"kind": [f"k{kind}" if at % 2 else None for at, kind in enumerate(kinds)], "x": x, "y": kinds + x}
     return outcome(hb.fit(rows, "y", algorithm="greedy", splits="multiway", missing="fractional", max_depth=2)._tree)
+
+
+def briefly_taught(path, *arguments, **options):
+    """Uncompiled, the usual rows and rounds would take minutes."""
+    with patch.object(made_up, "ROWS", 160), patch.object(teacher, "ROUNDS", 6):
+        return path(*arguments, **options)
 
 
 def hidden_split():
@@ -195,7 +202,7 @@ PATHS = {
     "blanks apart": partial(sorted_rows, 7, 2, missing="branch", significance=0.9, max_depth=3),
     "blanks imputed": partial(sorted_rows, 8, 0, missing="impute", max_depth=3),
     "cross-validated pruning": partial(sorted_rows, 9, 0, 300, prune="cv", cv=2, max_depth=3),
-    "default": partial(sorted_rows, 0, 3, algorithm="auto", cv=2, max_depth=3),
+    "default": partial(briefly_taught, sorted_rows, 0, 3, 120, algorithm="auto", cv=2, max_depth=3),
     "lookahead in regression": partial(sorted_rows, 11, 0, 60, search="lookahead", max_depth=3),
     "hidden split": hidden_split,
     "optimal": partial(optimal, 2, ["normal", 2], 40),
@@ -224,7 +231,7 @@ PATHS = {
     "forest of a sparse matrix": lambda: ensemble(sparse_table(), "forest"),
     "contributions": shapley_values,
     "sums and terms": sums_and_terms,
-    "linear leaves": linear_leaves,
+    "linear leaves": partial(briefly_taught, linear_leaves),
     "criteria": criteria,
     "scanned text": scanned_text,
     "dask": on_dask,

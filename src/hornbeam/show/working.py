@@ -18,7 +18,7 @@ from hornbeam.tree.wording import counted, label_text, quoted, share_text
 MOST_TERMS = 6  # of a sum; the rest are "…"
 
 _PASSED_OVER = {
-    "searched": "the search judges a split by the subtree that it leads to, and by a teacher’s answers where it has one",
+    "searched": "the search judges a split by the subtree that it leads to, on a teacher’s answers if it has one",
     "optimal": "the search judges a split by the errors of the best subtrees below it",
     "average": "only columns with at least the average gain may win",
     "drawn": "only some columns, drawn at random, were tried here",
