@@ -114,6 +114,15 @@ def optimal(n_classes, kinds, n_rows, weights=None, **options):
     return outcome(fit(table, search="optimal", **options), table.features)
 
 
+def oblique(n_classes):
+    cells = np.random.default_rng(0).normal(size=(60, 3))
+    y = cells[:, 0] - 2 * cells[:, 1]
+    cells[:4, 0] = np.nan
+    tree = hb.fit(cells, y > 0 if n_classes else y, algorithm="greedy", splits="oblique", max_depth=1)._tree
+    assert tree.is_oblique
+    return outcome(tree)
+
+
 def shapley_values():
     table = random_table(5, 120, 3, blanks=True)
     tree = fit(table, missing="fractional", max_depth=4)
@@ -208,6 +217,8 @@ PATHS = {
     "optimal": partial(optimal, 2, ["normal", 2], 40),
     "optimal with weights": partial(optimal, 3, ["normal", 2], 70, (1, np.pi), max_depth=2),
     "optimal with large leaves": partial(optimal, 3, ["tied"], 50, min_samples_leaf=3),
+    "oblique": partial(oblique, 2),
+    "oblique regression": partial(oblique, 0),
     "histograms by misclassification": partial(histograms, 3, 2, criterion="misclassification"),
     "histograms": partial(histograms, 0, 3, criterion="entropy"),
     "histograms of float32": partial(histograms, 1, 2, np.float32),

@@ -21,6 +21,7 @@ PRESETS += [{"algorithm": "cart", "task": "regression"}, {"missing": "fractional
 PRESETS += [{"search": "optimal"}]
 PRESETS += [{"leaf_model": "linear"}, {"leaf_model": "linear", "task": "regression"}]
 PRESETS += [{"leaf_model": "linear", "task": "regression", "criterion": "poisson"}]
+PRESETS += [{"splits": "oblique"}, {"splits": "oblique", "algorithm": "greedy", "task": "regression"}]
 UNTIDY = ["red", " red", "red ", "caf\u00e9", "cafe\u0301", "blue", "None", "", " ", "N/A", "?"]
 
 

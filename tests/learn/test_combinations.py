@@ -13,7 +13,7 @@ from hornbeam.tree.routing import stops
 
 CHOICES = {
     "criterion": CRITERIA[:4],
-    "splits": ("binary", "multiway"),
+    "splits": ("binary", "multiway", "oblique"),
     "search": ("greedy", "lookahead"),
     "missing": MISSING,
     "prune": [name for name in PRUNERS if name != "cost-complexity"],
@@ -44,6 +44,7 @@ LINEAR_BY_TARGET = (
     {"costs": CHOICES["costs"], "priors": CHOICES["priors"], "positive": ("low", "high")},
     {"class_weight": ("balanced",), "criterion": ("log_loss",)},
 )
+OBLIQUE = ("criterion", "search", "prune", "max_depth", "max_leaf_nodes", "min_samples_leaf", "costs", "priors")
 
 
 def table(rng, regression):
@@ -105,6 +106,21 @@ def test_random_options_of_linear_leaves(seed, tmp_path):
     assert_agrees(tree, rows, options, tmp_path)
     read_back, probes = hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"]), probing_rows(tree)
     np.testing.assert_array_equal(read_back.predict(probes), tree.predict(probes))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_options_of_oblique_splits(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    rows = table(rng, regression := seed % 3 == 0)
+    slope = rng.normal(size=len(rows["y"]))
+    levels = rows["y"] if regression else np.unique(rows["y"], return_inverse=True)[1]
+    rows |= {"across": slope.round(1).tolist(), "along": (slope + np.array(levels) / 3).round(1).tolist()}
+    names = [name for name in OBLIQUE if not (regression and name in ("criterion", "costs", "priors", "prune"))]
+    options = {name: CHOICES[name][rng.integers(len(CHOICES[name]))] for name in names if rng.random() < 0.3}
+    options |= {"splits": "oblique", "algorithm": ALGORITHMS[seed // 3 % 3]}
+    options |= {"ordered": {"grade": ["poor", "fair", "good"]}}
+    assert (tree := hb.fit(rows, "y", **options))._tree.is_oblique
+    assert_agrees(tree, rows, options, tmp_path)
 
 
 def assert_agrees(tree, rows, options, tmp_path):

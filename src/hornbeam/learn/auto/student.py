@@ -9,8 +9,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array, copied
 from hornbeam.learn.growth.stopping import within_size_limits
 from hornbeam.learn.lookahead.searcher import Searcher
-from hornbeam.learn.oblique.cuts import widened
-from hornbeam.learn.oblique.proposals import proposed_sums
+from hornbeam.learn.oblique.offer import Offer
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.problem import rules_of, with_rules
 from hornbeam.learn.pruning.cost_complexity import Sequence
@@ -47,8 +46,10 @@ class Student:
             own.min_samples_leaf = int(rules_of(plan, table.schema, len(rows), 1.0)["min_leaf"][0])
             own.min_samples_split = 2
         source = table.take(rows) if lesson is None else lesson
+        self.offer = None
         if plan.is_oblique and (plan.sizes_itself or len(rows) == table.n_rows):  # other folds claim nothing
-            source = widened(source, proposed_sums(source, plan, policy.directions, len(rows)))
+            self.offer = Offer(table.take(rows), lesson, plan, policy)
+            source = self.offer.table
         self.searcher = Searcher(source, own, structs.replace(policy, loss=own.loss.name))
         if lesson is not None:  # the teacher has discounted the luck of many levels already
             self.searcher.problem = with_rules(self.searcher.problem, n_real=len(rows), level_penalty=0.0)
@@ -77,5 +78,5 @@ class Student:
         return self._finished(self.searcher.refitted(alpha))
 
     def _finished(self, tree: Tree) -> Tree:
-        tree = within_size_limits(self._restated(tree), self.plan)
+        tree = within_size_limits(self._restated(self.offer.refitted(tree) if self.offer else tree), self.plan)
         return _with_real_majorities(tree) if self.is_taught else tree

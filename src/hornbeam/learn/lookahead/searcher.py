@@ -160,5 +160,5 @@ class Searcher(Learner):
         return replace(tree, nodes=nodes)
 
 
-def learner_for(table: Table, plan: Plan, policy: Policy | None = None) -> Learner:
-    return (Searcher if plan.search == "lookahead" else Learner)(table, plan, policy)
+def learner_for(table: Table, plan: Plan) -> Learner:
+    return Searcher(table, plan) if plan.search == "lookahead" else Learner(table, plan)

@@ -1,7 +1,7 @@
 """Keeping a sum's cuts off its values, which float arithmetic blurs: 0.1 + 0.2 exceeds 0.3."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -24,12 +24,15 @@ def _some(cells: Array) -> Array:
     return cells[np.isfinite(cells) & (cells != 0)]
 
 
-def _unblurred(features: Features, parts: Parts) -> Array:
-    """A sum in which values that are equal in decimal are equal, so that no search parts them."""
-    values, blur = sum_of(features, parts), 0.0
-    for index, weight in parts:
-        if len(cells := _some(features.column(index))):
-            blur = max(blur, abs(weight * float(np.median(np.abs(cells)))) / 10 ** _DIGITS[cells.itemsize])
+def blur_of(cells: Array) -> float:
+    """Well above what arithmetic adds to a typical cell."""
+    cells = np.sort(np.abs(_some(cells)))
+    return float(cells[len(cells) // 2]) / 10 ** _DIGITS[cells.itemsize] if len(cells) else 0.0
+
+
+def unblurred(values: Array, parts: Parts, blurs: Mapping[int, float]) -> Array:
+    """A sum's values, of which those that are equal in decimal are equal, so that no search parts them."""
+    blur = max(abs(weight) * blurs[index] for index, weight in parts)
     if not 1e-290 < blur < math.inf:
         return values
     unit = 10.0 ** math.ceil(math.log10(blur) + 1e-9)
@@ -37,12 +40,12 @@ def _unblurred(features: Features, parts: Parts) -> Array:
         return np.rint(values / unit) * unit
 
 
-def widened(table: Table, sums: Sequence[Parts]) -> Table:
+def widened(table: Table, sums: Sequence[Parts], blurs: Mapping[int, float]) -> Table:
     """With a column for each sum, to search on."""
     if not sums:
         return table
     raw, schema = table.features, with_sum_columns(table.schema, sums)
-    added = [_unblurred(raw, parts) for parts in schema.sums]
+    added = [unblurred(sum_of(raw, parts), parts, blurs) for parts in schema.sums]
     features: Features
     if isinstance(raw, Sparse):
         from scipy import sparse

@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from hornbeam.kernels.records import Array, copied
-from hornbeam.learn.oblique.tilting import SLANT, TOTAL, Rows, score, tilt
+from hornbeam.kernels.records import Array
+from hornbeam.learn.oblique.tilting import SLANT, TOTAL, Rows, add_products, score, tilt
 
 MOST_ROWS = 1000  # of a node: a few weights need no more
 _GRAIN = 8  # the count of a row of average weight
 _SEEDS, _TILTED = 8, 3  # the sums that covariances suggest, and the sums that are then tilted
-_STEPS = np.array([0.4, 0.2, 0.1, 0.05])
+_STEPS = np.array([0.4, 0.2, 0.1, 0.05])  # by which a weight is changed, in the sum's spread
 _RIDGE = 1e-3  # of a variance, so that copies of one column do not cancel
 
 
@@ -20,8 +20,19 @@ def _x_log_x() -> Array:
     return counts * np.log(np.maximum(counts, 1))
 
 
+def _products(first: Array, second: Array) -> Array:
+    first, second = np.ascontiguousarray(first, np.float32), np.ascontiguousarray(second, np.float32)
+    add_products(first, second, products := np.zeros((first.shape[1], second.shape[1])))
+    return products
+
+
+def highest(values: Array, count: int) -> Array:
+    """Their indices. Values that differ only by rounding are ties, which the first wins."""
+    return np.argsort(-values.astype(np.float32), kind="stable")[:count]
+
+
 def _best(slants: Array, count: int) -> Array:
-    return slants[np.argsort(-slants["gain"], kind="stable")[:count]]
+    return slants[highest(slants["gain"], count)]
 
 
 class Node:
@@ -32,24 +43,24 @@ class Node:
 
     def __init__(self, cells: Array, tame: Array, y: Array, weights: Array) -> None:
         counts = np.rint(weights * (_GRAIN / weights.mean()))
-        self.total, self.n_summable = counts.sum(), len(tame)
-        self.shares = counts / self.total
-        others = np.nan_to_num(cells[len(tame) :])
-        self.centres = np.append(tame @ self.shares, others @ self.shares)
-        self.centred = tame - self.centres[: len(tame), None]
-        self.covariances = (self.centred * self.shares) @ self.centred.T
+        self.total, shares, others = counts.sum(), counts / counts.sum(), np.nan_to_num(cells[len(tame) :])
+        self.centres = np.einsum("cr,r->c", np.vstack([tame, others]), shares)
+        centred = np.ascontiguousarray(tame.T) - self.centres[: len(tame)].astype(np.float32)
+        weighted = centred * shares.astype(np.float32)[:, None]
+        self.covariances = _products(weighted, centred)
         variances = np.append(self.covariances.diagonal(), others.var(axis=1))
         self.varies = np.flatnonzero(variances[: len(tame)] > 1e-12)
         self.spreads = np.sqrt(np.where(variances > 1e-12, variances, 1.0))
         if y.dtype.kind == "f":
-            self.targets = (y - y @ self.shares)[None]
-            labels, amounts, totals = np.zeros(len(y), np.int32), counts * self.targets[0], np.array([self.total, 0.0])
-            self.risk = float(amounts @ self.targets[0])
+            targets = (y - y @ shares)[:, None]
+            labels, amounts, totals = np.zeros(len(y), np.int32), counts * targets[:, 0], np.array([self.total, 0.0])
+            self.risk = float(amounts @ targets[:, 0])
         else:
             labels, amounts = (np.cumsum(np.bincount(y) > 0) - 1).astype(np.int32)[y], np.empty(0)
             totals = np.bincount(labels, counts)
-            self.targets = (labels == np.arange(len(totals))[:, None]) / np.sqrt(np.maximum(totals, 1))[:, None]
+            targets = np.diag(np.maximum(totals, 1) ** -0.5)[labels]
             self.risk = float(_x_log_x()[int(self.total)] - _x_log_x()[totals.astype(int)].sum())
+        self.links = _products(targets, weighted).T  # columns x targets: their covariances
         histogram = np.zeros((TOTAL + 1, len(totals)))
         histogram[TOTAL] = totals
         bins = np.empty(len(y), np.int32)
@@ -88,11 +99,11 @@ class Node:
     def _discriminants(self, columns: Array) -> tuple[Array, Array]:
         """For sets of columns, the weights whose sum explains the most of the targets, and how much that is."""
         among = self.covariances[columns[:, :, None], columns[:, None]] * (1 + _RIDGE * np.eye(columns.shape[1]))
-        links = ((self.centred * self.shares) @ self.targets.T)[columns]
+        links = self.links[columns]
         fits = np.linalg.solve(among, links)
         explained = np.einsum("sik,sil->skl", links, fits)
         contrast = np.take_along_axis(explained, np.einsum("skk->sk", explained).argmax(axis=1)[:, None, None], 2)
-        for _ in range(3 * (len(self.targets) > 2)):  # power iteration
+        for _ in range(3 * (links.shape[2] > 2)):  # power iteration
             contrast = explained @ (contrast / (np.abs(contrast).max(axis=1, keepdims=True) + 1e-300))
         contrast /= np.linalg.norm(contrast, axis=1, keepdims=True) + 1e-300
         return (fits @ contrast)[..., 0], (contrast * (explained @ contrast)).sum(axis=(1, 2))
@@ -100,40 +111,45 @@ class Node:
     def _promising_pairs(self) -> Array:
         """Those that explain the most of all the targets together, which has a closed form."""
         own = self.varies
-        links = ((self.centred * self.shares) @ self.targets.T)[own] / self.spreads[own, None]
-        between = links @ links.T
+        links = self.links[own] / self.spreads[own, None]
+        between = np.einsum("ik,jk->ij", links, links)
         alike = self.covariances[own[:, None], own] / np.outer(self.spreads[own], self.spreads[own]) / (1 + _RIDGE)
         alone = between.diagonal()
         explained = np.triu((alone[:, None] + alone - 2 * alike * between) / (1 - alike**2), 1).ravel()
-        best = np.argsort(-explained.astype(np.float32), kind="stable")[:_SEEDS]
+        best = highest(explained, _SEEDS)
         best = best[explained[best] > 0]
         return own[np.column_stack(np.divmod(best, len(own)))]
 
     def _seeds(self, columns: Array) -> Array:
+        """The discriminants of the best of these sets, each with its weightiest column first."""
         weights, explained = self._discriminants(columns)
-        best = np.argsort(-explained.astype(np.float32), kind="stable")[:_SEEDS]
+        best = highest(explained, _SEEDS)
         best = best[np.abs(weights[best]).max(axis=1) > 0]
         columns, weights = columns[best], weights[best]
         order = np.argsort(-np.abs(weights * self.spreads[columns]).astype(np.float32), axis=1, kind="stable")
         columns, weights = np.take_along_axis(columns, order, 1), np.take_along_axis(weights, order, 1)
         return self._slants(columns, weights / weights[:, :1])
 
-    def widened(self, slant: Array) -> Array:
-        """The best that is found with one more column, if there is one. It need not hold the same ones."""
-        size = int(slant["size"][0])
-        own = slant["columns"][0, :size]
-        others = self.varies[(self.varies[:, None] != own).all(axis=1)]
-        if len(others) + size != len(self.varies) or not len(others):
-            return self._tilted(self._seeds(pairs)) if size == 1 and len(pairs := self._pairs()) else slant[:0]
-        nudged, added = np.repeat(slant, 2 * len(others)), np.repeat(others, 2)
+    def _nudged(self, slant: Array, others: Array) -> Array:
+        """The split with a little of each of these columns added, and with a little taken away."""
+        size, added = int(slant["size"][0]), np.repeat(others, 2)
         weights = np.tile([1, -1], len(others)) * _STEPS[0] * slant["spread"] / self.spreads[added]
+        nudged = np.repeat(slant, len(added))
         nudged["columns"][:, size], nudged["weights"][:, size], nudged["size"] = added, weights, size + 1
         nudged["cut"] += weights * self.centres[added]
-        sets = self._pairs() if size == 1 else np.column_stack([np.tile(own, (len(others), 1)), others])
-        return self._tilted(np.concatenate([nudged, self._seeds(sets)]) if len(sets) else nudged)
+        return nudged
 
-    def _pairs(self) -> Array:
-        return self._promising_pairs() if len(self.varies) > 1 else np.empty((0, 2), int)
+    def widened(self, slant: Array) -> Array:
+        """The best split that is found with one more column, or none. A pair need not hold the best single column."""
+        own = slant["columns"][0, : slant["size"][0]]
+        others = self.varies[(self.varies[:, None] != own).all(axis=1)]
+        if len(self.varies) <= len(own):
+            return slant[:0]
+        sets = self._promising_pairs() if len(own) == 1 else np.column_stack([np.tile(own, (len(others), 1)), others])
+        is_summable = len(others) + len(own) == len(self.varies)
+        return self._tilted(
+            np.concatenate([self._nudged(slant, others if is_summable else others[:0]), self._seeds(sets)])
+        )
 
     def _tilted(self, slants: Array) -> Array:
         score(self.rows, slants, 0.7)
@@ -143,7 +159,7 @@ class Node:
 
     def with_weights(self, slant: Array, weights: Array) -> Array:
         """The split with each of these rows of weights, which are near its own."""
-        size, slants = weights.shape[1], copied(np.repeat(slant, len(weights)))
+        size, slants = weights.shape[1], np.repeat(slant, len(weights))
         slants["cut"] += (weights - slant["weights"][:, :size]) @ self.centres[slant["columns"][0, :size]]
         slants["weights"][:, :size] = weights
         score(self.rows, slants, 0.2)

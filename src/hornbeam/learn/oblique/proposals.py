@@ -2,72 +2,80 @@
 
 import heapq
 import math
-from collections.abc import Collection
+from collections.abc import Iterator
 
 import numpy as np
 
 from hornbeam.data.schema import Parts
-from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
 from hornbeam.learn.oblique.node import MOST_ROWS, Node
 from hornbeam.learn.oblique.sample import Sample
 from hornbeam.learn.plan import Plan
 from hornbeam.tree.oblique import MOST_PARTS
 
-MOST_NODES = 32
-MARGIN = 0.03  # of the gain, for each extra term
-LUCK = 1.0
-ROUND = 0.01
-FACTOR = 1.5
+MOST_NODES = 32  # of a pilot: few people read further
+MARGIN = 0.02  # of a split's gain, which each further term must add beside its price
+_LENIENCE = 0.5  # of the price, to be offered: the refit charges it in full
+_LUCK = 3.0  # beside its price, what a term gains on noise by the choice of its weight, its cut and its node
+_DIGITS, _ROUNDING = (1, 2, 3), 0.01  # of a coefficient, and the share of the gain that fewer digits may lose
+_LEAST_ROWS = 10
+_SUMS_TO_A_COLUMN = 1.5  # at most, since a search takes as long over a sum as over a column
 
 
-def _rounded(node: Node, sample: Sample, slant: Array) -> tuple[Array, Parts]:
-    """With the fewest digits that lose next to nothing."""
+def price_of(n_columns: int) -> float:
+    """What a term must add to the log of the likelihood: a little over what the best of so many adds by luck."""
+    return 1 + math.log(n_columns)
+
+
+def rounded(node: Node, sample: Sample, slant: Array) -> tuple[Array, Parts]:
+    """The split with short coefficients in the table's own units, and its sum."""
     size = int(slant["size"][0])
     columns, weights = slant["columns"][0, :size], slant["weights"][0, :size]
     units = sample.scales[columns] / sample.scales[columns[0]]
-    short = np.array([[float(f"{weight:.{digits}g}") for weight in weights / units] for digits in (1, 2, 3)])
+    short = np.array([[float(f"{weight:.{digits}g}") for weight in weights / units] for digits in _DIGITS])
     slants = node.with_weights(slant, short * units)
-    at = int(np.argmax(slants["gain"] >= (1 - ROUND) * slants["gain"].max()))
+    at = int(np.argmax(slants["gain"] >= (1 - _ROUNDING) * slants["gain"].max()))
     parts = zip(sample.indices[columns].tolist(), short[at].tolist(), strict=True)
     return slants[at : at + 1], tuple(part for part in parts if part[1])
 
 
-def best_split(node: Node, sample: Sample, n_rows: float) -> tuple[Array, list[Parts]]:
-    """The split that pays best for its terms, on the evidence of so many rows; and the sums that led to it."""
-    best = last = node.singles()[:1]
-    price, found = (LUCK + math.log(max(node.n_summable, 1))) / n_rows, []
-    for size in range(2, MOST_PARTS + 1):
-        if not len(last := node.widened(last)):
+def _best_split(node: Node, sample: Sample, n_rows: int) -> tuple[Array, dict[Parts, float]]:
+    """The split that pays best for its terms; and each sum that beat a shorter one, with its lead on a column."""
+    best = last = single = node.singles()[:1]
+    full, n_seen, leads = price_of(len(sample.tame)), min(n_rows, MOST_ROWS), {}
+    price = _LENIENCE * full / n_seen
+    while last["size"][0] < MOST_PARTS and len(last := node.widened(last)):
+        lead, extra = node.evidence(last) - node.evidence(best), last["size"][0] - best["size"][0]
+        is_luck = n_seen * node.evidence(last) < last["size"][0] * (full + _LUCK)
+        if not is_luck and lead > extra * (price + MARGIN * node.evidence(best)):
+            best, parts = rounded(node, sample, last)
+            leads[parts] = round(n_rows * (node.evidence(best) - node.evidence(single)), 3)
+        elif lead < price / 2:  # a third column seldom helps where a second has not
             break
-        extra = size - int(best["size"][0])
-        if node.evidence(last) > node.evidence(best) * (1 + MARGIN * extra) + price * extra:
-            best, parts = _rounded(node, sample, last)
-            found.append(parts)
-        elif node.evidence(last) < node.evidence(best) + price / 2:
-            break
-    return best, [parts for parts in found if len(parts) > 1]
+    return best, leads
 
 
-def proposed_sums(table: Table, plan: Plan, barred: Collection[int], n_real: int) -> list[Parts]:
-    """`table` stands for `n_real` rows, which is how much evidence it holds. No sum has a `barred` column."""
-    sample = Sample(table, barred, plan.seed)
+def _pilot(sample: Sample, plan: Plan) -> Iterator[dict[Parts, float]]:
+    """The most mixed node is split first. It has more splits than the tree may, whose search will choose others."""
+    everyone = np.arange(len(sample.y))
+    waiting = [(-sample.risk(everyone), 0, 0, everyone)]
+    for turn in range(min(3 * ((plan.max_leaf_nodes or MOST_NODES) - 1) // 2, MOST_NODES)):
+        if not waiting or not waiting[0][0]:
+            return
+        *_, depth, rows = heapq.heappop(waiting)
+        if len(rows) < _LEAST_ROWS or depth == plan.max_depth or (node := sample.node(rows)).risk <= 0:
+            continue
+        slant, leads = _best_split(node, sample, len(rows))
+        yield leads
+        if 0 < (above := sample.is_above(slant, rows)).sum() < len(rows):
+            for side, own in enumerate((rows[~above], rows[above]), 1):
+                heapq.heappush(waiting, (-sample.risk(own), 2 * turn + side, depth + 1, own))
+
+
+def proposed_sums(sample: Sample, plan: Plan) -> list[Parts]:
+    """Shortest first, since of two splits that tie a search takes the first."""
     if len(sample.tame) < 2:
         return []
-    most = min(int(FACTOR * ((plan.max_leaf_nodes or MOST_NODES) - 1)), MOST_NODES)
-    rows_per_weight, sums = n_real / sample.weights.sum(), []
-    waiting = [(-sample.risk(everyone := np.arange(len(sample.y))), 0, 0, everyone)]
-    for turn in range(most):
-        if not waiting or not waiting[0][0]:
-            break
-        *_, depth, rows = heapq.heappop(waiting)
-        n_rows = min(sample.weights[rows].sum() * rows_per_weight, len(rows), MOST_ROWS)
-        node = sample.node(rows)
-        if n_rows < 10 or node.risk <= 0 or depth == plan.max_depth:
-            continue
-        slant, found = best_split(node, sample, n_rows)
-        sums += found
-        above = sample.is_above(slant, rows)
-        for side, own in enumerate((rows[~above], rows[above]) if 0 < above.sum() < len(rows) else ()):
-            heapq.heappush(waiting, (-sample.risk(own), 2 * turn + side + 1, depth + 1, own))
-    return list(dict.fromkeys(sums))
+    leads = {parts: lead for own in _pilot(sample, plan) for parts, lead in own.items() if len(parts) > 1}
+    most = int(_SUMS_TO_A_COLUMN * max(len(sample.table.schema.columns), 2 * MOST_PARTS))
+    return sorted(sorted(leads, key=lambda parts: -leads[parts])[:most], key=len)

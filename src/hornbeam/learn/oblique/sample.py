@@ -4,9 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from hornbeam.data.table import Table
+from hornbeam.data.schema import Parts
+from hornbeam.data.sums import sum_of
+from hornbeam.data.table import Sparse, Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.oblique.node import MOST_ROWS, Node
+from hornbeam.learn.oblique.cuts import blur_of, unblurred
+from hornbeam.learn.oblique.node import MOST_ROWS, Node, highest
 
 _MOST_SAMPLED = 16 * MOST_ROWS  # so that the nodes of a readable tree are still full
 _MOST_COLUMNS = 64  # the pairs of more take too long
@@ -26,7 +29,7 @@ def _standard(cells: Array) -> tuple[Array, Array, float]:
     low, high = known[[tail, -1 - tail] if known[tail] < known[-1 - tail] else [0, -1]]
     centre, scale = known[len(known) // 2], high / 2 - low / 2
     with np.errstate(all="ignore"):
-        standard = ((cells - centre) / scale).clip(-_FAR, _FAR).astype(np.float32)
+        standard = ((cells.astype(float) - centre) / scale).clip(-_FAR, _FAR).astype(np.float32)
         ends = np.float32((low - centre) / scale), np.float32((high - centre) / scale)
     return standard, np.where(np.isnan(standard), np.float32(0), standard.clip(*ends)), float(scale)
 
@@ -43,8 +46,19 @@ def _link(cells: Array, y: Array) -> float:
     """The share of a column's variance that the target explains."""
     cells = cells - cells.mean(dtype=float)
     if y.dtype.kind == "f":
-        return float((cells @ y) ** 2 / (cells @ cells or 1))
-    return float((np.bincount(y, cells) ** 2 / np.maximum(np.bincount(y), 1)).sum() / (cells @ cells or 1))
+        explained = (cells * y).sum() ** 2
+    else:
+        explained = (np.bincount(y, cells) ** 2 / np.maximum(np.bincount(y), 1)).sum()
+    return float(explained / ((cells**2).sum() or 1))
+
+
+def _most_telling(table: Table, indices: list[int], y: Array) -> list[int]:
+    """Of a sparse matrix, only the fullest columns are looked at."""
+    if isinstance(features := table.features, Sparse):
+        filled = np.bincount(features.column_ids, minlength=len(table.schema.columns))[indices]
+        indices = [indices[at] for at in highest(filled, 4 * _MOST_COLUMNS)]
+    links = np.array([_link(_standard(features.column(index))[1], y) for index in indices])
+    return sorted(indices[at] for at in highest(links, _MOST_COLUMNS))
 
 
 class Sample:
@@ -53,25 +67,26 @@ class Sample:
     def __init__(self, table: Table, barred: Collection[int], seed: int) -> None:
         self.rows = np.random.default_rng(seed).choice(table.n_rows, min(table.n_rows, _MOST_SAMPLED), replace=False)
         table, columns = table.take(self.rows), table.schema.raw.columns
-        self.y = _one_target(table)
+        self.table, self.y = table, _one_target(table)
         self.weights = np.ones(table.n_rows) if table.weights is None else table.weights
         ordered = [index for index, column in enumerate(columns) if column.kind != "category"]
         if len(ordered) > _MOST_COLUMNS:
-            links = np.array([_link(_standard(table.features.column(at))[1], self.y) for at in ordered], np.float32)
-            ordered = sorted(ordered[at] for at in np.argsort(-links, kind="stable")[:_MOST_COLUMNS])
+            ordered = _most_telling(table, ordered, self.y)
         summable = [index for index in ordered if columns[index].kind == "number" and index not in barred]
         self.indices = np.array(summable + [index for index in ordered if index not in summable], int)
         standard = [_standard(table.features.column(index)) for index in self.indices.tolist()]
         self.cells = np.array([own[0] for own in standard], np.float32).reshape(-1, table.n_rows)
         self.tame = np.array([own[1] for own in standard[: len(summable)]], np.float32).reshape(-1, table.n_rows)
         self.scales = np.array([own[2] for own in standard])
+        self.blurs = {index: blur_of(table.features.column(index)) for index in summable}
         levelled = (table.features.column(at) for at, column in enumerate(columns) if column.kind == "category")
         self.codes = [np.nan_to_num(cells, nan=-1.0).clip(-1).astype(np.intp) + 1 for cells in levelled]
 
     def risk(self, rows: Array) -> float:
+        """Their squared error or their entropy, in all."""
         y, weights = self.y[rows], self.weights[rows]
         if y.dtype.kind == "f":
-            return float(weights @ (y - np.average(y, weights=weights)) ** 2) if np.ptp(y) else 0.0
+            return float((weights * (y - np.average(y, weights=weights)) ** 2).sum()) if np.ptp(y) else 0.0
         totals = (totals := np.bincount(y, weights))[totals > 0]
         return float(totals @ np.log(totals.sum() / totals))
 
@@ -86,9 +101,14 @@ class Sample:
         cells = np.vstack([self.cells.take(rows, 1), *(self._ranked_levels(at, rows) for at in range(len(self.codes)))])
         return Node(cells, self.tame.take(rows, 1), self.y[rows], self.weights[rows])
 
+    def values(self, parts: Parts, rows: Array) -> Array:
+        """Of a sum or of one column, in the table's own units."""
+        values = sum_of(self.table.features, parts)[rows]
+        return unblurred(values, parts, self.blurs) if len(parts) > 1 else values
+
     def is_above(self, slant: Array, rows: Array) -> Array:
         columns, weights, size, cut, *_, blanks_above = slant[0].item()
         if columns[0] >= len(self.cells):
             return self._ranked_levels(columns[0] - len(self.cells), rows) >= cut
-        values = weights[:size] @ self.cells[columns[:size]].take(rows, 1)
+        values = np.einsum("c,cr->r", weights[:size], self.cells[columns[:size]].take(rows, 1))
         return np.where(np.isnan(values), bool(blanks_above), values >= cut)

@@ -104,6 +104,17 @@ def _score(rows: Any, slant: Any, reach: float) -> None:
 
 
 @kernel
+def add_products(first: Array, second: Array, products: Array) -> None:
+    """Add `first.T @ second`. BLAS would start threads of its own, which take far longer than so small a product."""
+    for row in range(len(first)):
+        own = second[row]
+        for i in range(first.shape[1]):
+            factor, sums = first[row, i], products[i]
+            for j in range(len(own)):
+                sums[j] += factor * own[j]
+
+
+@kernel
 def score(rows: Any, slants: Array, reach: float) -> None:
     """`reach` is in each one's spread."""
     for at in range(len(slants)):
