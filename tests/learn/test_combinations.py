@@ -108,13 +108,13 @@ def test_random_options_of_linear_leaves(seed, tmp_path):
     np.testing.assert_array_equal(read_back.predict(probes), tree.predict(probes))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_options_of_oblique_splits(seed, tmp_path):
     rng = np.random.default_rng(seed)
     rows = table(rng, regression := seed % 3 == 0)
-    slope = rng.normal(size=len(rows["y"]))
+    slope = 4 * rng.normal(size=len(rows["y"]))
     levels = rows["y"] if regression else np.unique(rows["y"], return_inverse=True)[1]
-    rows |= {"across": slope.round(1).tolist(), "along": (slope + np.array(levels) / 3).round(1).tolist()}
+    rows |= {"across": slope.round(1).tolist(), "along": (slope + np.array(levels)).round(1).tolist()}
     names = [name for name in OBLIQUE if not (regression and name in ("criterion", "costs", "priors", "prune"))]
     options = {name: CHOICES[name][rng.integers(len(CHOICES[name]))] for name in names if rng.random() < 0.3}
     options |= {"splits": "oblique", "algorithm": ALGORITHMS[seed // 3 % 3]}

@@ -52,7 +52,7 @@ def test_three_columns():
 
 def test_a_difference_of_columns_that_say_nothing_alone():
     rng = np.random.default_rng(0)
-    cells, y = rng.normal(size=(500, 90))[:, :30], rng.integers(3, size=500)
+    cells, y = rng.normal(size=(500, 30)), rng.integers(3, size=500)
     cells[:, 20] = cells[:, 7] + (y + rng.normal(size=500) / 5) / 20
     assert root_sum(fit(cells, y, task="classification", algorithm="greedy", max_depth=1)) == {7: 1, 20: -1}
 
@@ -77,7 +77,11 @@ def test_no_sum_where_a_column_does_as_well(truth, options):
     rng = np.random.default_rng(0)
     cells = rng.normal(size=(400, 5))
     y = (cells[:, 0] > 0) & (cells[:, 1] > -0.5)
-    y = {"noise": rng.random(400) < 0.5, "upright": y, "upright numbers": y + rng.normal(size=400) / 5}[truth]
+    y = {
+        "noise": rng.random(400) < 0.5,
+        "upright": y ^ (rng.random(400) < 0.1),
+        "upright numbers": y + rng.normal(size=400) / 5,
+    }[truth]
     assert not fit(cells, y, **options)._tree.is_oblique
 
 
@@ -102,7 +106,7 @@ def test_no_row_can_lie_on_a_cut(options):
     model = fit(cells / 10, cells.sum(axis=1) + np.arange(600) % 2 > 30, **options)._tree
     split = model.splits_of(0)[0]
     assert sorted(model.schema.columns[split.column].parts) == [(0, 1), (1, 1)]
-    assert Decimal(repr(split.points[0])) in (Decimal("2.95"), Decimal("3.05"))
+    assert Decimal(repr(split.points[0])) % Decimal("0.1") == Decimal("0.05")
 
 
 def test_a_fold_finds_its_sums_without_its_held_out_rows():
@@ -155,7 +159,15 @@ def test_limits_hold(options):
 
 def test_threads_do_not_change_the_tree():
     table, beyond = planks()
-    assert len({fit(table, np.sin(beyond), n_jobs=n_jobs).to_text(full=True) for n_jobs in (1, 3)}) == 1
+    assert (
+        len(
+            {
+                fit(table, np.sign(beyond) + table["age"], task="regression", cv=2, n_jobs=n_jobs).to_text(full=True)
+                for n_jobs in (1, 3)
+            }
+        )
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,9 @@ class Node:
         self.centres = np.einsum("cr,r->c", np.vstack([tame, others]), shares)
         centred = np.ascontiguousarray(tame.T) - self.centres[: len(tame)].astype(np.float32)
         weighted = centred * shares.astype(np.float32)[:, None]
-        self.covariances = _products(weighted, centred)
-        variances = np.append(self.covariances.diagonal(), others.var(axis=1))
+        self._factors = weighted, centred
+        self._covariances: Array | None = None
+        variances = np.append(np.einsum("rc,rc->c", weighted, centred, dtype=float), others.var(axis=1))
         self.varies = np.flatnonzero(variances[: len(tame)] > 1e-12)
         self.spreads = np.sqrt(np.where(variances > 1e-12, variances, 1.0))
         if y.dtype.kind == "f":
@@ -67,6 +68,13 @@ class Node:
         self.rows = Rows(
             np.ascontiguousarray(cells), self.spreads, labels, counts, amounts, _x_log_x(), bins, histogram
         )
+
+    @property
+    def covariances(self) -> Array:
+        """Worked out only once a sum is sought."""
+        if self._covariances is None:
+            self._covariances = _products(*self._factors)
+        return self._covariances
 
     def evidence(self, slant: Array) -> float:
         """The log of how much likelier the split makes a row."""

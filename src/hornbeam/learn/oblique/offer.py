@@ -25,8 +25,8 @@ class Offer:
         self.table = widened(lesson or real, self.sums, self.sample.blurs)
 
     def _sample(self, table: Table) -> Sample:
-        if self.policy.costs or self.policy.class_scale:
-            table = scaled_by_class(table, splitting_factors(self.policy, class_totals(table)))
+        if table.schema.n_classes and (factors := splitting_factors(self.policy, class_totals(table))) is not None:
+            table = scaled_by_class(table, factors)
         return Sample(table, self.policy.directions, self.plan.seed)
 
     def refitted(self, tree: Tree) -> Tree:

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from hornbeam.learn.plan import Plan
 from hornbeam.tree.oblique import MOST_PARTS
 
 MOST_NODES = 32  # of a pilot: few people read further
-MARGIN = 0.02  # of a split's gain, which each further term must add beside its price
+_MARGIN = 0.02  # of a split's gain, which each further term must add beside its price
 _LENIENCE = 0.5  # of the price, to be offered: the refit charges it in full
 _LUCK = 3.0  # beside its price, what a term gains on noise by the choice of its weight, its cut and its node
 _DIGITS, _ROUNDING = (1, 2, 3), 0.01  # of a coefficient, and the share of the gain that fewer digits may lose
@@ -39,15 +38,15 @@ def rounded(node: Node, sample: Sample, slant: Array) -> tuple[Array, Parts]:
     return slants[at : at + 1], tuple(part for part in parts if part[1])
 
 
-def _best_split(node: Node, sample: Sample, n_rows: int) -> tuple[Array, dict[Parts, float]]:
+def _best_split(node: Node, sample: Sample, n_rows: int, most_parts: int) -> tuple[Array, dict[Parts, float]]:
     """The split that pays best for its terms; and each sum that beat a shorter one, with its lead on a column."""
     best = last = single = node.singles()[:1]
     full, n_seen, leads = price_of(len(sample.tame)), min(n_rows, MOST_ROWS), {}
     price = _LENIENCE * full / n_seen
-    while last["size"][0] < MOST_PARTS and len(last := node.widened(last)):
+    while last["size"][0] < most_parts and len(last := node.widened(last)):
         lead, extra = node.evidence(last) - node.evidence(best), last["size"][0] - best["size"][0]
         is_luck = n_seen * node.evidence(last) < last["size"][0] * (full + _LUCK)
-        if not is_luck and lead > extra * (price + MARGIN * node.evidence(best)):
+        if not is_luck and lead > extra * (price + _MARGIN * node.evidence(best)):
             best, parts = rounded(node, sample, last)
             leads[parts] = round(n_rows * (node.evidence(best) - node.evidence(single)), 3)
         elif lead < price / 2:  # a third column seldom helps where a second has not
@@ -55,27 +54,55 @@ def _best_split(node: Node, sample: Sample, n_rows: int) -> tuple[Array, dict[Pa
     return best, leads
 
 
-def _pilot(sample: Sample, plan: Plan) -> Iterator[dict[Parts, float]]:
-    """The most mixed node is split first. It has more splits than the tree may, whose search will choose others."""
-    everyone = np.arange(len(sample.y))
-    waiting = [(-sample.risk(everyone), 0, 0, everyone)]
-    for turn in range(min(3 * ((plan.max_leaf_nodes or MOST_NODES) - 1) // 2, MOST_NODES)):
-        if not waiting or not waiting[0][0]:
-            return
-        *_, depth, rows = heapq.heappop(waiting)
-        if len(rows) < _LEAST_ROWS or depth == plan.max_depth or (node := sample.node(rows)).risk <= 0:
-            continue
-        slant, leads = _best_split(node, sample, len(rows))
-        yield leads
-        if 0 < (above := sample.is_above(slant, rows)).sum() < len(rows):
-            for side, own in enumerate((rows[~above], rows[above]), 1):
-                heapq.heappush(waiting, (-sample.risk(own), 2 * turn + side, depth + 1, own))
+class Pilot:
+    """A greedy tree with up to `most_parts` columns in a split. The most mixed node is split first.
+
+    It has more splits than the fitted tree may, whose search will choose others.
+    """
+
+    def __init__(self, sample: Sample, plan: Plan, most_parts: int) -> None:
+        self.leads: dict[Parts, float] = {}
+        self.splits: list[tuple[int, int, int]] = []  # the node, its first child and its terms
+        everyone = np.arange(len(sample.y))
+        self.risks = [sample.risk(everyone)]
+        waiting = [(-self.risks[0], 0, 0, everyone)]
+        for _ in range(min(3 * ((plan.max_leaf_nodes or MOST_NODES) - 1) // 2, MOST_NODES)):
+            if not waiting or not waiting[0][0]:
+                break
+            _, index, depth, rows = heapq.heappop(waiting)
+            if len(rows) < _LEAST_ROWS or depth == plan.max_depth or (node := sample.node(rows)).risk <= 0:
+                continue
+            slant, leads = _best_split(node, sample, len(rows), most_parts)
+            self.leads |= leads
+            if 0 < (above := sample.is_above(slant, rows)).sum() < len(rows):
+                self.splits.append((index, len(self.risks), int(slant["size"][0])))
+                for own in (rows[~above], rows[above]):
+                    self.risks.append(sample.risk(own))
+                    heapq.heappush(waiting, (-self.risks[-1], len(self.risks) - 1, depth + 1, own))
+
+    def cost(self, per_split: float, per_term: float) -> float:
+        """The risk and the price of its best subtree."""
+        costs = self.risks.copy()
+        for node, child, terms in reversed(self.splits):
+            costs[node] = min(costs[node], costs[child] + costs[child + 1] + per_split + per_term * terms)
+        return costs[0]
+
+
+def _beats_columns(pilot: Pilot, sample: Sample, plan: Plan) -> bool:
+    """A sum cuts across a square corner better than either column does, but two columns then do better still."""
+    plain, unit = Pilot(sample, plan, 1), float(sample.weights.mean())  # the risk that is worth a factor of e
+    if sample.y.dtype.kind == "f":
+        unit = 2 * max(plain.cost(0, 0), 1e-9 * plain.risks[0]) / len(sample.y)
+    prices = unit * _LUCK, unit * price_of(len(sample.tame))
+    return pilot.cost(*prices) < plain.cost(*prices) - unit
 
 
 def proposed_sums(sample: Sample, plan: Plan) -> list[Parts]:
     """Shortest first, since of two splits that tie a search takes the first."""
     if len(sample.tame) < 2:
         return []
-    leads = {parts: lead for own in _pilot(sample, plan) for parts, lead in own.items() if len(parts) > 1}
-    most = int(_SUMS_TO_A_COLUMN * max(len(sample.table.schema.columns), 2 * MOST_PARTS))
-    return sorted(sorted(leads, key=lambda parts: -leads[parts])[:most], key=len)
+    pilot = Pilot(sample, plan, MOST_PARTS)
+    sums = sorted((parts for parts in pilot.leads if len(parts) > 1), key=lambda parts: -pilot.leads[parts])
+    if not sums or not _beats_columns(pilot, sample, plan):
+        return []
+    return sorted(sums[: int(_SUMS_TO_A_COLUMN * max(len(sample.table.schema.columns), 2 * MOST_PARTS))], key=len)

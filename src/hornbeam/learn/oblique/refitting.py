@@ -18,7 +18,7 @@ from hornbeam.data.table import Table
 from hornbeam.kernels.records import PASS, Array
 from hornbeam.learn.growth.thresholds import shortest_cuts
 from hornbeam.learn.oblique.node import MOST_ROWS, Node
-from hornbeam.learn.oblique.proposals import MARGIN, price_of, rounded
+from hornbeam.learn.oblique.proposals import price_of, rounded
 from hornbeam.learn.oblique.sample import Sample
 from hornbeam.learn.statistics import with_statistics
 from hornbeam.tree.branching import descend
@@ -130,8 +130,7 @@ class Refit:
         size = len(self.schema.sources(column))
         if column in self.tree.policy.directions or not stakes.min() < 0 < stakes.max():
             return own == first
-        loss = stakes[own == first].sum()
-        price = price_of(len(self.sample.tame)) + MARGIN * max(min(stakes.sum(), 0) - loss, 0)
+        loss, price = stakes[own == first].sum(), price_of(len(self.sample.tame))
         contenders = _contenders(self.sample, rows, stakes)
         found = (_best_cut(self.sample.values(parts, rows), parts, stakes) for parts in contenders)
         cuts = [cut._replace(loss=cut.loss + price * (len(cut.parts) - size)) for cut in found if cut]
