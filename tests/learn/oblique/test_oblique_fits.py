@@ -148,7 +148,7 @@ def test_blanks_infinities_and_odd_columns():
 @pytest.mark.parametrize("options", WAYS[:3], ids=str)
 def test_limits_hold(options):
     table, beyond = planks()
-    y = np.sin(beyond / 3) + table["age"].to_numpy()
+    y = 2 * np.tanh(beyond) + table["age"].to_numpy()
     tree = fit(table, y, min_samples_leaf=30, monotonic_cst={"age": 1}, **options)
     model = tree._tree
     assert model.is_oblique and model.nodes["rows"].min() >= 30
