@@ -50,11 +50,15 @@ def test_three_columns():
     assert root_sum(tree) == pytest.approx({1: 1, 3: 2, 4: -1}, rel=0.1)
 
 
-def test_a_difference_of_columns_that_say_nothing_alone():
+@pytest.mark.parametrize("options", WAYS[:3], ids=str)
+def test_a_difference_of_columns_that_say_nothing_alone(options):
+    """Nor do they to the default's teacher, which would talk a student out of it."""
     rng = np.random.default_rng(0)
-    cells, y = rng.normal(size=(500, 30)), rng.integers(3, size=500)
-    cells[:, 20] = cells[:, 7] + (y + rng.normal(size=500) / 5) / 20
-    assert root_sum(fit(cells, y, task="classification", algorithm="greedy", max_depth=1)) == {7: 1, 20: -1}
+    cells, y = rng.normal(size=(500, 12)), rng.integers(3, size=500)
+    cells[:, 10] = cells[:, 7] + (y + rng.normal(size=500) / 5) / 20
+    tree = fit(cells, y, task="classification", **options)
+    assert {frozenset(dict(parts)) for parts in tree._tree.schema.sums} == {frozenset({7, 10})}
+    assert tree.predict_proba(cells)[np.arange(500), y].mean() > 0.95
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "poisson", "absolute_error"])

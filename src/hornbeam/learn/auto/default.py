@@ -47,6 +47,8 @@ def _by_greedy_students(course: Course) -> Validation:
 
 def _better_course(course: Course) -> tuple[Course, Validation]:
     """A teacher that its students beat may mislead them, as where the truth is a small tree. Then they try without."""
+    if course.plan.is_oblique and course.student(len(course.folds)).sees_past_teacher:
+        course = course.untaught()
     taught = _by_greedy_students(course)
     if not course.teaching.values or course.plan.teacher or taught.saved <= course.teaching.saved:
         return course, taught

@@ -18,6 +18,7 @@ from hornbeam.tree.record import Policy
 from hornbeam.tree.tree import Tree
 
 _LEAST_ALPHA = 0.1  # of one row's risk
+_TELLING_SUMS = 0.15  # of a plain tree's loss: where sums save more, the real rows teach better than a lesson
 
 
 def search_plan(plan: Plan) -> Plan:
@@ -46,13 +47,16 @@ class Student:
             own.min_samples_leaf = int(rules_of(plan, table.schema, len(rows), 1.0)["min_leaf"][0])
             own.min_samples_split = 2
         source = table.take(rows) if lesson is None else lesson
-        self.offer = None
-        if plan.is_oblique and (plan.sizes_itself or len(rows) == table.n_rows):  # other folds claim nothing
-            self.offer = Offer(table.take(rows), lesson, plan, policy)
-            source = self.offer.table
+        self.offer = Offer(table.take(rows), lesson, plan, policy) if plan.is_oblique else None
+        source = self.offer.table if self.offer else source
         self.searcher = Searcher(source, own, structs.replace(policy, loss=own.loss.name))
         if lesson is not None:  # the teacher has discounted the luck of many levels already
             self.searcher.problem = with_rules(self.searcher.problem, n_real=len(rows), level_penalty=0.0)
+
+    @property
+    def sees_past_teacher(self) -> bool:
+        """Whether its sums show a boundary that the upright splits of our own teacher would blur."""
+        return self.is_taught and not self.plan.teacher and self.offer is not None and self.offer.saved > _TELLING_SUMS
 
     def _restated(self, tree: Tree) -> Tree:
         return with_statistics(replace(tree, policy=self.policy), self.table, self.rows)

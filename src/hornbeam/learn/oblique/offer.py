@@ -21,7 +21,7 @@ class Offer:
     def __init__(self, real: Table, lesson: Table | None, plan: Plan, policy: Policy) -> None:
         self.real, self.lesson, self.plan, self.policy = real, lesson, plan, policy
         self.sample = self._sample(real)
-        self.sums = proposed_sums(self.sample, plan)
+        self.sums, self.saved = proposed_sums(self.sample, plan)
         self.table = widened(lesson or real, self.sums, self.sample.blurs)
 
     def _sample(self, table: Table) -> Sample:

@@ -88,21 +88,25 @@ class Pilot:
         return costs[0]
 
 
-def _beats_columns(pilot: Pilot, sample: Sample, plan: Plan) -> bool:
-    """A sum cuts across a square corner better than either column does, but two columns then do better still."""
+def _saved(pilot: Pilot, sample: Sample, plan: Plan) -> float:
+    """The share of a plain pilot's cost that sums save.
+
+    That may be none: a sum cuts across a square corner better than either column does, but the two do better still.
+    """
     plain, unit = Pilot(sample, plan, 1), float(sample.weights.mean())  # the risk that is worth a factor of e
     if sample.y.dtype.kind == "f":
         unit = 2 * max(plain.cost(0, 0), 1e-9 * plain.risks[0]) / len(sample.y)
     prices = unit * _LUCK, unit * price_of(len(sample.tame))
-    return pilot.cost(*prices) < plain.cost(*prices) - unit
+    return max(1 - (pilot.cost(*prices) + unit) / plain.cost(*prices), 0.0)
 
 
-def proposed_sums(sample: Sample, plan: Plan) -> list[Parts]:
-    """Shortest first, since of two splits that tie a search takes the first."""
+def proposed_sums(sample: Sample, plan: Plan) -> tuple[list[Parts], float]:
+    """The shortest come first, since of two splits that tie a search takes the first. Also the share that they save."""
     if len(sample.tame) < 2:
-        return []
+        return [], 0.0
     pilot = Pilot(sample, plan, MOST_PARTS)
     sums = sorted((parts for parts in pilot.leads if len(parts) > 1), key=lambda parts: -pilot.leads[parts])
-    if not sums or not _beats_columns(pilot, sample, plan):
-        return []
-    return sorted(sums[: int(_SUMS_TO_A_COLUMN * max(len(sample.table.schema.columns), 2 * MOST_PARTS))], key=len)
+    if not sums or not (saved := _saved(pilot, sample, plan)):
+        return [], 0.0
+    most = int(_SUMS_TO_A_COLUMN * max(len(sample.table.schema.columns), 2 * MOST_PARTS))
+    return sorted(sums[:most], key=len), saved

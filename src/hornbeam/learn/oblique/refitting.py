@@ -130,7 +130,8 @@ class Refit:
         size = len(self.schema.sources(column))
         if column in self.tree.policy.directions or not stakes.min() < 0 < stakes.max():
             return own == first
-        loss, price = stakes[own == first].sum(), price_of(len(self.sample.tame))
+        loss = stakes[own == first].sum()
+        price = price_of(len(self.sample.tame)) + np.abs(stakes).max()  # no one row is to buy a term
         contenders = _contenders(self.sample, rows, stakes)
         found = (_best_cut(self.sample.values(parts, rows), parts, stakes) for parts in contenders)
         cuts = [cut._replace(loss=cut.loss + price * (len(cut.parts) - size)) for cut in found if cut]
