@@ -82,7 +82,9 @@ class Plan(Options):
 
     @property
     def takes_lessons(self) -> bool:
-        """Whether the tree can be searched on made-up rows. The textbook options are defined on the real ones."""
+        """Whether the tree can be searched on made-up rows. These options are defined on the real ones."""
+        if self.min_impurity_decrease or self.min_weight_fraction_leaf:
+            return False
         plain = self.splits == "binary" and self.missing in ("learn", "drop") and self.criterion != "gain_ratio"
         return plain and all(own is None for own in (self.start, self.intervals, self.max_features, self.significance))
 
@@ -336,7 +338,8 @@ def _refuse_conflicts(plan: Plan, given: dict[str, Any], schema: Schema) -> None
 def refuse_beside_teacher(options: Options) -> None:
     """A teacher's probabilities reach a tree only through the default's lessons."""
     given = given_options(options)
-    allowed = {"algorithm": ("auto",), "missing": ("learn", "drop"), "ccp_alpha": (0,)}
+    allowed: dict[str, tuple[Any, ...]] = {"algorithm": ("auto",), "missing": ("learn", "drop")}
+    allowed |= dict.fromkeys(("ccp_alpha", "min_impurity_decrease", "min_weight_fraction_leaf"), (0,))
     allowed |= {"prune": ("none",) * ("max_leaf_nodes" in given), "criterion": tuple(LOSSES)}
     allowed |= {"search": ("greedy", "lookahead"), "splits": ("binary", "oblique")}
     for name in (*allowed, "start", "intervals", "max_features", "significance", "cp", "class_weight"):

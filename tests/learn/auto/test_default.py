@@ -179,3 +179,20 @@ def test_targets_with_nothing_to_learn(y):
     tree = hb.fit(np.random.default_rng(0).normal(size=(40, 3)), y)
     assert tree.n_leaves == 1
     assert np.isfinite([tree.estimate.score, tree.estimate.standard_error]).all()
+
+
+@pytest.mark.parametrize("limit", [{"min_impurity_decrease": 0.02}, {"min_weight_fraction_leaf": 0.45}])
+def test_a_limit_that_the_best_split_meets_never_costs_the_whole_tree(limit):
+    for rng in map(np.random.default_rng, range(12)):
+        X = rng.normal(size=(200, 4))
+        tree = hb.fit(X, 2 * X[:, 0] + np.sin(2 * X[:, 1]) + rng.normal(size=200) / 2 > 0.8, **limit)
+        assert tree.n_leaves > 1
+        assert tree.estimate.auc > 0.8
+
+
+@pytest.mark.parametrize("options", [{"criterion": "poisson"}, {"monotonic_cst": {"x0": 1}, "task": "regression"}])
+def test_a_given_size_is_filled_where_splits_cannot_be_refitted(options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4))
+    counts = rng.poisson(np.exp(1 + (X[:, 0] > 0)))
+    assert hb.fit(X, counts, max_leaf_nodes=16, prune="none", **options).n_leaves == 16

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -35,6 +36,8 @@ class Course:
 
     def __init__(self, table: Table, natural: Table, plan: Plan, respected: str) -> None:
         check_targets(table, plan.loss)
+        if plan.min_impurity_decrease:  # it is in the criterion's units, so the search may not take another
+            plan = replace(plan, given=(plan.given or {}) | {"criterion": plan.criterion})
         self.table, self.plan, self.policy = table, plan, policy_of(plan, table)
         self.is_large = plan.teacher is None and table.n_rows > searchable_rows(table)
         self.has_many_classes = plan.teacher is None and table.schema.n_classes > MOST_CLASSES

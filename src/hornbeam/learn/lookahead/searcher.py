@@ -102,6 +102,8 @@ class Searcher(Learner):
 
     def searched(self, alpha: float, *, in_full: bool = False) -> Tree:
         """The tree whose leaves each pay `alpha`, which is per unit of weight."""
+        if in_full and not self.refits:  # it cannot be grown on later
+            alpha = min(alpha, self._alpha)
         return finished(self._search(self._runner, alpha * total_weight(self.table), in_full=in_full), self.problem)
 
     def greedy(self, alpha: float) -> Tree:
