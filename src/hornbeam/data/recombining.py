@@ -50,7 +50,8 @@ def recombined(data: Any, source: Source, picks: Picks) -> Any:
             {labels[at]: data[at] if is_whole else data[at].take(own) for at, own in places.items()}
         )
     if isinstance(data, list | np.ndarray) and not source.named:
-        data = np.asarray(data)
+        cells = np.asarray(data)
+        data = np.array(data, object) if isinstance(data, list) and cells.dtype.kind == "U" else cells
     elif source.matrix is None:
         raise DataError(f"A teacher from another library needs a data frame or an array, not {type(data).__name__}.")
     if is_whole:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,17 +32,28 @@ from hornbeam.tree.model_file import read_model
 _AGREEING = 0.99  # of a model's labels: fewer being its likeliest class, it decides by costs or a cut-off of its own
 
 
+def _columns_of(model: Any) -> list[str]:
+    """The names of those that it takes, if it tells them."""
+    if isinstance(model, FittedModel):
+        return list(model.features)
+    for attribute in "feature_names_in_", "feature_names_", "feature_name":
+        if (names := getattr(model, attribute, None)) is not None:
+            return list(names() if callable(names) else names)
+    return []
+
+
 class _Asker:
     """Puts rows to a model, in the kind of table that the caller gave, and with only the columns that it takes."""
 
     def __init__(self, model: Any, data: Any, source: Source, apart: set[int], reading: dict[str, Any]) -> None:
         self.model, self.data, self.source = model, data, source
         self.reading = reading if isinstance(model, FittedModel) else None
-        known = getattr(model, "feature_names_in_", getattr(model, "feature_names_", None))
-        known = list(model.features if isinstance(model, FittedModel) else () if known is None else known)
+        # LightGBM writes a space in a name as an underscore, and takes columns by their order alone.
+        spelt = {name.replace(" ", "_"): name for name in source.names} | {name: name for name in source.names}
+        known = _columns_of(model)
         self.positions = [at for at in range(len(source.names)) if at not in apart]
-        if known and source.named and set(known) <= set(source.names):
-            self.positions = positions_of(known, source, "teacher")
+        if known and source.named and set(known) <= set(spelt):
+            self.positions = positions_of([spelt[name] for name in known], source, "teacher")
 
     def __call__(self, method: str, rows: Array | None = None, others: Mapping[str, Array] | None = None) -> Array:
         picks = {at: (others or {}).get(self.source.names[at], rows) for at in self.positions}
@@ -52,12 +64,15 @@ class _Asker:
                 answers = getattr(self.model, method)(recombined_source(self.source, picks), **self.reading)
         if answers.ndim not in (1, 2) or len(answers) != (self.source.n_rows if rows is None else len(rows)):
             raise DataError(f"The teacher's {method} must give an answer for each row, not the shape {answers.shape}.")
+        if answers.dtype == object and all(isinstance(answer, Real) for answer in answers.flat):
+            answers = np.array(answers.tolist())
         return answers[:, 0] if answers.shape[1:] == (1,) else answers
 
 
 def _probabilities(answers: Array, n_classes: int | None) -> Array:
-    """One column is the second class's."""
-    values = np.column_stack([1 - answers, answers]) if answers.ndim == 1 else answers.astype(float)
+    """One column is the second class's, if there is a second."""
+    is_second = answers.ndim == 1 and n_classes != 1
+    values = np.column_stack([1 - answers, answers]) if is_second else answers.astype(float).reshape(len(answers), -1)
     if n_classes not in (None, values.shape[1]) or not ((values >= 0).all() and (values.sum(axis=1) > 0).all()):
         raise DataError("The teacher's predict_proba must give each row a probability for each of its classes.")
     return values / values.sum(axis=1, keepdims=True)
@@ -71,9 +86,10 @@ def _of_classes(ask: _Asker, labels: Array | None, classes: Array | None, for_la
         if labels is None or np.mean(listed[values.argmax(axis=1)] == labels) >= _AGREEING:
             return listed, values, lambda *rows: _probabilities(ask("predict_proba", *rows), width)
     assert labels is not None
-    if labels.ndim > 1:
-        raise DataError("The teacher must predict one class for each row.")
-    listed = np.unique(labels) if classes is None else classes
+    try:
+        listed = np.unique(labels) if classes is None else classes
+    except TypeError:
+        raise DataError("The teacher's labels must be all text or all numbers, with no blanks.") from None
 
     def one_hot(answers: Array) -> Array:
         matches = answers[:, None] == listed
@@ -90,9 +106,8 @@ def _model(teacher: Any) -> tuple[Any, str]:
         return held(read_model(teacher)), os.path.basename(teacher)
     if not (hasattr(teacher, "predict") or hasattr(teacher, "predict_proba")):
         raise OptionError(f"A teacher is a fitted model with predict or predict_proba, not {type(teacher).__name__}.")
-    return teacher, getattr(teacher, "algorithm", "tree") if isinstance(teacher, FittedModel) else type(
-        teacher
-    ).__name__
+    name = getattr(teacher, "algorithm", "tree") if isinstance(teacher, FittedModel) else type(teacher).__name__
+    return teacher, name
 
 
 def _named(table: Table, names: list[Any]) -> Table:
@@ -130,6 +145,10 @@ def answered(data: Any, target: Any, teacher: Any, options: Options, keywords: d
         table = training_table(source, labels, task="regression", **columns, **keywords)
         return _named(table, names), Teacher(name, lambda *rows: ask("predict", *rows).reshape(len(rows[0]), -1))
 
+    if task == "regression":
+        raise OptionError("The teacher predicts classes, so the tree cannot be a regression tree.")
+    if labels is not None and labels.ndim > 1:
+        raise DataError("The teacher must predict one class for each row.")
     listed = None if classes is None else np.asarray(classes)
     listed, values, asked = _of_classes(ask, labels, listed, options.scoring == "accuracy")
     # Every class is in the schema, even one that is no row's likeliest.

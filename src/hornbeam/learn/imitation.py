@@ -26,4 +26,7 @@ class Teacher:
             return real
         positions = np.arange(table.n_rows) if table.row_numbers is None else row_array(table.row_numbers) - 1
         made_up = self.ask(positions[anchors], dict(zip(table.schema.names, positions[sources], strict=True)))
-        return np.concatenate([real, np.where(np.isfinite(made_up), made_up, real[anchors])])
+        made_up = np.where(np.isfinite(made_up), made_up, real[anchors])
+        if table.soft_labels is None:  # on an unlikely row a model may run wild, or give a negative count
+            made_up = np.clip(made_up, real.min(axis=0), real.max(axis=0))
+        return np.concatenate([real, made_up])

@@ -1,5 +1,7 @@
 """A tree that imitates a model which the caller gives."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,6 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import hornbeam as hb
 from hornbeam.learn.lookahead import searcher
@@ -94,6 +97,41 @@ def test_numbers_and_labels_from_a_matrix(kind):
         assert tree.score(X, model.predict(X)) > 0.95
 
 
+@pytest.mark.parametrize(
+    "told", [{"feature_names_in_": ["net_debt", "age"]}, {"feature_name": lambda: ["net_debt", "age"]}]
+)
+def test_a_model_that_goes_by_order_gets_the_columns_whose_names_it_respelt(told):
+    model = SimpleNamespace(predict=lambda frame: frame.iloc[:, 0] > 0.5, **told)
+    tree = hb.fit(applicants(0, 100).rename(columns={"debt": "net debt"}), teacher=model)
+    assert (tree.features, used(tree)) == (["age", "net debt"], {"net debt"})
+
+
+def test_lists_keep_their_numbers_beside_text_and_numbers_may_come_back_as_objects():
+    model = SimpleNamespace(predict=lambda rows: rows[:, 1] * 2)
+    tree = hb.fit(applicants(0, 100).to_numpy().tolist(), teacher=model)
+    assert (tree.classes, tree.nodes[0].feature) == ([], "x1")
+
+
+def test_answers_on_made_up_rows_stay_within_those_on_real_ones():
+    X = np.random.default_rng(0).random((100, 1)).repeat(2, axis=1)
+    model = SimpleNamespace(predict=lambda X: 1 + X[:, 0] + 1000 * (X[:, 0] - X[:, 1]))
+    assert hb.fit(X, teacher=model, criterion="poisson").score(X, model.predict(X)) > 0.5
+
+
+def test_a_model_of_one_class_gives_one_leaf():
+    X = np.random.default_rng(0).random((50, 2))
+    tree = hb.fit(X, teacher=DecisionTreeClassifier().fit(X, ["same"] * 50))
+    assert (tree.n_leaves, tree.classes) == (1, ["same"])
+
+
+def test_labels_that_no_tree_could_hold_are_refused():
+    X = np.random.default_rng(0).random((50, 2))
+    with pytest.raises(hb.DataError, match="one class for each row"):
+        hb.fit(X, teacher=DecisionTreeClassifier().fit(X, (X * [2, 3]).astype(int)))
+    with pytest.raises(hb.DataError, match="no blanks"):
+        hb.fit(X, teacher=SimpleNamespace(predict=lambda X: np.where(X[:, 0] > 0.5, "yes", None)))
+
+
 def test_rows_of_no_weight_do_not_shift_the_answers():
     frame = applicants(0).assign(weight=np.arange(600) % 3)
     tree = hb.fit(frame, teacher=pipeline(applicants(1)), sample_weight="weight")
@@ -125,6 +163,8 @@ def test_the_command_line_imitates_a_saved_model(hornbeam, tmp_path):
         ({"algorithm": "cart"}, "teacher does not go with algorithm='cart'"),
         ({"prune": "none"}, "teacher does not go with prune"),
         ({"class_weight": "balanced"}, "teacher does not go with class_weight"),
+        ({"min_impurity_decrease": 0.01}, "teacher does not go with min_impurity_decrease"),
+        ({"task": "regression"}, "teacher predicts classes"),
         ({"scheduler": "local"}, "not available on Dask"),
         ({"teacher": 3}, "fitted model with predict or predict_proba, not int"),
     ],
