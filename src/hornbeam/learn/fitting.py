@@ -1,6 +1,7 @@
 """A whole fit: prepare the rows, grow, and cut back."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from numbers import Integral
 
@@ -18,7 +19,7 @@ from hornbeam.learn.auto.screening import released, screened
 from hornbeam.learn.auto.sizing import TEXTBOOK_ROWS, shrunk
 from hornbeam.learn.auto.teacher import MOST_CLASSES
 from hornbeam.learn.classes import class_factors, class_totals, class_weighted
-from hornbeam.learn.imitation import Teacher
+from hornbeam.learn.imitation import Teacher, limit_in_sample
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.lookahead.searcher import searchable_rows
 from hornbeam.learn.oblique.cuts import with_clear_cuts
@@ -102,6 +103,9 @@ def _imitating(table: Table, plan: Plan, respected: str) -> Tree:
     if table.n_rows > (most := searchable_rows(table)):
         plan.cv = plan.cv if isinstance(plan.cv, Integral) else None  # given folds are of all the rows
         sample = table.take(np.sort(np.random.default_rng(plan.seed).choice(table.n_rows, most, replace=False)))
+        plan = copy(plan)
+        for name in {"min_samples_leaf", "min_samples_split"} & set(plan.given or {}):
+            setattr(plan, name, limit_in_sample(getattr(plan, name), table.n_rows, most))
     return with_statistics(_searched(sample, sample, plan, respected), table)
 
 

@@ -1,13 +1,22 @@
 """A model that was given as the `teacher`, in the terms of a table that is fitted to its answers."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
 from hornbeam.data.cells import row_array
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
+
+
+def limit_in_sample(limit: float, n_rows: int, n_drawn: int) -> int:
+    """The rows of a sample that all but surely stand for so many of a table's, or for such a share of them."""
+    rows = limit if isinstance(limit, Integral) else limit * n_rows
+    expected = rows * n_drawn / n_rows
+    return math.ceil(min(expected + 3 * math.sqrt(expected), rows))
 
 
 @dataclass(frozen=True)

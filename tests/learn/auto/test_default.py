@@ -196,3 +196,9 @@ def test_a_given_size_is_filled_where_splits_cannot_be_refitted(options):
     X = rng.normal(size=(300, 4))
     counts = rng.poisson(np.exp(1 + (X[:, 0] > 0)))
     assert hb.fit(X, counts, max_leaf_nodes=16, prune="none", **options).n_leaves == 16
+
+
+def test_the_estimate_holds_where_one_group_is_all_that_is_held_out(monkeypatch):
+    monkeypatch.setattr(searcher, "_MOST_ROWS", 500)
+    tree = hb.fit(*logistic(0, 4000), groups=np.arange(4000) % 4)
+    assert tree.estimate.score == pytest.approx(tree.score(*logistic(1, 4000)), abs=0.04)

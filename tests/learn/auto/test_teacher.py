@@ -146,6 +146,14 @@ def test_a_large_table_is_searched_on_a_sample_and_counted_whole(monkeypatch):
         assert (tree.n_leaves, tree.nodes[0].rows) == (3, 3000)
 
 
+@pytest.mark.parametrize("least", [300, 0.1])
+def test_a_limit_on_rows_counts_those_of_a_large_table_and_not_of_its_sample(monkeypatch, least):
+    monkeypatch.setattr(searcher, "_MOST_ROWS", 500)
+    X = np.random.default_rng(0).random((3000, 2))
+    tree = hb.fit(X, teacher=SimpleNamespace(predict=lambda X: X.sum(axis=1)), min_samples_leaf=least)
+    assert 300 <= min(node.rows for node in tree.nodes) < 600
+
+
 def test_the_command_line_imitates_a_saved_model(hornbeam, tmp_path):
     (frame := applicants(0)).to_csv(path := tmp_path / "rows.csv", index=False, sep=";", decimal=",")
     (model := hb.fit(path, "status", algorithm="boosting", n_estimators=20)).save(tmp_path / "boosted.json")

@@ -55,9 +55,12 @@ def method_of(folds: list[Fold], table: Table) -> str:
 
 def slices_of(table: Table, folds: list[Fold]) -> Array:
     """A part for each row, whatever its fold. Rows that err together stay together: a group's, or a period's."""
+    held = np.concatenate([rows for _, rows in folds])
     if table.times is None:
-        return (np.arange(table.n_rows) if table.groups is None else table.groups) % PARTS
-    rows, slices = np.unique(np.concatenate([rows for _, rows in folds])), np.zeros(table.n_rows, np.int64)
+        if table.groups is not None and np.ptp(table.groups[held] % PARTS):
+            return table.groups % PARTS
+        return np.arange(table.n_rows) % PARTS  # a lone group too, since each part is scored by what the others choose
+    rows, slices = np.unique(held), np.zeros(table.n_rows, np.int64)
     slices[rows[np.argsort(table.times[rows], kind="stable")]] = np.arange(len(rows)) * PARTS // len(rows)
     return slices
 
