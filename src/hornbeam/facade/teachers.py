@@ -12,7 +12,7 @@ from msgspec import structs
 
 from hornbeam.data.cells import Source, row_array
 from hornbeam.data.inputs import listed_names, training_table
-from hornbeam.data.names import positions_of
+from hornbeam.data.names import Finder, positions_of
 from hornbeam.data.outcomes import Names, may_be_names
 from hornbeam.data.reading import reading_of
 from hornbeam.data.recombining import recombined, recombined_source
@@ -32,13 +32,17 @@ from hornbeam.tree.model_file import read_model
 _AGREEING = 0.99  # of a model's labels: fewer being its likeliest class, it decides by costs or a cut-off of its own
 
 
-def _columns_of(model: Any) -> list[str]:
-    """The names of those that it takes, if it tells them."""
-    if isinstance(model, FittedModel):
-        return list(model.features)
+def _taken_by(model: Any, source: Source) -> list[int]:
+    """The positions of the columns that a model takes, in its order; or none, if their names do not tell."""
+    if isinstance(model, FittedModel):  # it needs only those that it splits on, and names any that it misses
+        return [at for at in map(Finder(source.names).find, model.features) if at is not None]
+    # LightGBM writes a space in a name as an underscore, and takes columns by their order alone.
+    places = {name.replace(" ", "_"): at for at, name in enumerate(source.names)}
+    places |= {name: at for at, name in enumerate(source.names)}
     for attribute in "feature_names_in_", "feature_names_", "feature_name":
         if (names := getattr(model, attribute, None)) is not None:
-            return list(names() if callable(names) else names)
+            names = list(names() if callable(names) else names)
+            return [places[name] for name in names] if set(names) <= set(places) else []
     return []
 
 
@@ -48,12 +52,8 @@ class _Asker:
     def __init__(self, model: Any, data: Any, source: Source, apart: set[int], reading: dict[str, Any]) -> None:
         self.model, self.data, self.source = model, data, source
         self.reading = reading if isinstance(model, FittedModel) else None
-        # LightGBM writes a space in a name as an underscore, and takes columns by their order alone.
-        spelt = {name.replace(" ", "_"): name for name in source.names} | {name: name for name in source.names}
-        known = _columns_of(model)
-        self.positions = [at for at in range(len(source.names)) if at not in apart]
-        if known and source.named and set(known) <= set(spelt):
-            self.positions = positions_of([spelt[name] for name in known], source, "teacher")
+        taken = _taken_by(model, source) if source.named else []
+        self.positions = taken or [at for at in range(len(source.names)) if at not in apart]
 
     def __call__(self, method: str, rows: Array | None = None, others: Mapping[str, Array] | None = None) -> Array:
         picks = {at: (others or {}).get(self.source.names[at], rows) for at in self.positions}

@@ -106,6 +106,12 @@ def test_a_model_that_goes_by_order_gets_the_columns_whose_names_it_respelt(told
     assert (tree.features, used(tree)) == (["age", "net debt"], {"net debt"})
 
 
+def test_our_own_model_keeps_its_target_out_where_names_differ_in_case_or_an_idle_column_is_gone():
+    frame = applicants(0, 100)
+    model = hb.fit(frame.assign(idle=1), "status", algorithm="greedy")
+    assert hb.fit(frame.rename(columns=str.upper), teacher=model).features == ["AGE", "DEBT", "JOB"]
+
+
 def test_lists_keep_their_numbers_beside_text_and_numbers_may_come_back_as_objects():
     model = SimpleNamespace(predict=lambda rows: rows[:, 1] * 2)
     tree = hb.fit(applicants(0, 100).to_numpy().tolist(), teacher=model)
