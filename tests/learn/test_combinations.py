@@ -105,6 +105,8 @@ def test_random_options_of_linear_leaves(seed, tmp_path):
     assert tree.n_terms <= options.get("max_terms", np.inf)
     assert_agrees(tree, rows, options, tmp_path)
     read_back, probes = hb.from_text(tree.to_text(full=True), rows, "y", ordered=options["ordered"]), probing_rows(tree)
+    # The text does not say where an unseen level goes.
+    probes = probes.filter(*(probes[name].ne_missing("never seen") for name in ("colour", "grade", "flag")))
     np.testing.assert_array_equal(read_back.predict(probes), tree.predict(probes))
 
 

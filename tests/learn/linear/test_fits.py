@@ -67,6 +67,19 @@ def test_an_effect_that_levels_off_takes_one_term():
     assert tree._tree.formulas.inputs["high"] == pytest.approx(160, abs=10)
 
 
+def test_a_slope_that_changes_is_found_where_no_step_shows_it():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(500, 3)).round(2)
+    tree = fit(cells, cells[:, 0] * np.where(cells[:, 1] > 0.5, 3, 1) + rng.normal(size=500) / 5, max_terms=3)
+    assert tree._tree.split_columns == [1] and tree.estimate.score > 0.9
+
+
+def test_an_effect_that_turns_is_not_clipped_at_the_turn():
+    rows, rng = columns(400)
+    tree = fit({"age": rows["age"]}, np.abs(rows["age"] - 30) + rng.normal(size=400), cv=2)
+    assert tree._tree.formulas.inputs["low"] <= 10
+
+
 def test_the_estimate_is_what_new_rows_give():
     tree, (rows, y) = fit(*loans()), loans(20_000, 1)
     assert tree.estimate.score == pytest.approx(tree.score(rows, y), abs=2 * tree.estimate.standard_error)
@@ -190,7 +203,7 @@ def test_a_teacher_is_imitated():
     )
     tree = fit(rows, teacher=teacher)
     np.testing.assert_allclose(tree.predict_proba(rows), teacher.predict_proba(rows), atol=0.02)
-    assert tree.n_terms == 2 and tree.estimate.fidelity_to
+    assert tree.n_terms <= 3 and tree.estimate.fidelity_to
 
 
 def test_other_ways_to_fit(hornbeam):

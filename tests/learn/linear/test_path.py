@@ -73,6 +73,8 @@ def test_a_model_is_the_likeliest_of_its_terms(link, monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_coefficient_in_any_node_would_gain_more_than_the_step_that_is_taken(seed, monkeypatch):
     monkeypatch.setattr(paths, "_SPENT", 0.0)
+    monkeypatch.setattr(paths, "_BEND_SEARCHES", 0)
+    monkeypatch.setattr(paths, "ROWS_TO_A_TERM", 0)
     path, lesson = path_of(seed)
     models = path.models(9)
     for model, following in zip(models, models[1:], strict=False):

@@ -17,7 +17,7 @@ from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.linear.building import margins_of, tree_of
 from hornbeam.learn.linear.lessons import Lesson, own_lesson, taught_lesson
-from hornbeam.learn.linear.path import Path
+from hornbeam.learn.linear.path import ROWS_TO_A_TERM, Path
 from hornbeam.learn.linear.sizing import MOST_TERMS, Validation, ladder
 from hornbeam.learn.plan import Plan
 from hornbeam.learn.policies import policy_of
@@ -32,8 +32,8 @@ from hornbeam.tree.tree import Tree
 
 Lessons = Callable[[int], Lesson]  # by the index of one of a course's sets of rows
 
-_ROWS_TO_A_TERM = 5  # where nothing can be validated
 _GIVEAWAY_ROWS, _GIVEAWAY_DEPTH = 10_000, 4
+_CLEAR = 0.9  # of the loss: where students save so much, a teacher's blur can matter more than the rows' noise
 _KEPT_PATHS = 10  # many more would fill the memory, and so start again at each stage
 
 
@@ -80,10 +80,10 @@ def _better_lessons(course: Course) -> tuple[Lessons, Validation]:
         return own, _validated(course, own)
     answers = [values[rows, -1] for values, (_, rows) in zip(course.teaching.values, course.folds, strict=False)]
     first = _validated(course, taught := partial(taught_lesson, course), np.concatenate(answers))
-    if course.plan.teacher or first.saved <= course.teaching.saved:
+    if course.plan.teacher or first.saved <= min(course.teaching.saved, _CLEAR):
         return taught, first
     second = _validated(course, own)
-    return (own, second) if second.totals().min() < first.totals(guided=False).min() else (taught, first)
+    return (own, second) if second.beats(first) else (taught, first)
 
 
 def _sized(table: Table, natural: Table, plan: Plan, respected: str) -> Tree:
@@ -98,10 +98,10 @@ def linear_tree(table: Table, natural: Table, plan: Plan, respected: str) -> Tre
     if table.n_rows < TEXTBOOK_ROWS:
         check_targets(table, plan.loss)
         notice(
-            f"With under {TEXTBOOK_ROWS} rows the tree gets up to one term for every {_ROWS_TO_A_TERM} rows, "
+            f"With under {TEXTBOOK_ROWS} rows the tree gets up to one term for every {ROWS_TO_A_TERM} rows, "
             "and no accuracy is claimed for it."
         )
-        n_terms = min(table.n_rows // _ROWS_TO_A_TERM, _most_terms(plan))
+        n_terms = min(table.n_rows // ROWS_TO_A_TERM, _most_terms(plan))
         return _fitted(own_lesson(table, np.arange(table.n_rows), plan.seed), n_terms, table, natural, plan)
     if plan.teacher is None:  # a plain tree shows a giveaway at its root, where this one may have a slope
         some = table.take(np.arange(0, table.n_rows, -(-table.n_rows // _GIVEAWAY_ROWS)))

@@ -80,7 +80,7 @@ def take_out_terms(
 
 @kernel
 def add_clipped_sums(x: Array, curvatures: Array, pulls: Array, lows: Array, highs: Array, sums: Array) -> None:
-    """Of one place, within each pair of ends: its weighted sum, that of its squares, and its product with the pulls."""
+    """Of one place, within each pair of ends: its weighted sum, and its products with itself, the pulls and `x`."""
     for row in range(len(x)):
         cell, curvature, pull = x[row], curvatures[row], pulls[row]
         for pair in range(len(lows)):
@@ -89,3 +89,4 @@ def add_clipped_sums(x: Array, curvatures: Array, pulls: Array, lows: Array, hig
             sums[0, pair] += curvature * value
             sums[1, pair] += curvature * value * value
             sums[2, pair] += pull * value
+            sums[3, pair] += curvature * value * cell

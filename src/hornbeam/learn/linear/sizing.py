@@ -82,6 +82,12 @@ class Validation:
     def best(self, without: int | None = None) -> int:
         return int(self.totals(without).argmin())
 
+    def beats(self, other: "Validation") -> bool:
+        """On the rows' own targets: in all, or in every part but one, which a single far row can decide."""
+        ours, theirs = (own.totals(guided=False) for own in (self, other))
+        wins = self.curve[ours.argmin(), :, SMOOTH] < other.curve[theirs.argmin(), :, SMOOTH]
+        return bool(ours.min() < theirs.min() or wins.sum() >= PARTS - 1)
+
     def estimate(self, method: str) -> Estimate:
         """Each part is scored at the size that the others choose."""
         steps = np.array([self.best(part) for part in range(PARTS)])

@@ -24,6 +24,12 @@ class Offer(NamedTuple):
     arrays: tuple[Array, ...]  # of a tree with one split, in the grower's terms
     sides: Array  # of the leaf's rows
 
+    @property
+    def saving(self) -> float:
+        """Of the weighted squares."""
+        root = self.arrays[0][0]
+        return float(root["gain"] * root["weight"])
+
 
 class Splitter:
     """Keeps each node's rows sorted by every column. The limits on size count the real rows."""
@@ -41,11 +47,12 @@ class Splitter:
         job = source.job(self.problem, Piece(), self.frame, np.empty(0))
         self.search, self.growth = job.search, job.growth
         self.rows = {0: np.arange(table.n_rows)}
+        self.sizes = [lesson.n_real]  # by node: its real rows
         self.segments = {0: source.arena[source.start + 2 * table.n_rows : source.stop].copy()}
 
     def offer(self, node: int, depth: int, residuals: Array, curvatures: Array) -> Offer | None:
         rows, segments, start = self.rows[node], self.segments[node], self.source.start
-        if depth >= self.limits["max_depth"] or np.searchsorted(rows, self.n_real) < self.limits["min_split"]:
+        if depth >= self.limits["max_depth"] or self.sizes[node] < self.limits["min_split"]:
             return None
         middle, stop = start + 2 * len(rows), start + 2 * len(rows) + len(segments)
         self.search.arena[start : start + len(rows)], self.search.arena[middle:stop] = rows, segments
@@ -61,14 +68,14 @@ class Splitter:
 
     def take(self, offer: Offer, node: int, first_child: int) -> Tree:
         """Give two children their rows, and return the split. A row that it cannot place follows most real rows."""
-        segments, n_real = self.segments[node], []
+        segments = self.segments[node]
         for side in (0, 1):
             rows = self.rows[first_child + side] = self.rows[node][offer.sides == side]
             (kept := np.zeros(len(self.source.rows), bool))[rows] = True
             stop = packing.select(segments, 0, len(segments), kept, len(rows), self.search.arena, 0)
             self.segments[first_child + side] = self.search.arena[:stop].copy()
-            n_real.append(np.searchsorted(rows, self.n_real))
+            self.sizes.append(int(np.searchsorted(rows, self.n_real)))
         nodes, summaries, splits, points, branches = offer.arrays
-        nodes["fallback"][0] = n_real[1] > n_real[0]
+        nodes["fallback"][0] = self.sizes[-1] > self.sizes[-2]
         stump = Tree(self.problem.table.schema, nodes, summaries, splits, points, branches)
         return finished(stump.arranged(), self.problem)
