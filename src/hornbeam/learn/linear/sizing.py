@@ -10,7 +10,7 @@ from hornbeam.tree.links import linked
 from hornbeam.tree.record import Estimate
 
 MOST_TERMS = 64  # unless `max_terms` says otherwise
-PENALTIES = {"classification": 0.012, "regression": 0.017}  # for multiplying the terms by e, as the default tree's are
+PENALTIES = {"classification": 0.012, "regression": 0.02}  # for multiplying the terms by e, as the default tree's are
 _FAINT = 0.2  # where the best model saves less of the loss, the penalty falls in step, or it would take it all
 _EVIDENCE = 4.0  # noise seldom makes the held-out rows e to this power likelier than the lone leaf does
 _REACH, _LEAST_REACH = 1.75, 16  # sizes are tried up to so many times the best so far, since a curve has plateaus
