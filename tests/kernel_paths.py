@@ -115,8 +115,8 @@ def optimal(n_classes, kinds, n_rows, weights=None, **options):
 
 
 def oblique(n_classes):
-    cells = np.random.default_rng(0).normal(size=(60, 3))
-    y = cells[:, 0] - 2 * cells[:, 1]
+    cells = np.random.default_rng(0).normal(size=(120, 3))
+    y = cells[:, 0] - 1.2 * cells[:, 1]
     cells[:4, 0] = np.nan
     tree = hb.fit(cells, y > 0 if n_classes else y, algorithm="greedy", splits="oblique", max_depth=1)._tree
     assert tree.is_oblique
