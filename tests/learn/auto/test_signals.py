@@ -131,3 +131,9 @@ def test_a_shuffled_column_of_50_levels_is_not_used_under_costs_and_large_leaves
         tree = hb.fit(frame, y, costs={True: 5, False: 1}, min_samples_leaf=0.05)
         uses += any(node.feature == "shop" for node in tree.nodes)
     assert uses <= 1
+
+
+def test_unshrunk_leaves_do_not_stunt_the_tree():
+    X = np.random.default_rng(0).normal(size=(1000, 4))
+    y = X[:, 0] + X[:, 1] > 0
+    assert hb.fit(X, y, shrink=0).estimate.score > hb.fit(X, y).estimate.score - 0.02

@@ -67,9 +67,10 @@ class Validation:
     def measures(self, rows: HeldOut, tree: Tree) -> Array:
         """Nodes x shrinks x parts x measures."""
         unit = float(self.whole.tree.nodes["impurity"][0]) or 1.0
-        return np.stack(
-            [rows.measures(shrunk(tree, shrink), unit, self.class_shares) for shrink in self.shrinks], axis=1
-        )
+        measures = [rows.measures(shrunk(tree, shrink), unit, self.class_shares) for shrink in self.shrinks]
+        if self.shrinks == (None,) and tree.is_classifier and not tree.policy.shrink:  # or a miss would rule out a size
+            measures[0][..., SMOOTH] = rows.measures(shrunk(tree, SHRINKS[0]), unit, self.class_shares)[..., SMOOTH]
+        return np.stack(measures, axis=1)
 
     @cached_property
     def curve(self) -> Array:
