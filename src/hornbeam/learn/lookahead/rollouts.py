@@ -23,6 +23,7 @@ NO_ROOM = -2
 _NEVER = 1 << 62
 
 _EVEN, _HALF = 0.3, 0.47  # the least share of the rows on each side of an even cut, and of a probe
+_FAR_SMALLER = 0.7  # of the leaves
 _PROBE_DEPTH, _PROBE_ROWS = 2, 60
 _CLEAR_ROWS, _CLEAR_SHARE = 16, 0.01  # a gain of so many rows' impurity, and of this share of it, is no luck
 
@@ -125,13 +126,17 @@ def _candidate(s: Search, g: Growth, p: Pass, frame: Any, count: int, step: int,
 
 
 @inner
-def _margin(s: Search, g: Growth, p: Pass, frame: Any) -> float:
-    """What another split must save on the greedy one: half a leaf, and at the root half a standard error too.
+def _margin(s: Search, g: Growth, p: Pass, frame: Any, root: int, greedy: int) -> float:
+    """What a rollout must save on the greedy one: half a leaf, since a narrower win would not recur in other rows.
 
-    A narrower win would not recur in other rows, and a reader takes the root for the main finding.
+    A reader takes the root for the main finding, so there it is half a standard error, unless the tree is far smaller.
     """
     alpha, n_rows = p.settings[0].alpha, min(g.nodes[frame.node].rows, s.rules[0].n_real)
-    return max(alpha, leaf_risk(s, g, p, frame.node) / math.sqrt(n_rows) if alpha and not frame.depth else 0.0) / 2
+    if greedy < 0 or not g.nodes[greedy].n_children or not alpha:
+        return 0.0
+    if frame.depth or p.notes[root].leaves <= _FAR_SMALLER * p.notes[greedy].leaves:
+        return alpha / 2
+    return max(alpha, leaf_risk(s, g, p, frame.node) / math.sqrt(n_rows)) / 2
 
 
 @inner
@@ -144,7 +149,6 @@ def look_ahead(s: Search, g: Growth, p: Pass, frame: Any) -> int:
     settings = p.settings[0]
     count, tie = _rank_columns(s, g, p, frame, settings.rollout_columns), s.now[0].tie
     least, best, greedy = leaf_risk(s, g, p, frame.node) if settings.alpha else math.inf, -1, -1
-    margin = _margin(s, g, p, frame)
     p.before[1] = g.used[0]
     for step in range(min(count, settings.breadth) + 2 + min(count, settings.breadth, settings.even)):
         if least > settings.alpha and _candidate(s, g, p, frame, count, step, greedy):  # no split costs under alpha
@@ -152,9 +156,9 @@ def look_ahead(s: Search, g: Growth, p: Pass, frame: Any) -> int:
             if root == NO_ROOM:
                 p.before[0] = p.before[1]
                 return NO_ROOM
-            cost = cut_back(s, g, p, root)
+            cost = cut_back(s, g, p, root) + _margin(s, g, p, frame, root, greedy)
             if cost < least - tie:
-                least, best = cost - margin * (step == 0), step
+                least, best = cost, step
             if step:
                 roll_back(g, p)
             else:
