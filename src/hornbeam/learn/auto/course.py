@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.data.table import Table
+from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.lessons import lesson_of
 from hornbeam.learn.auto.made_up import padded
 from hornbeam.learn.auto.student import Student
@@ -67,6 +68,13 @@ class Course:
         other.teaching, other._students = self.teaching._replace(values=[]), {}
         return other
 
+    def lesson_rows(self, index: int) -> Array:
+        """Among the padded rows: one of the `row_sets`, and then those that were made from it."""
+        real, n_rows = self.row_sets[index], self.table.n_rows
+        is_in = np.bincount(real, minlength=n_rows) > 0
+        rows = np.append(real, n_rows + np.flatnonzero(is_in[self.padded.anchors[n_rows:]]))
+        return rows[: max(int(_FOLD_SHARE * len(rows)), len(real))] if index < len(self.folds) else rows
+
     def student(self, index: int) -> Student:
         """Of one of the `row_sets`."""
         if index in self._students:
@@ -74,8 +82,8 @@ class Course:
         rows, lesson = self.row_sets[index], None
         if self.teaching.values:
             # What a good teacher misses is mostly what it has blurred, and what a poor one misses is mostly noise.
-            share, truth = _FOLD_SHARE if index < len(self.folds) else 1.0, self.teaching.saved
-            lesson = lesson_of(self.padded, self.teaching.values[index], rows, share, truth, self.plan.seed)
+            values, truth = self.teaching.values[index], self.teaching.saved
+            lesson = lesson_of(self.padded.table, values, self.lesson_rows(index), len(rows), truth, self.plan.seed)
         student = Student(self.table, rows, lesson, self.plan, self.policy)
         if len(self.folds) <= PARTS:  # many more would fill the memory
             self._students[index] = student

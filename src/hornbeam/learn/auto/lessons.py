@@ -4,7 +4,6 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.kernels.records import Array
-from hornbeam.learn.auto.made_up import Padded
 
 _SLIGHT = 0.02  # of a row's weight: a second label with less is drawn by lot, to have this much or none
 
@@ -19,16 +18,12 @@ def _two_labels(values: Array, rng: np.random.Generator) -> tuple[Array, Array, 
     return first, second, np.maximum(rests, _SLIGHT) * (lots[1] * _SLIGHT < rests)
 
 
-def lesson_of(padded: Padded, values: Array, rows: Array, share: float, truth: float, seed: int) -> Table:
-    """These real rows, which come first, and rows made from them, up to a `share` of both. It weighs what they do.
+def lesson_of(table: Table, values: Array, rows: Array, n_real: int, truth: float, seed: int) -> Table:
+    """Some rows of a padded table, of which the real ones come first. It weighs what those do.
 
     `truth` is the part of a real row's answer that is its own target.
     A row of classes is there twice, with two labels that share its weight, so that any search for classes can take it.
     """
-    table, n_real, n_rows = padded.table, len(rows), padded.table.n_rows - padded.sources.shape[1]
-    is_in = np.bincount(rows, minlength=n_rows) > 0
-    rows = np.append(rows, n_rows + np.flatnonzero(is_in[padded.anchors[n_rows:]]))
-    rows = rows[: max(int(share * len(rows)), n_real)]
     weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
     weights, values, y = weights * (weights[:n_real].sum() / weights.sum()), values[rows], table.target[rows[:n_real]]
     if not table.schema.n_classes:

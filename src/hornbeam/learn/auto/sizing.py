@@ -15,11 +15,16 @@ from hornbeam.tree.tree import Tree
 
 TEXTBOOK_ROWS = 25  # fewer cannot be validated
 SHRINKS = (1.0, 2.5, 10.0, 40.0, 160.0, 640.0, 2560.0)  # in rows of average weight; the last are for rare events
-# Twice the share of the lone leaf's loss that e times the leaves must save, where the best tree saves half. It falls
-# to nothing where a tree can save everything, and where it can save nothing.
+# Twice the share of the lone leaf's loss that e times the leaves must save, where the best tree saves half.
 PENALTIES = {"labels": 0.08, "probabilities": 0.032, "numbers": 0.065}
 _FAINT = 0.2  # where the best tree saves less of the loss, the penalty falls in step, or it would take it all
-_EVIDENCE = 4.0  # noise seldom makes the held-out rows e to this power likelier than the lone leaf does
+EVIDENCE = 4.0  # noise seldom makes the held-out rows e to this power likelier than the lone leaf does
+
+
+def penalty_factor(losses: Array) -> float:
+    """From each size's share of the lone leaf's loss. It falls to 0 where a model can save everything, or nothing."""
+    least = min(max(losses.min(), 1e-4), 1.0)
+    return float(np.sqrt(least * (1 - least) * min((1 - least) / _FAINT, 1)))
 
 
 def shrunk(tree: Tree, rows: float | None) -> Tree:
@@ -101,11 +106,9 @@ class Validation:
             return np.full(len(curve), np.inf)
         losses = self.merits(curve, lone, self.for_labels).min(axis=1)
         kind = "labels" if self.for_labels else "probabilities" if self.whole.tree.is_classifier else "numbers"
-        least = min(max(losses.min(), 1e-4), 1.0)
-        penalty = PENALTIES[kind] * np.sqrt(least * (1 - least) * min((1 - least) / _FAINT, 1))
-        totals = losses + penalty * np.log(self.leaves)
+        totals = losses + PENALTIES[kind] * penalty_factor(losses) * np.log(self.leaves)
         nearness = np.exp(-(((steps[:, None] - steps) / 2) ** 2) / 2)  # a dip that its neighbours lack is luck
-        return np.where(self._evidence(curve) > _EVIDENCE, nearness @ totals / nearness.sum(axis=1), np.inf)
+        return np.where(self._evidence(curve) > EVIDENCE, nearness @ totals / nearness.sum(axis=1), np.inf)
 
     def best(self, without: int | None = None) -> int:
         return int(self.totals(without).argmin())

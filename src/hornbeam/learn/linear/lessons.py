@@ -11,8 +11,6 @@ from hornbeam.kernels.records import Array
 from hornbeam.learn.auto.course import Course
 from hornbeam.learn.lookahead.searcher import searchable_rows
 
-_FOLD_SHARE = 0.5  # of the padded rows: a fold's model only measures, and five of them take most of the time
-
 
 class Lesson(NamedTuple):
     table: Table  # its target is a number, and its real rows come first
@@ -39,12 +37,8 @@ def own_lesson(table: Table, rows: Array, seed: int) -> Lesson:
 
 def taught_lesson(course: Course, index: int) -> Lesson:
     """One of the course's sets of rows, and those made from them."""
-    real, n_rows, padded = course.row_sets[index], course.table.n_rows, course.padded
-    is_in = np.bincount(real, minlength=n_rows) > 0
-    rows = np.append(real, n_rows + np.flatnonzero(is_in[padded.anchors[n_rows:]]))
-    if index < len(course.folds):
-        rows = rows[: max(int(_FOLD_SHARE * len(rows)), len(real))]
+    real, rows = course.row_sets[index], course.lesson_rows(index)
     y = course.teaching.values[index][rows, -1].astype(float)
     # What a good teacher misses is mostly what it has blurred, and what a poor one misses is mostly noise.
     y[: len(real)] += max(course.teaching.saved, 0.0) * (course.table.target[real] - y[: len(real)])
-    return Lesson(_as_numbers(padded.table, rows, y), len(real))
+    return Lesson(_as_numbers(course.padded.table, rows, y), len(real))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hornbeam.kernels.records import Array
+from hornbeam.learn.auto.sizing import EVIDENCE, penalty_factor
 from hornbeam.learn.ensembles.estimate import Scorer
 from hornbeam.learn.validation.held_out import PARTS, SMOOTH, WEIGHT
 from hornbeam.learn.validation.schemes import effective_rows
@@ -11,8 +12,6 @@ from hornbeam.tree.record import Estimate
 
 MOST_TERMS = 64  # unless `max_terms` says otherwise
 PENALTIES = {"classification": 0.012, "regression": 0.02}  # for multiplying the terms by e, as the default tree's are
-_FAINT = 0.2  # where the best model saves less of the loss, the penalty falls in step, or it would take it all
-_EVIDENCE = 4.0  # noise seldom makes the held-out rows e to this power likelier than the lone leaf does
 _REACH, _LEAST_REACH = 1.75, 16  # sizes are tried up to so many times the best so far, since a curve has plateaus
 
 
@@ -71,13 +70,10 @@ class Validation:
         if not weight or not lone:
             return np.full(len(curve), np.inf)
         losses = curve[:, SMOOTH] / lone
-        least = min(max(losses.min(), 1e-4), 1.0)
-        penalty = PENALTIES[self.scorer.baseline.loss.task] * np.sqrt(
-            least * (1 - least) * min((1 - least) / _FAINT, 1)
-        )
+        penalty = PENALTIES[self.scorer.baseline.loss.task] * penalty_factor(losses)
         totals = losses + guided * self.shifts[:, parts].sum(axis=1) / lone + penalty * np.log1p(self.sizes)
         evidence = self.n_held_out * (1 - losses) * (lone / weight if self.scorer.baseline.is_classifier else 0.5)
-        return np.where(evidence > _EVIDENCE, totals, np.inf)
+        return np.where(evidence > EVIDENCE, totals, np.inf)
 
     def best(self, without: int | None = None) -> int:
         return int(self.totals(without).argmin())
