@@ -74,6 +74,8 @@ def test_every_public_method(name, way, tmp_path):
     for call in tree.predict_proba, partial(tree.plot, "confusion"):
         with nullcontext() if tree.classes else pytest.raises(hb.ModelError, match="regression model has no"):
             call(data)
+    explained = predicted[:, tree.classes.index(tree.positive)] if tree.classes else predicted
+    assert tree.contributions(data).sum(axis=1) == pytest.approx(explained)
     methods = {name for name, _ in inspect.getmembers(hb.DecisionTree, inspect.isfunction) if name[0] != "_"}
     assert methods <= tree.used
 

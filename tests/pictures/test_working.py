@@ -129,7 +129,7 @@ def test_steps_say_where_the_default_looks_further():
     random = np.random.default_rng(0)
     x = random.random((600, 3))
     y = (x[:, 0] > 0.5) ^ (x[:, 1] > 0.5)
-    x[:, 2] += 0.2 * y  # a weak signal, and the only one that a single split can see
+    x[:, 2] += 0.05 * y  # a weak signal, and the only one that a single split can see
     tree = hb.fit(x, y)
     assert tree.candidates(x, y=y)["feature"][0] == "x2" != tree.nodes[0].feature
     assert "passes over the best immediate gain" in tree.steps(x, y, max_nodes=1)

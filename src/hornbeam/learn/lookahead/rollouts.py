@@ -132,7 +132,7 @@ def _margin(s: Search, g: Growth, p: Pass, frame: Any, root: int, greedy: int) -
     A reader takes the root for the main finding, so there it is half a standard error, unless the tree is far smaller.
     """
     alpha, n_rows = p.settings[0].alpha, min(g.nodes[frame.node].rows, s.rules[0].n_real)
-    if greedy < 0 or not g.nodes[greedy].n_children or not alpha:
+    if greedy < 0 or not g.nodes[greedy].n_children or not (alpha and p.settings[0].needs_margin):
         return 0.0
     if frame.depth or p.notes[root].leaves <= _FAR_SMALLER * p.notes[greedy].leaves:
         return alpha / 2

@@ -44,7 +44,7 @@ class Runner:
         n_classes = self.problem.table.schema.n_classes
         horizon = _HORIZON + max(n_classes - 2, 0)  # many classes take many splits to tell apart
         least_gain = _PATIENCE * alpha / self.blend
-        tried = breadth, _EVEN, promotes, _ROLLOUT_COLUMNS
+        tried = breadth, _EVEN, promotes, _ROLLOUT_COLUMNS, self.problem.plan.prune != "none"
         self.state.settings[0] = alpha, self.blend, least_gain, *tried, horizon, probes
         # The engine bounds a subtree's saving by its errors. Gini is up to twice those, and entropy has no such bound.
         is_bounded = alpha > 0 and self.problem.plan.loss is not ENTROPY

@@ -15,6 +15,7 @@ SETTINGS = record(
     even=int,  # those that are tried with an even cut too
     promotes=bool,  # the second splits of the greedy rollout are tried as the first
     rollout_columns=int,  # the best so many are all that a rollout may split on
+    needs_margin=bool,  # a split must clearly beat the greedy one, unless the best tree of a given size is wanted
     horizon=int,  # the most depth of a rollout
     probes=int,  # the columns that are halved, at a large node with no clear split
 )
